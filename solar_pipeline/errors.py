@@ -1,0 +1,21 @@
+"""Errors that a user can act on. Each message names the file, the place and the remedy."""
+
+
+class PipelineError(Exception):
+    """Shown as its message alone, without a traceback."""
+
+
+class SiteError(PipelineError):
+    """A site file, or a setting given in its place, is missing or wrong."""
+
+
+class ReadError(PipelineError):
+    """A data file cannot be read, or could be read in two ways."""
+
+
+class DataError(PipelineError):
+    """A site's data were read, but cannot support what was asked."""
+
+
+class LakeError(PipelineError):
+    """The lake cannot be opened or written."""

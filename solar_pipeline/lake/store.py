@@ -1,0 +1,91 @@
+"""Whole objects in a local folder or an object store. A reader sees all of a write or none of it."""
+
+import os
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import fsspec
+from fsspec.implementations.local import LocalFileSystem
+
+from solar_pipeline.errors import LakeError
+
+
+@dataclass(frozen=True)
+class StoredFile:
+    """`path` is relative to the lake and `name` to the folder listed. `version` changes with the content."""
+
+    path: str
+    name: str
+    size: int
+    modified: float
+    version: str
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        try:
+            self.fs, self.root = fsspec.url_to_fs(url, use_listings_cache=False)
+        except (ImportError, ValueError) as error:
+            raise LakeError(f"Cannot open the lake at {url}: {error}") from None
+        self.is_local = isinstance(self.fs, LocalFileSystem)
+
+    def location(self, path: str = "") -> str:
+        """Where a user finds `path`."""
+        full = f"{self.root}/{path}".rstrip("/")
+        return full if self.is_local else self.fs.unstrip_protocol(full)
+
+    def exists(self, path: str) -> bool:
+        return self.fs.exists(f"{self.root}/{path}")
+
+    def open(self, path: str) -> IO[bytes]:
+        return self.fs.open(f"{self.root}/{path}")
+
+    def get(self, path: str) -> bytes:
+        return self.fs.cat_file(f"{self.root}/{path}")
+
+    def put(self, path: str, content: bytes, *, overwrite: bool = True) -> None:
+        """Write one object. Without `overwrite`, raise `FileExistsError` when another writer came first."""
+        full = f"{self.root}/{path}"
+        try:
+            if self.is_local:
+                _put_local(Path(full), content, overwrite)
+            else:
+                self.fs.pipe_file(full, content, mode="overwrite" if overwrite else "create")
+        except FileExistsError:
+            raise
+        except OSError as error:
+            reason = error.strerror or error
+            raise LakeError(f"Cannot write {self.location(path)}: {reason}. Fix that and run again.") from None
+
+    def remove(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            self.fs.rm_file(f"{self.root}/{path}")
+
+    def files(self, folder: str) -> list[StoredFile]:
+        """The files below `folder` by name, without hidden ones."""
+        found = []
+        for full, info in sorted(self.fs.find(f"{self.root}/{folder}", detail=True).items()):
+            path = full.removeprefix(f"{self.root}/")
+            name = path.removeprefix(f"{folder}/")
+            if "/." not in f"/{name}":
+                modified = info["mtime"] if self.is_local else info["LastModified"].timestamp()
+                version = info.get("ETag") or f"{info['size']}-{modified}-{info['created']}"
+                found.append(StoredFile(path, name, info["size"], modified, version))
+        return found
+
+
+def _put_local(path: Path, content: bytes, overwrite: bool) -> None:
+    """Write under a hidden name, which readers of Parquet folders skip, then give it the real one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        (os.replace if overwrite else os.link)(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)

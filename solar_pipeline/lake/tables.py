@@ -1,0 +1,172 @@
+"""Tables as Parquet files that remember what they were built from, so that nothing is built twice."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from solar_pipeline.errors import LakeError, SiteError
+from solar_pipeline.lake.store import Store, StoredFile
+from solar_pipeline.schema import SCHEMAS
+from solar_pipeline.settings import suggestion
+from solar_pipeline.sites import Site, checked_name, parse_site
+
+FORMAT_VERSION = 1
+FORMAT_FILE = "format_version"
+FOOTER_KEY = b"solar_pipeline"
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file of a table. `key` is a year, a horizon or whatever else divides a site's rows."""
+
+    table: str
+    site: str
+    key: str | int = "data"
+
+    @property
+    def path(self) -> str:
+        return f"{self.table}/site={checked_name(self.site)}/{self.key}.parquet"
+
+
+@dataclass(frozen=True)
+class Footer:
+    """What a part says of itself. `digest` identifies its content and `inputs` what it was built from."""
+
+    digest: str
+    inputs: str
+    rows: int
+    columns: dict[str, str]
+    first: str | None
+    last: str | None
+
+
+@cache
+def _code_version() -> str:
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+
+
+def fingerprint(*inputs: Any) -> str:
+    """A short name for `inputs` (by their `repr`) and the installed code: an upgrade rebuilds what is derived."""
+    return hashlib.sha256(repr((_code_version(), inputs)).encode()).hexdigest()[:20]
+
+
+class Lake:
+    """The lake at `url`, else at `SOLAR_LAKE`, else in `./data_lake`."""
+
+    def __init__(self, url: str | Path | None = None) -> None:
+        self.store = Store(str(url or os.environ.get("SOLAR_LAKE") or "data_lake"))
+        self._versioned = self.store.exists(FORMAT_FILE)
+        version = self.store.get(FORMAT_FILE).decode(errors="replace").strip() if self._versioned else None
+        if version not in (None, str(FORMAT_VERSION)):
+            raise LakeError(
+                f"The lake at {self.store.location()} has format {version}, and this solar-pipeline reads format "
+                f"{FORMAT_VERSION}. Upgrade solar-pipeline; the lake was not changed."
+            )
+
+    def site_names(self) -> list[str]:
+        return [file.name.removesuffix(".yaml") for file in self.store.files("sites") if file.name.endswith(".yaml")]
+
+    def site(self, name: str) -> Site:
+        try:
+            return parse_site(name, self.store.get(f"sites/{checked_name(name)}.yaml"))
+        except FileNotFoundError:
+            names = self.site_names()
+            hint = suggestion(name, names) if names else "create it with `solar-pipeline add`"
+            raise SiteError(f"No site {name!r} in {self.store.location('sites')}; {hint}") from None
+
+    def landed(self, site: str, folder: str = "landing") -> list[StoredFile]:
+        """The files in one of a site's two landing folders: `landing` or `fetched`."""
+        return self.store.files(f"{folder}/{checked_name(site)}")
+
+    def parts(self, table: str, site: str) -> list[Part]:
+        files = self.store.files(f"{table}/site={checked_name(site)}")
+        return [Part(table, site, file.name[: -len(".parquet")]) for file in files if file.name.endswith(".parquet")]
+
+    def footer(self, part: Part) -> Footer | None:
+        """None where the part is absent, or damaged and so due to be rebuilt."""
+        try:
+            with self.store.open(part.path) as file:
+                return Footer(**json.loads(pq.read_metadata(file).metadata[FOOTER_KEY]))
+        except (FileNotFoundError, pa.ArrowInvalid):
+            return None
+
+    def digest(self, part: Part) -> str | None:
+        footer = self.footer(part)
+        return footer.digest if footer else None
+
+    def digests(self, table: str, site: str) -> list[str | None]:
+        return [self.digest(part) for part in self.parts(table, site)]
+
+    def read(self, part: Part, columns: list[str] | None = None, filters: Any = None) -> pd.DataFrame:
+        """The columns that were written, or those of them in `columns`. An absent part is an empty frame."""
+        try:
+            content = pa.BufferReader(self.store.get(part.path))
+            written = json.loads(pq.read_metadata(content).metadata[FOOTER_KEY])["columns"]
+            wanted = [name for name in written if columns is None or name in columns]
+            return pq.read_table(content, columns=wanted, filters=filters, use_threads=False).to_pandas()
+        except FileNotFoundError:
+            return pd.DataFrame()
+        except pa.ArrowInvalid:
+            raise LakeError(f"{self.store.location(part.path)} is damaged. Restore it, or delete it.") from None
+
+    def read_all(self, table: str, site: str, columns: list[str] | None = None) -> pd.DataFrame:
+        frames = [self.read(part, columns) for part in self.parts(table, site)]
+        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+    def write(self, part: Part, frame: pd.DataFrame, inputs: str = "", *, overwrite: bool = True) -> None:
+        """Store `frame` without its index. Writing what is already there changes nothing."""
+        table = _conform(frame, SCHEMAS.get(part.table))
+        times = frame.get("time", frame.get("valid_at"))
+        first, last = (None, None) if times is None or frame.empty else (str(times.min()), str(times.max()))
+        columns = {name: str(table.schema.field(name).type) for name in frame}
+        footer = Footer(content_digest(frame), inputs, len(frame), columns, first, last)
+        if footer == self.footer(part):
+            return
+        if not self._versioned:
+            self.store.put(FORMAT_FILE, f"{FORMAT_VERSION}\n".encode())
+            self._versioned = True
+        sink = pa.BufferOutputStream()
+        pq.write_table(table.replace_schema_metadata({FOOTER_KEY: json.dumps(vars(footer))}), sink)
+        self.store.put(part.path, sink.getvalue().to_pybytes(), overwrite=overwrite)
+
+    def remove(self, part: Part) -> None:
+        self.store.remove(part.path)
+
+    def is_current(self, part: Part, inputs: str) -> bool:
+        footer = self.footer(part)
+        return footer is not None and footer.inputs == inputs
+
+    def refresh(self, part: Part, inputs: str, build: Callable[[], pd.DataFrame]) -> None:
+        """Build `part` unless it was built from these `inputs`. A part without rows is not kept."""
+        if self.is_current(part, inputs):
+            return
+        frame = build()
+        if frame.empty:
+            self.remove(part)
+        else:
+            self.write(part, frame, inputs)
+
+
+def content_digest(frame: pd.DataFrame) -> str:
+    rows = pd.util.hash_pandas_object(frame, index=False).to_numpy() if frame.size else b""
+    return hashlib.sha256(repr(list(frame)).encode() + bytes(rows)).hexdigest()[:20]
+
+
+def _conform(frame: pd.DataFrame, schema: pa.Schema | None) -> pa.Table:
+    """The declared columns in their declared types, null where `frame` lacks them, and then its others."""
+    given = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
+    declared = {
+        field.name: given[field.name].cast(field.type) if field.name in frame else pa.nulls(len(frame), field.type)
+        for field in schema or ()
+    }
+    return pa.table(declared | {name: given[name] for name in given.column_names if name not in declared})

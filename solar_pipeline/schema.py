@@ -1,0 +1,92 @@
+"""What the lake holds, declared once: quantities, table layouts, horizons and quantile levels.
+
+Times are UTC and mark the start of an interval. A missing value is null, never zero.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class Quantity:
+    """A measured or forecast variable. Values outside `low` to `high` are physically impossible."""
+
+    unit: str
+    low: float
+    high: float
+    description: str
+    combine: Literal["mean", "sum", "max", "min", "direction"] = "mean"
+
+
+# Names are pvlib's. The irradiance floor leaves room for a thermopile's offset at night.
+QUANTITIES = {
+    "ghi": Quantity("W/m²", -50, 2000, "Global horizontal irradiance"),
+    "dni": Quantity("W/m²", -50, 1420, "Direct normal irradiance"),
+    "dhi": Quantity("W/m²", -50, 1400, "Diffuse horizontal irradiance"),
+    "poa_global": Quantity("W/m²", -50, 2200, "Irradiance in the plane of the array"),
+    "ac_power": Quantity("kW", -np.inf, np.inf, "Plant output"),
+    "temp_air": Quantity("°C", -90, 60, "Air temperature"),
+    "temp_max": Quantity("°C", -90, 60, "Highest air temperature of the interval", "max"),
+    "temp_min": Quantity("°C", -90, 60, "Lowest air temperature of the interval", "min"),
+    "temp_dew": Quantity("°C", -90, 40, "Dew point"),
+    "relative_humidity": Quantity("%", 0, 105, "Relative humidity"),
+    "wind_speed": Quantity("m/s", 0, 75, "Wind speed"),
+    "wind_gust": Quantity("m/s", 0, 115, "Gust speed", "max"),
+    "wind_direction": Quantity("°", 0, 360, "Where the wind comes from, clockwise from north", "direction"),
+    "pressure": Quantity("Pa", 45_000, 110_000, "Air pressure at the station"),
+    "precipitation": Quantity("mm", 0, 2000, "Precipitation during the interval", "sum"),
+    "cloud_cover": Quantity("%", 0, 100, "Share of the sky covered by cloud"),
+}
+
+DAILY_TOTALS = {
+    "insolation": Quantity("kWh/m²", 0, 14, "Global horizontal irradiation of the day", "sum"),
+    "energy": Quantity("kWh", 0, np.inf, "Plant output of the day", "sum"),
+}
+TOTAL_OF = {"ghi": "insolation", "ac_power": "energy"}
+FIELDS = QUANTITIES | DAILY_TOTALS
+
+OUTLOOK_DAYS = {"7d": 7, "14d": 14, "21d": 21, "28d": 28}
+HORIZONS = ("day_ahead", *OUTLOOK_DAYS)
+
+# Models describe a distribution by its quantiles at GRID. Forecast tables keep LEVELS, and any that a site asks for.
+GRID = np.r_[0.001, np.arange(1, 100) / 100, 0.999]
+LEVELS = tuple(step / 20 for step in range(1, 20))
+
+
+def quantile_column(level: float) -> str:
+    """`q05` for 0.05, `q02.5` for 0.025."""
+    whole, _, fraction = f"{level * 100:g}".partition(".")
+    return f"q{whole:0>2}" + (f".{fraction}" if fraction else "")
+
+
+TIME = pa.timestamp("us", tz="UTC")
+
+
+def _each(names: Iterable[str], suffix: str = "", kind: pa.DataType = pa.float64()) -> list[tuple[str, pa.DataType]]:  # noqa: B008
+    return [(name + suffix, kind) for name in names]
+
+
+def _with_withdrawals(names: Iterable[str]) -> list[tuple[str, pa.DataType]]:
+    """A value that a later finding withdrew is null; what it read until then is kept, so history can be replayed."""
+    return [*_each(names), *_each(names, "_provisional"), *_each(names, "_withdrawn_at", TIME)]
+
+
+# A row is the mean (or sum, or extreme) over `duration` seconds from `time`. Where `instant` is true it is a reading
+# at `time`, and `duration` is the step between readings. `source` is a position in the site file's `sources`.
+_READINGS = [("time", TIME), ("duration", pa.float64()), ("instant", pa.bool_()), ("source", pa.int64())]
+_RAW = [*_READINGS, ("file", pa.string()), *_each(QUANTITIES)]
+
+# Every file of these tables has all of these columns, so that a folder reads as one table. Extra columns follow them.
+SCHEMAS = {
+    "raw_observations": pa.schema(_RAW),
+    "weather_forecasts": pa.schema([("issued_at", TIME), *_READINGS, *_each(QUANTITIES)]),
+    "validated_observations": pa.schema(
+        [*_RAW, *_each(QUANTITIES, "_flag", pa.string()), *_each(QUANTITIES, "_known_at", TIME)]
+    ),
+    "hourly_observations": pa.schema([("time", TIME), *_with_withdrawals(QUANTITIES)]),
+    "daily_observations": pa.schema([("time", TIME), ("date", pa.timestamp("us")), *_with_withdrawals(FIELDS)]),
+}

@@ -1,0 +1,80 @@
+"""What every block of the site file shares: strict keys, clock times, time zones, and YAML as people type it."""
+
+import difflib
+import re
+from datetime import time
+from functools import cache
+from typing import Annotated, Any
+from zoneinfo import available_timezones
+
+import yaml
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+
+def suggestion(word: str, choices: Any) -> str:
+    """The closest of `choices` as a question, or all of them when none is close."""
+    close = difflib.get_close_matches(word, list(choices), n=1)
+    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}"
+
+
+class Settings(BaseModel):
+    """A block of the site file. An unknown key is an error that suggests the right one."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, given: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given if isinstance(given, dict) else ():
+            if key not in known:
+                raise ValueError(f"unknown key {key!r}; {suggestion(str(key), known)}")
+        return given
+
+
+def _time_zone(name: str) -> str:
+    zones = _zones()
+    if name.lower() not in zones:
+        close = difflib.get_close_matches(name.lower(), zones, n=1)
+        raise ValueError(f"unknown time zone {name!r}; use a name such as {zones[close[0]] if close else 'Asia/Seoul'}")
+    return zones[name.lower()]
+
+
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()}
+
+
+def _clock_time(given: Any) -> Any:
+    """Pydantic would take a bare 12 for twelve seconds past midnight, and refuse 9:00."""
+    if isinstance(given, time):
+        return given
+    if not re.fullmatch(r"\d\d?:\d\d(:00)?", str(given)):
+        raise ValueError(f"write the time of day as HH:MM, not {given!r}")
+    return time(*map(int, given.split(":")))
+
+
+TimeZone = Annotated[str, AfterValidator(_time_zone)]
+ClockTime = Annotated[time, BeforeValidator(_clock_time)]
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.1 reads an unquoted 12:00 as the number 720. Here it stays text."""
+
+    def whole_number(self, node: yaml.ScalarNode) -> int | str:
+        return node.value if ":" in node.value else self.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.whole_number)
+
+
+def load_yaml(text: bytes | str) -> Any:
+    return yaml.load(text, _Loader)
+
+
+def explain(error: ValidationError) -> str:
+    """Each problem as `key.path: what is wrong`."""
+    problems = (
+        (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")) for problem in error.errors()
+    )
+    return "; ".join(f"{key}: {message}" if key else message for key, message in problems)

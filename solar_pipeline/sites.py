@@ -1,0 +1,105 @@
+"""The site file, and the site's own clock."""
+
+import re
+from datetime import date, time
+from typing import Annotated, Any, Self
+
+import pandas as pd
+import yaml
+from pydantic import AfterValidator, Field, ValidationError, model_validator
+
+from solar_pipeline.errors import SiteError
+from solar_pipeline.schema import LEVELS
+from solar_pipeline.settings import ClockTime, Settings, TimeZone, explain, load_yaml
+from solar_pipeline.sources import Source
+
+
+def checked_name(name: str) -> str:
+    """Names become folders and partition keys, so they hold nothing that a path or a key would act on."""
+    if not re.fullmatch(r"\w[\w-]{0,63}", name):
+        raise SiteError(f"{name!r} cannot be a name. Use up to 64 letters, digits, '_' and '-'.")
+    return name
+
+
+class Plant(Settings):
+    capacity_kw: float | None = Field(None, gt=0)
+    tilt: float | None = Field(None, ge=0, le=90)
+    azimuth: float | None = Field(None, ge=0, le=360)
+
+
+class TaskSettings(Settings):
+    model: str | None = None
+    settings: dict[str, Any] = Field(default_factory=dict)
+
+
+class DayAheadSettings(TaskSettings):
+    issue_time: ClockTime = time(6)
+
+
+class Exclusion(Settings):
+    """Local days, both included, on which the plant was held below what it could produce."""
+
+    first: date
+    last: date
+    reason: str = "curtailment or maintenance"
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.last < self.first:
+            raise ValueError(f"last ({self.last}) is before first ({self.first})")
+        return self
+
+
+class Site(Settings):
+    name: str
+    latitude: float = Field(ge=-90, le=90)
+    longitude: float = Field(ge=-180, le=180)
+    timezone: TimeZone
+    altitude: float = Field(0, ge=-500, le=9000)
+    plant: Plant = Plant()
+    sources: tuple[Source, ...] = ()
+    exclude: tuple[Exclusion, ...] = ()
+    day_ahead: DayAheadSettings = DayAheadSettings()
+    outlook: TaskSettings = TaskSettings()
+    estimate: TaskSettings = TaskSettings()
+    quantiles: tuple[Annotated[float, Field(ge=0.001, le=0.999)], ...] = ()
+    open_meteo: bool = False
+    portfolios: tuple[Annotated[str, AfterValidator(checked_name)], ...] = ()
+
+    @property
+    def levels(self) -> list[float]:
+        """The quantiles that this site's forecasts hold."""
+        return sorted({*LEVELS, *self.quantiles})
+
+    def local(self, times: Any) -> pd.DatetimeIndex:
+        """What the site's clock reads at UTC `times`, without a zone."""
+        return pd.DatetimeIndex(times).tz_convert(self.timezone).tz_localize(None)
+
+    def dates(self, times: Any) -> pd.DatetimeIndex:
+        """The site's calendar date at UTC `times`."""
+        return self.local(times).normalize()
+
+    def utc(self, clock: Any) -> pd.DatetimeIndex:
+        """The first moment at which the site's clock reads, or has skipped past, each of `clock`."""
+        readings = pd.DatetimeIndex(clock).as_unit("us")
+        summer = [True] * len(readings)
+        return readings.tz_localize(self.timezone, ambiguous=summer, nonexistent="shift_forward").tz_convert("UTC")
+
+    def year_span(self, year: int) -> tuple[pd.Timestamp, pd.Timestamp]:
+        """The start of the site's `year` and of the next."""
+        start, end = self.utc([f"{year}-01-01", f"{year + 1}-01-01"])
+        return start, end
+
+
+def parse_site(name: str, text: bytes | str) -> Site:
+    """The site that a site file describes."""
+    where = f"sites/{checked_name(name)}.yaml"
+    try:
+        given = load_yaml(text)
+        if not isinstance(given, dict):
+            raise SiteError(f"{where} must hold at least latitude, longitude and timezone, one `key: value` a line.")
+        return Site.model_validate({key: value for key, value in given.items() if value is not None} | {"name": name})
+    except ValidationError as error:
+        raise SiteError(f"{where}: {explain(error)}") from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise SiteError(f"{where} is not valid YAML: {error}") from None

@@ -1,0 +1,1 @@
+"""One plain function for each asset: read from the lake, call the logic, write to the lake."""
