@@ -1,0 +1,1 @@
+"""Models are scikit-learn estimators over a task's table. `registry.MODELS` names them all."""

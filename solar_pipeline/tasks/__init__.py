@@ -1,0 +1,1 @@
+"""A task turns a site's history into one supervised table. `registry.TASKS` names the three."""

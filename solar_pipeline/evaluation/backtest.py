@@ -1,0 +1,64 @@
+"""Replay history with a rolling origin. Selection, scaling, fitting and calibration all happen inside each fold."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.errors import DataError
+from solar_pipeline.sun import DAY, HOUR
+from solar_pipeline.tasks.forecasting import IDENTITY, Recipe, chosen, fit, issue, select, training_rows
+from solar_pipeline.tasks.task import Task
+
+log = logging.getLogger(__name__)
+
+
+def folds(task: Task, table: pd.DataFrame, issues: pd.DatetimeIndex, refit_every: int | None) -> list[pd.DatetimeIndex]:
+    """The issue times that share a fit. The first of each is the fit's cut-off."""
+    groups = []
+    while len(issues):
+        history = training_rows(table, issues[0]).valid_at
+        days = refit_every or task.refit_every((issues[0] - history.min()).days if len(history) else 0)
+        shared = issues < issues[0] + days * DAY - 2 * HOUR  # a day is shorter when the clocks change
+        groups.append(issues[shared])
+        issues = issues[~shared]
+    return groups
+
+
+def backtest(
+    task: Task,
+    table: pd.DataFrame,
+    origins: list[pd.DatetimeIndex],
+    models: dict[str, dict[str, Any]],
+    levels: list[float],
+) -> pd.DataFrame:
+    """Forecasts by `models` (names and their settings) for the `folds` in `origins`, beside what happened.
+
+    Where a model had too little history to be fitted, its rows are there without values.
+    """
+    forecasts = []
+    for number, issues in enumerate(origins, 1):
+        log.info("%s backtest: fit %d of %d, as of %s", task.name, number, len(origins), f"{issues[0]:%Y-%m-%d}")
+        features = chosen(select(task, table, issues[0]))
+        for name, settings in models.items():
+            try:
+                fitted = fit(task, table, Recipe(name, issues[0], features, settings))
+            except DataError as error:
+                log.warning("%s gave no forecast: %s", name, error)
+                blank = table.loc[table.issued_at.isin(issues), IDENTITY]
+                forecasts.append(blank.assign(mean=np.nan, total=False, model=name))
+            else:
+                forecasts.append(issue(task, table, fitted, issues, levels))
+    return with_outcomes(pd.concat(forecasts, ignore_index=True), table)
+
+
+def with_outcomes(forecasts: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
+    """Add `observed`, `scale` and `scored`. A total is observed only when each of its days was."""
+    rows = table[table.issued_at.isin(forecasts.issued_at)].sort_values(["issued_at", "valid_at"])
+    rows = rows.assign(observed=rows.observed.where(rows.withdrawn_at.isna()), total=False)
+    by_issue = rows.groupby("issued_at")
+    running = by_issue[["observed", "scale"]].cumsum(skipna=False)
+    totals = rows.assign(observed=running.observed, scale=running.scale, scored=by_issue.scored.cummax(), total=True)
+    keys = ["issued_at", "valid_until", "total"]
+    return forecasts.merge(pd.concat([rows, totals])[[*keys, "observed", "scale", "scored"]], how="left", on=keys)

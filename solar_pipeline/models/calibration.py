@@ -1,0 +1,55 @@
+"""The one calibration step: make each quantile as often exceeded as it claims, going by out-of-sample errors."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.schema import GRID
+
+HALF_LIFE_DAYS = 120
+PRIOR_DAYS = 30  # the model's own claim counts as this many days of evidence
+
+
+@dataclass(frozen=True)
+class Record:
+    """Out-of-sample forecasts beside what happened.
+
+    `rows` holds `issued_at`, `valid_at`, `valid_until`, `scale`, `observed` and `level`, the share of the forecast
+    distribution below `observed`. `quantiles` are the model's own, before any update.
+    """
+
+    rows: pd.DataFrame
+    quantiles: np.ndarray
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, quantiles: np.ndarray) -> Self:
+        observed = rows[["observed"]].to_numpy()
+        rank = ((quantiles < observed).sum(axis=1) + (quantiles <= observed).sum(axis=1)) / 2
+        kept = rows[["issued_at", "valid_at", "valid_until", "scale", "observed"]]
+        return cls(kept.assign(level=np.interp(rank - 0.5, np.arange(len(GRID)), GRID)), quantiles)
+
+    def where(self, mask: np.ndarray) -> Self:
+        return type(self)(self.rows[mask], self.quantiles[mask])
+
+
+def quantiles_at(quantiles: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Rows of quantiles at GRID, read off at other `levels`."""
+    position = np.interp(levels, GRID, np.arange(len(GRID)))
+    below = np.minimum(position.astype(int), len(GRID) - 2)
+    return quantiles[:, below] + (position - below) * (quantiles[:, below + 1] - quantiles[:, below])
+
+
+def calibrate(X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
+    """Replace each level by the level that was really exceeded that often, weighting recent days most."""
+    past = record.rows
+    if past.empty:
+        return quantiles
+    age = (X.issued_at.iloc[0] - past.valid_until).dt.total_seconds().to_numpy() / 86400
+    rows_a_day = len(past) / len(np.unique(age.astype(int)))
+    weights = 0.5 ** (age / HALF_LIFE_DAYS) / rows_a_day
+    order = np.argsort(past.level.to_numpy())
+    seen = np.interp(GRID, past.level.to_numpy()[order], np.cumsum(weights[order]), left=0)
+    frequency = (seen + PRIOR_DAYS * GRID) / (weights.sum() + PRIOR_DAYS)
+    return quantiles_at(quantiles, np.interp(GRID, frequency, GRID))

@@ -1,0 +1,114 @@
+"""The step that every task and model shares, at night and in a backtest: select, fit, then issue."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.models.base import CONTEXT, Forecaster, mean_of
+from solar_pipeline.models.calibration import Record, quantiles_at
+from solar_pipeline.models.registry import make_model
+from solar_pipeline.schema import GRID, quantile_column
+from solar_pipeline.tasks.task import Task, feature_names
+
+IDENTITY = ["issued_at", "valid_at", "valid_until", "basis"]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that it takes, beside the lake's data, to fit the same model again."""
+
+    model: str
+    cutoff: pd.Timestamp
+    features: tuple[str, ...]
+    settings: dict[str, Any] = field(default_factory=dict)
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A fitted model, with the quantiles that it gave out of sample to the table's rows at `held_out`."""
+
+    recipe: Recipe
+    model: Forecaster
+    held_out: pd.Index
+    held_out_quantiles: np.ndarray
+
+
+def known(rows: pd.DataFrame, at: pd.Timestamp) -> np.ndarray:
+    """Marks the rows whose measurement had arrived by `at` and had not been withdrawn."""
+    return ((rows.valid_until <= at) & rows.observed.notna() & ~(rows.withdrawn_at <= at)).to_numpy()
+
+
+def training_rows(table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
+    return table[table.trains & (table.scale > 0) & known(table, cutoff)]
+
+
+def select(task: Task, table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
+    """The task's choice of features, made on what was known at `cutoff`."""
+    rows = training_rows(table, cutoff)
+    return task.select(rows[[*CONTEXT, *feature_names(rows)]], rows.observed)
+
+
+def chosen(selection: pd.DataFrame) -> tuple[str, ...]:
+    return tuple(selection.feature[selection.selected])
+
+
+def fit(task: Task, table: pd.DataFrame, recipe: Recipe) -> Fitted:
+    """The costly step. Raises DataError when the model has too little to learn from."""
+    model = make_model(recipe.model, task.name, recipe.settings)
+    if "random_state" in model.get_params() and "random_state" not in recipe.settings:
+        model.set_params(random_state=recipe.seed)
+    rows = training_rows(table, recipe.cutoff)
+    if model.selects_features:
+        recipe = replace(recipe, features=tuple(name for name in feature_names(rows) if rows[name].notna().any()))
+    X = _inputs(rows, recipe)
+    held_out, quantiles = model.fit(X, rows.observed).out_of_sample(X, rows.observed)
+    return Fitted(recipe, model, rows.index[held_out], quantiles)
+
+
+def issue(
+    task: Task, table: pd.DataFrame, fitted: Fitted, issues: pd.DatetimeIndex, levels: list[float]
+) -> pd.DataFrame:
+    """Forecasts at `issues`, none before the fit's cut-off. Each is updated from the errors known by its time."""
+    asked = table.issued_at.isin(issues)
+    since_fit = table.trains & (table.valid_until > fitted.recipe.cutoff) & (table.valid_until <= issues.max())
+    rows = table[asked | since_fit]
+    X, lit = _inputs(rows, fitted.recipe), (rows.scale > 0).to_numpy()
+    raw = np.zeros((len(rows), len(GRID)))
+    if lit.any():
+        raw[lit] = fitted.model.predict_quantiles(X[lit])
+
+    checkable = lit & since_fit[rows.index].to_numpy()
+    past = pd.concat([table.loc[fitted.held_out], rows[checkable]])
+    record = Record.of(past, np.vstack([fitted.held_out_quantiles, raw[checkable]]))
+
+    final, totals = raw.copy(), []
+    for issued_at in issues:
+        own = (rows.issued_at == issued_at).to_numpy()
+        so_far = record.where(known(past, issued_at))
+        if (own & lit).any():
+            final[own & lit] = fitted.model.update(X[own & lit], raw[own & lit], so_far)
+        final[own] = np.sort(final[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])
+        totals += [_total(rows[own].iloc[:days], final[own][:days], so_far, levels) for days in task.totals]
+    own = asked[rows.index].to_numpy()
+    intervals = describe(rows[own], final[own], levels).assign(total=False)
+    return pd.concat([intervals, *totals], ignore_index=True).assign(model=fitted.recipe.model)
+
+
+def describe(rows: pd.DataFrame, quantiles: np.ndarray, levels: list[float]) -> pd.DataFrame:
+    """Distributions at GRID as a forecast table's columns: the rows' IDENTITY, `mean` and a column a level."""
+    values = np.column_stack([mean_of(quantiles), quantiles_at(quantiles, np.array(levels))])
+    return rows[IDENTITY].join(pd.DataFrame(values, rows.index, ["mean", *map(quantile_column, levels)]))
+
+
+def _inputs(rows: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
+    return rows[[*CONTEXT, *recipe.features]]
+
+
+def _total(days: pd.DataFrame, quantiles: np.ndarray, record: Record, levels: list[float]) -> pd.DataFrame:
+    from solar_pipeline.models.totals import total_over_days
+
+    span = days.iloc[:1].assign(valid_until=days.valid_until.iloc[-1])
+    return describe(span, total_over_days(quantiles, record)[None], levels).assign(total=True)

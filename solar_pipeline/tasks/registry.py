@@ -1,0 +1,5 @@
+"""The three tasks by name."""
+
+from solar_pipeline.tasks.task import Task
+
+TASKS: dict[str, Task] = {}

@@ -1,0 +1,49 @@
+"""What a task is, and the table that it makes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from solar_pipeline.models.base import CONTEXT
+from solar_pipeline.sites import Site
+from solar_pipeline.tasks.history import History
+
+# A task's table holds these, the models' CONTEXT, and features. No model receives these.
+OUTCOME = {
+    "observed": "The target as first measured, or null.",
+    "withdrawn_at": "When a quality finding withdrew `observed`, if one did.",
+    "trains": "Whether models learn from the row. The same whichever issue times were asked for.",
+    "scored": "Whether verification counts the row: daylight, and within the task's reach.",
+    "basis": "What the forecast had to go on.",
+}
+
+
+def feature_names(table: pd.DataFrame) -> list[str]:
+    return [name for name in table if name not in CONTEXT and name not in OUTCOME]
+
+
+def informative_features(X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
+    """Every feature that varies, with its absolute correlation with the ratio of the target to `scale`."""
+    features = X[feature_names(X)]
+    varies = features.max() > features.min()
+    importance = features.loc[:, varies].corrwith(y / X.scale).abs()
+    return pd.DataFrame({"selected": varies, "importance": importance}, features.columns).reset_index(names="feature")
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    default_model: str
+    #: The lake's columns that this site's data allow it to predict. The first is the main one.
+    targets: Callable[[History], list[str]]
+    #: (history, target, issue times): a row for every interval of those issues, and the rows to learn from.
+    table: Callable[[History, str, pd.DatetimeIndex], pd.DataFrame]
+    #: (site, first day, last day): when a backtest of those local days issues.
+    backtest_issues: Callable[[Site, pd.Timestamp, pd.Timestamp], pd.DatetimeIndex]
+    #: Days between a backtest's refits, given the days of history before it.
+    refit_every: Callable[[int], int]
+    #: (X, y) of a fold's training rows: `feature`, `selected` and `importance` for each feature.
+    select: Callable[[pd.DataFrame, pd.Series], pd.DataFrame] = informative_features
+    #: Spans, in days from the issue, whose totals are forecast too.
+    totals: tuple[int, ...] = ()
