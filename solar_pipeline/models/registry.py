@@ -7,10 +7,12 @@ from sklearn.linear_model import Ridge
 
 from solar_pipeline.errors import SiteError
 from solar_pipeline.models.base import Forecaster
+from solar_pipeline.models.blend import Blend
 from solar_pipeline.models.point import PointForecaster
 from solar_pipeline.settings import suggestion
 
 MODELS: dict[str, Callable[[], Forecaster]] = {
+    "blend": Blend,
     "ridge": lambda: PointForecaster(Ridge(alpha=100)),
 }
 
