@@ -88,9 +88,11 @@ class Lake:
         """The files in one of a site's two landing folders: `landing` or `fetched`."""
         return self.store.files(f"{folder}/{checked_name(site)}")
 
-    def parts(self, table: str, site: str) -> list[Part]:
-        files = self.store.files(f"{table}/site={checked_name(site)}")
-        return [Part(table, site, file.name[: -len(".parquet")]) for file in files if file.name.endswith(".parquet")]
+    def parts(self, table: str, site: str, under: str = "") -> list[Part]:
+        """A site's parts in order of key: all, or those whose key starts with the folder `under`."""
+        folder = f"{table}/site={checked_name(site)}/"
+        paths = (file.path for file in self.store.files((folder + under).rstrip("/")))
+        return [Part(table, site, path[len(folder) : -len(".parquet")]) for path in paths if path.endswith(".parquet")]
 
     def footer(self, part: Part) -> Footer | None:
         """None where the part is absent, or damaged and so due to be rebuilt."""

@@ -1,0 +1,81 @@
+"""Signs that a site needs attention. Each function passes when there is too little evidence to say."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from solar_pipeline.evaluation.metrics import pinball
+from solar_pipeline.evaluation.verification import scored
+from solar_pipeline.sun import DAY
+
+STALE_AFTER = 2 * DAY
+RECENT = 30 * DAY
+MIN_DAYS = 14
+COVERAGE_RANGE = (0.6, 0.95)  # a month of a calibrated 80% band rarely leaves this range
+SHORTFALL_DAYS, SHORTFALL = 7, 0.85
+
+
+@dataclass(frozen=True)
+class Verdict:
+    passed: bool
+    message: str
+    value: float | None = None
+
+
+def fresh_data(measured_until: pd.Timestamp | None, now: pd.Timestamp) -> Verdict:
+    """Measurements are less than two days old."""
+    if measured_until is None:
+        return Verdict(False, "No irradiance or power has been measured yet.")
+    age = max(now - measured_until, pd.Timedelta(0))
+    return Verdict(age <= STALE_AFTER, f"The latest measurement is {age / DAY:.1f} days old.", age / DAY)
+
+
+def skill_holds(record: pd.DataFrame, now: pd.Timestamp) -> Verdict:
+    """Skill over the last 30 days is no more than ten points below half of what it was before."""
+    recent, earlier = _split(record, now)
+    if _days(recent) < MIN_DAYS or not recent.reference_loss.sum():
+        return Verdict(True, "Too few issued forecasts have been measured to judge skill.")
+    skill = _skill(recent)
+    usual = max(_skill(earlier), 0) if _days(earlier) >= MIN_DAYS else 0
+    message = f"Skill over the last 30 days is {skill:.0%}" + (f", against {usual:.0%} before." if usual else ".")
+    return Verdict(bool(skill >= usual / 2 - 0.1), message, skill)
+
+
+def coverage_holds(record: pd.DataFrame, now: pd.Timestamp) -> Verdict:
+    """Over the last 30 days, the 80% band of issued forecasts held 60 to 95% of the measurements."""
+    recent, _ = _split(record, now)
+    if _days(recent) < MIN_DAYS:
+        return Verdict(True, "Too few issued forecasts have been measured to judge coverage.")
+    share = float(recent.observed.between(recent.q10, recent.q90).mean())
+    message = f"The 80% band held {share:.0%} of the last 30 days' measurements."
+    return Verdict(COVERAGE_RANGE[0] <= share <= COVERAGE_RANGE[1], message, share)
+
+
+def produces_its_estimate(days: pd.DataFrame, now: pd.Timestamp) -> Verdict:
+    """Over the last week, the plant produced at least 85% of what the measured weather should have given."""
+    if len(days):
+        days = days[days.valid_until.between(now - SHORTFALL_DAYS * DAY, now, "right")].dropna(
+            subset=["observed", "mean"]
+        )
+    if len(days) < 3 or not days["mean"].sum():
+        return Verdict(True, "Too few recent days have both measured energy and an estimate.")
+    share = float(days.observed.sum() / days["mean"].sum())
+    unusual = (days.observed < days.q10).mean() > 0.5  # a rough estimate misses by 15% on its own
+    message = f"The plant produced {share:.0%} of its estimate on {len(days)} days of the last week."
+    return Verdict(not (share < SHORTFALL and unusual), message, share)
+
+
+def _split(record: pd.DataFrame, now: pd.Timestamp) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if record.empty:
+        return record, record
+    rows = scored(record[record.valid_until <= now])
+    return rows[rows.valid_at >= now - RECENT], rows[rows.valid_at < now - RECENT]
+
+
+def _days(rows: pd.DataFrame) -> int:
+    return rows.valid_at.dt.floor("D").nunique() if len(rows) else 0
+
+
+def _skill(rows: pd.DataFrame) -> float:
+    rows = rows[rows.reference_loss.notna()]
+    return float(1 - pinball(rows).sum() / rows.reference_loss.sum())

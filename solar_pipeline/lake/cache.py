@@ -1,0 +1,33 @@
+"""A private cache on this machine for fitted objects. It can be deleted at any time, and is never in the lake."""
+
+import hashlib
+import logging
+import os
+import pickle
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from solar_pipeline.errors import LakeError
+from solar_pipeline.lake.store import Store
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+def cached(slot: tuple[Any, ...], inputs: str, build: Callable[[], T]) -> T:
+    """What `build` gives. Each `slot` keeps only its latest result, so the cache does not grow night by night."""
+    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "solar-pipeline"
+    name = hashlib.sha256(repr(slot).encode()).hexdigest()[:20]
+    with suppress(Exception):  # whatever keeps an entry from loading, such as upgraded libraries, is cured by a rebuild
+        kept_inputs, _, content = (folder / name).read_bytes().partition(b"\n")
+        if kept_inputs.decode() == inputs:
+            return pickle.loads(content)
+    result = build()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        Store(str(folder)).put(name, f"{inputs}\n".encode() + pickle.dumps(result))
+    except (OSError, LakeError) as error:
+        log.warning("Going on without the cache: %s", error)
+    return result

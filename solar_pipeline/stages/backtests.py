@@ -1,0 +1,90 @@
+"""The standing backtest of each horizon: renewed once a week, it fills the leaderboard and decides promotions."""
+
+import logging
+from collections.abc import Iterable
+
+import pandas as pd
+
+from solar_pipeline.evaluation.backtest import backtest, folds
+from solar_pipeline.evaluation.promotion import successor
+from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake.cache import cached
+from solar_pipeline.lake.tables import content_digest
+from solar_pipeline.models.registry import BASELINES
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import champions
+from solar_pipeline.stages.clock import measured_until
+from solar_pipeline.stages.history import read_history
+from solar_pipeline.sun import DAY
+from solar_pipeline.tasks.history import History
+from solar_pipeline.tasks.horizons import task_of, within
+from solar_pipeline.tasks.task import Task
+
+log = logging.getLogger(__name__)
+TABLE = "backtests"
+HELD_OUT_DAYS = {"day_ahead": 91, "outlook": 364}
+MIN_DAYS = {"day_ahead": 7, "outlook": 28}
+FITS = 3
+
+
+def read_backtest(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
+    """Every model's held-out forecasts for every target, with `observed`, `scale` and `scored`."""
+    frames = [lake.read(part) for part in lake.parts(TABLE, site.name, horizon)]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+
+
+def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challengers: Iterable[str] = ()) -> None:
+    """Replay the latest whole weeks with the champion, the default, the baselines and any `challengers`."""
+    task, history = task_of(horizon), read_history(lake, site)
+    days = _held_out_days(history, task, min(as_of, measured_until(lake, site) or as_of))
+    inputs = fingerprint(site, days, _digest_until(history, site.utc([days[1] + DAY])[0]) if days else None)
+    for part in lake.parts(TABLE, site.name, horizon):
+        if not lake.is_current(part, inputs):
+            lake.remove(part)
+    if days is None:
+        return
+    champion = champions.champion(lake, site, horizon)
+    names = dict.fromkeys([champion.model, task.default_model, *BASELINES, *challengers])
+    parts = {name: Part(TABLE, site.name, f"{horizon}/{name}") for name in names}
+    due = [name for name, part in parts.items() if not lake.is_current(part, inputs)]
+    if not due:
+        return
+    slot = (lake.store.location(), site.name, task.name, TABLE)
+    rows = within(cached(slot, fingerprint(inputs, due), lambda: _replay(history, task, days, due)), horizon)
+    for name, own in rows.groupby("model"):
+        lake.write(parts[name], own, inputs)
+    if not champion.pinned and (winner := successor(read_backtest(lake, site, horizon), champion.model)):
+        log.info("%s: %s is the new %s champion: %s", site.name, winner[0], horizon, winner[1])
+        champions.record(lake, site, horizon, "promoted", champions.Champion(*winner), as_of)
+
+
+def _held_out_days(history: History, task: Task, until: pd.Timestamp) -> tuple[pd.Timestamp, pd.Timestamp] | None:
+    """First and last day to replay: up to the last Sunday, and at most the later half of the history."""
+    if history.daily.empty or not task.targets(history):
+        return None
+    today = history.site.dates([until])[0]
+    last = today - (today.weekday() + 1) * DAY
+    days = min(HELD_OUT_DAYS[task.name], (last - history.daily.date.min()).days // 14 * 7)
+    return (last - (days - 1) * DAY, last) if days >= MIN_DAYS[task.name] else None
+
+
+def _digest_until(history: History, end: pd.Timestamp) -> list[str]:
+    """New rows leave this as it is; a corrected file changes it."""
+    weather = history.weather[history.weather.time < end] if len(history.weather) else history.weather
+    tables = (history.hourly[history.hourly.index < end], history.daily[history.daily.index < end], weather)
+    return [content_digest(table.dropna(axis=1, how="all")) for table in tables]
+
+
+def _replay(history: History, task: Task, days: tuple[pd.Timestamp, pd.Timestamp], names: list[str]) -> pd.DataFrame:
+    site = history.site
+    issues, models = (
+        task.backtest_issues(site, *days),
+        {name: champions.settings_of(site, task, name) for name in names},
+    )
+    refit_every = -(-(days[1] - days[0] + DAY).days // FITS)
+    results = []
+    for target in task.targets(history):
+        table = task.table(history, target, issues)
+        origins = folds(task, table, issues, refit_every)
+        results.append(backtest(task, table, origins, models, site.levels).assign(target=target))
+    return pd.concat(results, ignore_index=True)

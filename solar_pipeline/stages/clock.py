@@ -1,0 +1,68 @@
+"""When a site's forecasts are issued."""
+
+import re
+
+import pandas as pd
+
+from solar_pipeline.errors import SiteError
+from solar_pipeline.lake import Lake
+from solar_pipeline.schema import OUTLOOK_DAYS, TOTAL_OF
+from solar_pipeline.sites import Site
+
+LONG_PAST = pd.Timedelta(days=30)
+
+
+def now() -> pd.Timestamp:
+    return pd.Timestamp.now("UTC").floor("s")
+
+
+def parse_time(text: str, site: Site) -> pd.Timestamp:
+    """An ISO 8601 time, on the site's clock unless it has an offset."""
+    time = pd.to_datetime(text, format="ISO8601", errors="coerce") if re.match(r"\d{4}", text) else pd.NaT
+    if pd.isna(time):
+        raise SiteError(f"{text!r} is not a time. Write it year first, as in 2024-06-30 or 2024-06-30T15:00.")
+    return (time.tz_convert("UTC") if time.tzinfo else site.utc([time])[0]).floor("s").as_unit("us")
+
+
+def measured_until(lake: Lake, site: Site) -> pd.Timestamp | None:
+    """The end of the last hour or day with irradiance or power."""
+    ends = []
+    for part in reversed(lake.parts("hourly_observations", site.name)):
+        hours = lake.read(part, ["time", *TOTAL_OF]).set_index("time").dropna(how="all")
+        if len(hours):
+            ends.append(hours.index.max() + pd.Timedelta(hours=1))
+            break
+    for part in reversed(lake.parts("daily_observations", site.name)):
+        days = lake.read(part, ["date", *TOTAL_OF.values()]).set_index("date").dropna(how="all")
+        if len(days):
+            ends.append(site.utc([days.index.max() + pd.Timedelta(days=1)])[0])
+            break
+    return max(ends, default=None)
+
+
+def end_of_old_data(lake: Lake, site: Site) -> pd.Timestamp | None:
+    """The end of the measurements, when that is long past and no weather forecast is more recent."""
+    end, weather = measured_until(lake, site), lake.parts("weather_forecasts", site.name)
+    footer = lake.footer(weather[-1]) if weather else None
+    reach = pd.Timestamp(footer.last) if footer else end
+    return end if end is not None and max(end, reach) < now() - LONG_PAST else None
+
+
+def scheduled_issue(site: Site, horizon: str, at: pd.Timestamp) -> pd.Timestamp:
+    """The horizon's last regular issue time by `at`: local midnight, or the site's day-ahead issue time."""
+    today, clock = site.dates([at])[0], site.day_ahead.issue_time
+    offset = pd.Timedelta(0) if horizon in OUTLOOK_DAYS else pd.Timedelta(hours=clock.hour, minutes=clock.minute)
+    times = site.utc([today - pd.Timedelta(days=1) + offset, today + offset])
+    return times[times <= at][-1]
+
+
+def issue_time(site: Site, horizon: str, as_of: pd.Timestamp) -> pd.Timestamp:
+    """A day-ahead forecast can be issued at any time, an outlook only at the midnight that starts its first day."""
+    return scheduled_issue(site, horizon, as_of) if horizon in OUTLOOK_DAYS else as_of
+
+
+def default_as_of(lake: Lake, site: Site) -> pd.Timestamp:
+    """Now, to the hour of the site's clock, or the end of the data when that is long past."""
+    present = now()
+    clock = site.local([present])[0]
+    return end_of_old_data(lake, site) or (present - (clock - clock.floor("h"))).as_unit("us")

@@ -1,0 +1,137 @@
+"""One horizon's night: select features, train the champion, and issue its forecast."""
+
+import json
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from solar_pipeline.errors import DataError
+from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake.cache import cached
+from solar_pipeline.lake.tables import content_digest
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import archive
+from solar_pipeline.stages.champions import champion, settings_of
+from solar_pipeline.stages.history import history_version, read_history
+from solar_pipeline.tasks.forecasting import Fitted, Recipe, chosen, fit, issue, select, training_rows
+from solar_pipeline.tasks.horizons import task_of, within
+from solar_pipeline.tasks.task import Task
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+LEADING = ["issued_at", "valid_at", "valid_until", "target", "horizon", "model", "basis", "total"]
+
+
+@dataclass(frozen=True)
+class Issue:
+    """One horizon of one site at one issue time. `model` stands in for the champion."""
+
+    lake: Lake
+    site: Site
+    horizon: str
+    at: pd.Timestamp
+    model: str | None = None
+
+    @property
+    def task(self) -> Task:
+        return task_of(self.horizon)
+
+    def part(self, table: str) -> Part:
+        return Part(table, self.site.name, self.horizon)
+
+
+def selected_features(night: Issue) -> pd.DataFrame:
+    """For each target, which features the task selects from what was known at the issue time."""
+
+    def build() -> pd.DataFrame:
+        return _stack({target: select(night.task, table, night.at) for target, table in _tables(night).items()})
+
+    part, inputs = night.part("selected_features"), _inputs(night)
+    night.lake.refresh(
+        part, inputs, lambda: _shared(night, ("selection",), inputs, build).assign(horizon=night.horizon)
+    )
+    return night.lake.read(part)
+
+
+def trained_models(night: Issue) -> pd.DataFrame:
+    """For each target, the champion's recipe and what it learned of importance."""
+    selection = selected_features(night)
+    model = night.model or champion(night.lake, night.site, night.horizon, night.at).model
+    settings = settings_of(night.site, night.task, model)
+
+    def train(target: str) -> pd.DataFrame:
+        features = chosen(selection[selection.target == target])
+        fitted = _fitted(night, target, Recipe(model, night.at, features, settings))
+        recipe, importances = fitted.recipe, fitted.model.importances().to_dict()
+        texts = {"settings": recipe.settings, "features": recipe.features, "importances": importances}
+        row = {"horizon": night.horizon, "model": recipe.model, "cutoff": recipe.cutoff, "seed": recipe.seed}
+        return pd.DataFrame([row | {name: json.dumps(value) for name, value in texts.items()}])
+
+    part = night.part("trained_models")
+    night.lake.refresh(
+        part, _inputs(night, model), lambda: _stack({target: train(target) for target in _tables(night)})
+    )
+    return night.lake.read(part)
+
+
+def forecasts(night: Issue) -> None:
+    """Issue each trained model's forecast into the archive. A site without data for the horizon issues none."""
+    recipes = {row.target: _recipe(row) for row in trained_models(night).itertuples()}
+    if not recipes:
+        return
+
+    def build() -> pd.DataFrame:
+        return _stack({target: _forecast(night, target, recipe) for target, recipe in recipes.items()})
+
+    models = tuple(recipe.model for recipe in recipes.values())
+    rows = within(_shared(night, ("forecast", models), _inputs(night, recipes), build), night.horizon)
+    archive.add(night.lake, night.site.name, rows[[*LEADING, *rows.columns.drop(LEADING)]])
+
+
+def _forecast(night: Issue, target: str, recipe: Recipe) -> pd.DataFrame:
+    fitted = _fitted(night, target, recipe)
+    return issue(night.task, _tables(night)[target], fitted, pd.DatetimeIndex([night.at]), night.site.levels)
+
+
+def _fitted(night: Issue, target: str, recipe: Recipe) -> Fitted:
+    """The recipe's model, or the default where it cannot be fitted: a forecast is always issued."""
+    table = _tables(night)[target]
+    inputs = fingerprint(recipe, content_digest(training_rows(table, recipe.cutoff).reset_index()))
+    try:
+        return _shared(night, ("model", target, recipe.model), inputs, lambda: fit(night.task, table, recipe))
+    except DataError as error:
+        if recipe.model == night.task.default_model:
+            raise
+        log.warning("%s: %s stands in for %s: %s", night.site.name, night.task.default_model, recipe.model, error)
+        return _fitted(night, target, replace(recipe, model=night.task.default_model, settings={}))
+
+
+def _recipe(row: Any) -> Recipe:
+    return Recipe(row.model, row.cutoff, tuple(json.loads(row.features)), json.loads(row.settings), row.seed)
+
+
+def _inputs(night: Issue, *more: Any) -> str:
+    return fingerprint(history_version(night.lake, night.site), night.at, *more)
+
+
+def _shared(night: Issue, slot: tuple[Any, ...], inputs: str, build: Callable[[], T]) -> T:
+    """Work that a task's horizons have in common is done once, also when each runs in its own process."""
+    return cached((night.lake.store.location(), night.site.name, night.task.name, *slot), inputs, build)
+
+
+def _tables(night: Issue) -> dict[str, pd.DataFrame]:
+    """The task's table for each target."""
+
+    def build() -> dict[str, pd.DataFrame]:
+        history, issues = read_history(night.lake, night.site), pd.DatetimeIndex([night.at])
+        return {target: night.task.table(history, target, issues) for target in night.task.targets(history)}
+
+    return _shared(night, ("tables",), _inputs(night), build)
+
+
+def _stack(by_target: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    frames = [rows.assign(target=target) for target, rows in by_target.items()]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
