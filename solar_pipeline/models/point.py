@@ -16,13 +16,17 @@ MAX_RATIO = 2  # at dawn `scale` is so small that the ratio means little
 NEIGHBOUR_SHARE = 0.25
 
 
+def ratio_of(X: pd.DataFrame, y: pd.Series) -> pd.Series:
+    return (y / X.scale).clip(0, MAX_RATIO)
+
+
 class PointForecaster(Forecaster):
     def __init__(self, regressor: Any = None, random_state: int = 0) -> None:
         self.regressor = regressor
         self.random_state = random_state
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        ratio = (y / X.scale).clip(upper=MAX_RATIO)
+        ratio = ratio_of(X, y)
         self.held_out_ = held_out = latest_rows(X)
         self.held_out_ratio_ = self._predict_ratio(self._fit_ratio(X[~held_out], ratio[~held_out]), X[held_out])
         self.anchors_, self.spreads_ = _spreads(self.held_out_ratio_, ratio[held_out].to_numpy())

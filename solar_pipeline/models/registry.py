@@ -3,17 +3,24 @@
 from collections.abc import Callable
 from typing import Any
 
-from sklearn.linear_model import Ridge
-
 from solar_pipeline.errors import SiteError
+from solar_pipeline.models import learners
+from solar_pipeline.models.analogs import SeasonalAnalogs
 from solar_pipeline.models.base import Forecaster
+from solar_pipeline.models.baselines import Climatology, ClimatologyPersistence, Persistence
 from solar_pipeline.models.blend import Blend
-from solar_pipeline.models.point import PointForecaster
 from solar_pipeline.settings import suggestion
 
 MODELS: dict[str, Callable[[], Forecaster]] = {
     "blend": Blend,
-    "ridge": lambda: PointForecaster(Ridge(alpha=100)),
+    "seasonal-analogs": SeasonalAnalogs,
+    "persistence": Persistence,
+    "climatology": Climatology,
+    "climatology-persistence": ClimatologyPersistence,
+    "ridge": learners.ridge,
+    "random-forest": learners.random_forest,
+    "xgboost": learners.xgboost,
+    "lightgbm": learners.lightgbm,
 }
 
 REFERENCE = "climatology-persistence"  # skill is measured against this one

@@ -9,6 +9,7 @@ import pandas as pd
 from solar_pipeline.models.base import CONTEXT, Forecaster, mean_of
 from solar_pipeline.models.calibration import Record, quantiles_at
 from solar_pipeline.models.registry import make_model
+from solar_pipeline.models.totals import total_over_days
 from solar_pipeline.schema import GRID, quantile_column
 from solar_pipeline.tasks.task import Task, feature_names
 
@@ -108,7 +109,5 @@ def _inputs(rows: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
 
 
 def _total(days: pd.DataFrame, quantiles: np.ndarray, record: Record, levels: list[float]) -> pd.DataFrame:
-    from solar_pipeline.models.totals import total_over_days
-
     span = days.iloc[:1].assign(valid_until=days.valid_until.iloc[-1])
     return describe(span, total_over_days(quantiles, record)[None], levels).assign(total=True)

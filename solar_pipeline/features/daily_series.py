@@ -1,0 +1,48 @@
+"""One variable on an unbroken calendar, read as it was known at the start of each day."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class DailySeries:
+    """`values` has one for each day, null where it is missing. `withdrawn` is the first day that no longer counts it."""
+
+    values: np.ndarray
+    withdrawn: np.ndarray
+
+    @classmethod
+    def of(cls, values: pd.Series, withdrawn_at: pd.Series, starts: pd.Series) -> Self:
+        """`starts` are the UTC times at which the days begin."""
+        withdrawn = np.full(len(values), np.inf)
+        withdrawn[withdrawn_at.notna()] = starts.searchsorted(withdrawn_at.dropna())
+        return cls(values.to_numpy(float), withdrawn)
+
+    def lag(self, days: int, notice: int = 0) -> np.ndarray:
+        """For each day, the value of `days` earlier, as it was known `notice` days before that day began."""
+        padding, today = np.full(days, np.nan), np.arange(len(self.values))
+        values, withdrawn = (np.r_[padding, column][: len(today)] for column in (self.values, self.withdrawn))
+        return np.where(withdrawn > today - notice, values, np.nan)
+
+    def sums(self, weights: np.ndarray, notice: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        """For each day, the weighted sum of what was known `notice` days before it began, and the sum of its weights.
+
+        `weights[0]` is for the latest day that had ended by then, and so on back.
+        """
+        length, present = len(self.values), ~np.isnan(self.values)
+        kernel = np.r_[np.zeros(notice + 1), weights][:length]
+        final = present & np.isinf(self.withdrawn)
+        total, weight = (np.convolve(terms, kernel)[:length] for terms in (np.where(final, self.values, 0), final))
+        for day in np.flatnonzero(present & ~final):
+            reach = kernel[: max(0, min(int(self.withdrawn[day]) + notice, length) - day)]
+            total[day : day + len(reach)] += reach * self.values[day]
+            weight[day : day + len(reach)] += reach
+        return total, weight
+
+    def mean(self, days: int, notice: int = 0) -> np.ndarray:
+        """For each day, the mean of the latest `days` that were known `notice` days before it began."""
+        total, count = self.sums(np.ones(days), notice)
+        return total / np.where(count > 0, count, np.nan)

@@ -1,0 +1,69 @@
+"""The climate of a ratio: its distribution at each time of year and hour of day."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.schema import GRID
+
+SEASONS = 73  # of five days each
+BINS = 100
+# The clear-sky index of a place that nothing is known about: broad, and more often bright than dull.
+PRIOR_LEVELS, PRIOR_INDEX = [0, 0.1, 0.25, 0.5, 0.75, 0.9, 1], [0, 0.25, 0.48, 0.75, 0.92, 1.0, 1.15]
+PRIOR_SAMPLE = np.interp((np.arange(50) + 0.5) / 50, PRIOR_LEVELS, PRIOR_INDEX)
+PRIOR_DAYS = 0.5  # what the prior counts for, beside the days near a date
+FAR_WEIGHT = 0.002  # of a day at another time of year, so that a season not yet seen is like the rest
+
+
+@dataclass(frozen=True)
+class Climate:
+    """Histograms: `shares[hour, season]` of the ratio lie between `edges`. Daily data have one hour."""
+
+    edges: np.ndarray
+    shares: np.ndarray
+
+    @classmethod
+    def of(cls, X: pd.DataFrame, ratio: np.ndarray, width: float, weights: np.ndarray | None = None) -> Self:
+        """`width`: the standard deviation, in days, of the window around each date."""
+        sample = np.r_[ratio, PRIOR_SAMPLE[:: 1 if len(ratio) < 500 else 7]]
+        edges = np.unique(np.quantile(sample, np.linspace(0, 1, BINS + 1)))
+        edges = np.unique(np.r_[edges, np.linspace(edges[0], edges[-1], BINS // 4)])
+        shape = (1 if is_daily(X) else 24, SEASONS, len(edges) - 1)
+        cell = np.ravel_multi_index((*_cells(X, shape[0]), _bins(edges, ratio)), shape)
+        counts = np.bincount(cell, weights, np.prod(shape)).reshape(shape)
+        apart = (np.subtract.outer(np.arange(SEASONS), np.arange(SEASONS)) + SEASONS // 2) % SEASONS - SEASONS // 2
+        window = np.exp(-0.5 * (apart * 365 / SEASONS / width) ** 2) + FAR_WEIGHT
+        counts = window @ counts + PRIOR_DAYS * np.diff(np.interp(edges, PRIOR_INDEX, PRIOR_LEVELS)) + 1e-9
+        return cls(edges, counts / counts.sum(axis=-1, keepdims=True))
+
+    @property
+    def centres(self) -> np.ndarray:
+        return (self.edges[1:] + self.edges[:-1]) / 2
+
+    def at(self, X: pd.DataFrame) -> np.ndarray:
+        """The histogram for each row."""
+        return self.shares[_cells(X, len(self.shares))]
+
+    def means(self, X: pd.DataFrame) -> np.ndarray:
+        return (self.shares @ self.centres)[_cells(X, len(self.shares))]
+
+    def quantiles(self, shares: np.ndarray) -> np.ndarray:
+        """The quantiles at GRID of each row of `shares`."""
+        below = np.pad(np.cumsum(shares, axis=1), [(0, 0), (1, 0)])
+        offsets = 2 * np.arange(len(shares))[:, None]  # lays the rows end to end, so that one call inverts them all
+        return np.interp(GRID + offsets, (below + offsets).ravel(), np.tile(self.edges, len(shares)))
+
+
+def is_daily(X: pd.DataFrame) -> bool:
+    return X.empty or X.valid_until.iloc[0] - X.valid_at.iloc[0] > pd.Timedelta(hours=12)
+
+
+def _cells(X: pd.DataFrame, hours: int) -> tuple[np.ndarray, np.ndarray]:
+    times = pd.DatetimeIndex(X.valid_at)
+    return times.hour.to_numpy() % hours, (times.dayofyear.to_numpy() - 1) * SEASONS // 366
+
+
+def _bins(edges: np.ndarray, ratio: np.ndarray) -> np.ndarray:
+    return np.searchsorted(edges[1:-1], ratio, side="right")

@@ -1,0 +1,119 @@
+"""The outlook: daily insolation and plant energy on each of the 28 days from a local midnight."""
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.features.as_known import as_first_known
+from solar_pipeline.features.clear_days import clear_days
+from solar_pipeline.features.lags import LEVEL_DAYS, is_lag
+from solar_pipeline.features.selection import eliminate
+from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
+from solar_pipeline.sites import Site
+from solar_pipeline.sun import DAY, extraterrestrial_insolation
+from solar_pipeline.tasks.history import History
+from solar_pipeline.tasks.task import Task, feature_names, informative_features
+
+REACH = max(OUTLOOK_DAYS.values())
+TRAINING_STEP = 14  # days between the past issues that models learn from in full; of the others, only the first day
+TWILIGHT_LIMIT = 0.2  # kWh/m² that may arrive while the sun is below the horizon
+LAGS_KEPT = 6
+SELECTION_DAYS = 3650  # the latest days suffice to rank the lags
+
+
+def targets(history: History) -> list[str]:
+    measured = [name for name in DAILY_TOTALS if as_first_known(history.daily, name).observed.notna().any()]
+    return [name for name in DAILY_TOTALS if name in measured or (name == "energy" and history.site.plant.capacity_kw)]
+
+
+def backtest_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
+    return site.utc(pd.date_range(first, max(first, last - (REACH - 1) * DAY), freq="7D"))
+
+
+def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFrame:
+    """A row for each issue and day.
+
+    `lead` is 0 on the first day. `season` and `level_<days>` are ratios to `scale`, and their sum is a forecast.
+    `year_ago` is in the target's unit. The lags are those of `lag_windows` at the issue.
+    """
+    site = history.site
+    known = as_first_known(history.daily, target)
+    known = known.set_axis(site.dates(known.index) if len(known) else pd.DatetimeIndex([]))
+    rows = _days(site, known.observed.dropna().index, issues)
+    issue_days, dates = site.dates(rows.issued_at), site.dates(rows.valid_at)
+
+    windows = history.lag_windows.set_index("date") if len(history.lag_windows) else pd.DataFrame()
+    levels = [f"level_{days}" for days in LEVEL_DAYS]
+    counts = [f"days_{days}" for days in LEVEL_DAYS]
+    past = _at(windows, issue_days, target, ["latest", "peak", *levels, *counts])
+    day = _at(windows, dates, target, ["season", "year_ago"])
+    lags = windows[[name for name in windows if is_lag(name)]].reindex(issue_days).reset_index(drop=True)
+
+    size = _size(site, target, past.peak)
+    scale = size * clear_days(site, dates, target)
+    angle = 2 * np.pi * dates.dayofyear / 365.25
+    rows = rows.assign(
+        scale=scale,
+        limit=_limit(site, target, dates),
+        persistence=past.latest / size,
+        scored=scale > 0,
+        basis=np.where(past.peak.notna(), "history", "physics"),
+        season=day.season / size,
+        year_ago=day.year_ago,
+        year_sine=np.sin(angle),
+        year_cosine=np.cos(angle),
+    )
+    outcome = known.reindex(dates).reset_index(drop=True)
+    return pd.concat([rows, outcome, past[levels].div(size, axis=0), past[counts], lags], axis=1)
+
+
+def select(X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
+    """RFE among the lags, by what they add to the season and the level on an outlook's first day."""
+    lags = [name for name in feature_names(X) if is_lag(name)]
+    first_days = X[X.lead == 0].iloc[-SELECTION_DAYS:]
+    ratio = (y[first_days.index] / first_days.scale).clip(upper=2)
+    surprise = ratio - first_days.season.fillna(0) - first_days.level_90.fillna(ratio.mean())
+    others = informative_features(X.drop(columns=lags), y)
+    return pd.concat([eliminate(first_days[lags], surprise, LAGS_KEPT), others], ignore_index=True)
+
+
+def _days(site: Site, measured: pd.DatetimeIndex, issues: pd.DatetimeIndex) -> pd.DataFrame:
+    """Every day of `issues`, and the rows to learn from: each measured day as earlier issues would have seen it."""
+    leads = np.arange(REACH)
+    asked = pd.DataFrame({"date": site.dates(issues).repeat(REACH), "lead": np.tile(leads, len(issues))})
+    asked["issued_at"] = issues.as_unit("us").repeat(REACH)
+    asked["date"] += asked.lead * DAY
+
+    number = (measured - pd.Timestamp(0)).days.to_numpy()
+    day, lead = np.nonzero((leads == 0) | ((number[:, None] - leads) % TRAINING_STEP == 0))
+    past = pd.DataFrame({"date": measured[day], "lead": lead, "issued_at": site.utc(measured[day] - lead * DAY)})
+
+    rows = pd.concat([past.assign(trains=True), asked.assign(trains=False)]).drop_duplicates(["issued_at", "lead"])
+    rows = rows.sort_values(["issued_at", "lead"], ignore_index=True)
+    return rows.assign(valid_at=site.utc(rows.date), valid_until=site.utc(rows.date + DAY)).drop(columns="date")
+
+
+def _at(windows: pd.DataFrame, dates: pd.DatetimeIndex, target: str, names: list[str]) -> pd.DataFrame:
+    values = windows.reindex(index=dates, columns=[f"{target}_{name}" for name in names])
+    return pd.DataFrame(values.to_numpy(float), columns=names)
+
+
+def _size(site: Site, target: str, peak: pd.Series) -> pd.Series:
+    """A plant's kW, as stated or else as its best day so far suggests."""
+    stated = 1.0 if target == "insolation" else site.plant.capacity_kw
+    return pd.Series(stated, peak.index) if stated else peak.fillna(0)
+
+
+def _limit(site: Site, target: str, dates: pd.DatetimeIndex) -> np.ndarray | float:
+    return extraterrestrial_insolation(site, dates) + TWILIGHT_LIMIT if target == "insolation" else np.inf
+
+
+OUTLOOK = Task(
+    name="outlook",
+    default_model="seasonal-analogs",
+    targets=targets,
+    table=table,
+    backtest_issues=backtest_issues,
+    refit_every=lambda history_days: 7 if history_days < 180 else 28 if history_days < 730 else 91,
+    select=select,
+    totals=tuple(OUTLOOK_DAYS.values()),
+)
