@@ -1,0 +1,1 @@
+"""Pages that people read: a report for each site and one page for the fleet."""

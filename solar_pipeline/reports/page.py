@@ -1,0 +1,36 @@
+"""Templates become single files that work offline. Every value is escaped."""
+
+import math
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+TEMPLATES = Path(__file__).parent / "templates"
+
+
+def number(value: Any, digits: int = 3) -> str:
+    """At least `digits` significant digits, with thousands separated. Text stays as it is, and a null is a dash."""
+    if pd.isna(value):
+        return "–"
+    if isinstance(value, str):
+        return value
+    whole = isinstance(value, int) or not value or math.isinf(value)
+    decimals = 0 if whole else min(max(digits - 1 - math.floor(math.log10(abs(value))), 0), digits + 1)
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    loader = jinja2.FileSystemLoader(TEMPLATES)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["number"] = number
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)

@@ -1,0 +1,111 @@
+"""The one look of every figure.
+
+A figure is drawn at the width of a phone, so its text stays legible there, and is saved as SVG with its text as text,
+so it is sharp in print and the reader's fonts supply any script. Margins are fixed: automatic layout would double the
+cost. Titles belong to the page.
+"""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from typing import Any, Concatenate, ParamSpec
+
+import matplotlib as mpl
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+P = ParamSpec("P")
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7"
+INK, GREY, FAINT = "#1c2430", "#667085", "#e4e7ec"
+WIDTH = 360  # points
+STYLE: dict[Any, Any] = {
+    "font.size": 11,
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans", "sans-serif"],
+    "text.color": INK,
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "solar-pipeline",
+    "axes.prop_cycle": mpl.cycler(color=[BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE]),
+    "axes.edgecolor": GREY,
+    "axes.linewidth": 0.6,
+    "axes.labelcolor": GREY,
+    "axes.titlecolor": GREY,
+    "axes.titlesize": 11,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.0,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.spines.left": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.axisbelow": True,
+    "axes.xmargin": 0.01,
+    "axes.formatter.useoffset": False,
+    "grid.color": FAINT,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "ytick.left": False,
+    "ytick.major.pad": 0,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 3.5,
+    "image.cmap": "cividis",
+    "legend.frameon": False,
+    "legend.handlelength": 1.2,
+    "legend.handletextpad": 0.4,
+    "legend.columnspacing": 1.0,
+    "legend.borderpad": 0,
+    "legend.borderaxespad": 0.2,
+}
+
+
+def chart(
+    height: int = 240, *, rows: int = 1, columns: int = 1, left: int = 44, bottom: int = 56
+) -> Callable[[Callable[Concatenate[Any, P], None]], Callable[P, str]]:
+    """Turn `draw(axes, ...)` into a function of its other arguments that returns the picture as a data URI.
+
+    Sizes are in points. With several `rows` or `columns`, `axes` is an array. The default `bottom` has room for an
+    axis label and a `legend`.
+    """
+    margins = {"left": left / WIDTH, "right": 0.97, "bottom": bottom / height, "top": 1 - 20 / height}
+
+    def decorate(draw: Callable[Concatenate[Any, P], None]) -> Callable[P, str]:
+        def picture(*args: P.args, **kwargs: P.kwargs) -> str:
+            with mpl.rc_context(STYLE), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Glyph .* missing")
+                figure, svg = Figure((WIDTH / 72, height / 72)), io.BytesIO()
+                axes = figure.subplots(rows, columns, gridspec_kw=margins | {"hspace": 0.55, "wspace": 0.25})
+                draw(axes, *args, **kwargs)
+                figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
+            return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
+
+        return picture
+
+    return decorate
+
+
+def label(ax: Axes, x: str = "", y: str = "") -> None:
+    """Name the axes, units included. The vertical one is named above itself, where it reads level and costs no width."""
+    box = ax.get_position()
+    height = box.height * ax.figure.bbox.height * 72 / ax.figure.dpi
+    ax.set_xlabel(x)
+    ax.xaxis.set_label_coords(0.5, -22 / height)
+    ax.yaxis.set_label_coords(0, 0)
+    ax.set_title(y, x=(0.005 - box.x0) / box.width if box.x0 < 0.4 else 0)
+
+
+def legend(ax: Axes, columns: int = 4) -> None:
+    """The labelled artists of `ax`, along the foot of the figure."""
+    ax.figure.legend(*ax.get_legend_handles_labels(), loc="lower center", ncols=columns)
+
+
+def date_axis(ax: Axes) -> None:
+    """Few, short ticks for clock readings without a zone."""
+    locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+    formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M"]
+    starts = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
+    ax.xaxis.set_major_locator(locator)
+    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, None, formats, None, starts, show_offset=False))
