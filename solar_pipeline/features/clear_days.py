@@ -8,7 +8,18 @@ from solar_pipeline.sites import Site
 from solar_pipeline.sun import clear_sky
 
 TWILIGHT = 0.03  # kWh/m²: the sky gives about this much on a day when the sun barely rises
+HEADROOM = 1.3  # cold, trackers or an oversized array can beat the plain clear-sky model by this much
 DAYS = np.linspace(0, 366, 123).astype(int)  # every third day of a year stands for those between
+
+
+def plant_size(site: Site, energy: pd.Series, clear: np.ndarray) -> np.ndarray:
+    """A plant's kW as each day began: as stated, unless its best day so far shows more. 0 while nothing is known.
+
+    `energy` is as first measured on successive days, and `clear` is `clear_days` for them.
+    """
+    best = energy.cummax() / (energy * 0 + clear).cummax().where(lambda clearest: clearest > 0)
+    shown = best.ffill().shift().fillna(0).to_numpy()
+    return np.maximum(site.plant.capacity_kw, shown / HEADROOM) if site.plant.capacity_kw else shown
 
 
 def clear_days(site: Site, dates: pd.DatetimeIndex, target: str) -> np.ndarray:

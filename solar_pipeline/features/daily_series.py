@@ -9,7 +9,7 @@ import pandas as pd
 
 @dataclass(frozen=True)
 class DailySeries:
-    """`values` has one for each day, null where it is missing. `withdrawn` is the first day that no longer counts it."""
+    """`values` has one for each day, or a null. `withdrawn` is the first day that no longer counts it."""
 
     values: np.ndarray
     withdrawn: np.ndarray

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.features.as_known import as_first_known
-from solar_pipeline.features.clear_days import clear_days
+from solar_pipeline.features.clear_days import clear_days, plant_size
 from solar_pipeline.features.daily_series import DailySeries
 from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
@@ -50,6 +50,7 @@ def seasonal_differences(site: Site, daily: pd.DataFrame) -> pd.DataFrame:
         columns[f"{name}_anomaly"] = series.values - series.mean(MONTH)
         if name in DAILY_TOTALS:
             clear = columns[f"{name}_clear"] = clear_days(site, dates, name)
+            columns[f"{name}_size"] = plant_size(site, known.observed, clear) if name == "energy" else 1.0
             index = replace(series, values=series.values / np.where(clear > 0, clear, np.nan))
             season = columns[f"{name}_season"] = _season(index)
             columns[f"{name}_anomaly"] = index.values - np.nan_to_num(season)

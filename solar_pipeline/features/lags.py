@@ -9,15 +9,15 @@ import pandas as pd
 from solar_pipeline.features.differences import NOTICE, VARIABLES, YEAR, series_of
 from solar_pipeline.schema import DAILY_TOTALS
 
-LAGS = {"difference": 12, "anomaly": 2}
+LAGS = {"_difference": 12, "_anomaly": 2, "": 1}
 LEVEL_DAYS = (3, 10, 30, 90, 365, 1095, 3650)
 
 
 def lag_windows(differences: pd.DataFrame) -> pd.DataFrame:
-    """From `seasonal_differences`: `<variable>_difference_lag_<n>` and `<variable>_anomaly_lag_<n>`, 1 for yesterday.
+    """From `seasonal_differences`: `_lag_<n>` of each variable, difference and anomaly, where 1 is yesterday.
 
     A daily total also has `_level_<days>`, its mean anomaly over so many days, with `_days_<days>`, how many of them
-    were measured; `_latest`, its latest clear-sky index; and `_peak`, its best day over the best clear day so far.
+    were measured; `_latest`, its latest clear-sky index; and `_size`, a plant's kW.
     Its `_season` and `_year_ago` describe the date itself, and were known four weeks before it.
     """
     if differences.empty:
@@ -25,8 +25,8 @@ def lag_windows(differences: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for name in filter(differences.__contains__, VARIABLES):
         for kind, count in LAGS.items():
-            series = series_of(differences, name, f"_{kind}")
-            columns |= {f"{name}_{kind}_lag_{lag}": series.lag(lag) for lag in range(1, count + 1)}
+            series = series_of(differences, name, kind)
+            columns |= {f"{name}{kind}_lag_{lag}": series.lag(lag) for lag in range(1, count + 1)}
         if name in DAILY_TOTALS:
             columns |= {f"{name}_{key}": values for key, values in _long_memory(differences, name).items()}
     return differences[["time", "date"]].join(pd.DataFrame(columns, differences.index, dtype="float32"))
@@ -43,8 +43,7 @@ def _long_memory(differences: pd.DataFrame, name: str) -> dict[str, np.ndarray]:
     latest = np.full(len(clear), np.nan)
     for lag in range(NOTICE, 0, -1):
         latest = np.where(np.isnan(value := index.lag(lag)), latest, value)
-    best = differences[name].cummax() / clear.where(differences[name].notna()).cummax()
-    columns = {"latest": latest, "peak": best.ffill().shift().to_numpy()}
+    columns = {"latest": latest, "size": differences[f"{name}_size"].to_numpy()}
     for days in LEVEL_DAYS:
         total, count = anomaly.sums(np.ones(days))
         columns |= {f"level_{days}": total / np.where(count > 0, count, np.nan), f"days_{days}": count}

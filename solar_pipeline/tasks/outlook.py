@@ -44,11 +44,11 @@ def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFra
     windows = history.lag_windows.set_index("date") if len(history.lag_windows) else pd.DataFrame()
     levels = [f"level_{days}" for days in LEVEL_DAYS]
     counts = [f"days_{days}" for days in LEVEL_DAYS]
-    past = _at(windows, issue_days, target, ["latest", "peak", *levels, *counts])
+    past = _at(windows, issue_days, target, ["latest", "size", *levels, *counts])
     day = _at(windows, dates, target, ["season", "year_ago"])
     lags = windows[[name for name in windows if is_lag(name)]].reindex(issue_days).reset_index(drop=True)
 
-    size = _size(site, target, past.peak)
+    size = past["size"].fillna(1 if target == "insolation" else site.plant.capacity_kw or 0)
     scale = size * clear_days(site, dates, target)
     angle = 2 * np.pi * dates.dayofyear / 365.25
     rows = rows.assign(
@@ -56,7 +56,7 @@ def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFra
         limit=_limit(site, target, dates),
         persistence=past.latest / size,
         scored=scale > 0,
-        basis=np.where(past.peak.notna(), "history", "physics"),
+        basis=np.where(past["size"].notna(), "history", "physics"),
         season=day.season / size,
         year_ago=day.year_ago,
         year_sine=np.sin(angle),
@@ -95,12 +95,6 @@ def _days(site: Site, measured: pd.DatetimeIndex, issues: pd.DatetimeIndex) -> p
 def _at(windows: pd.DataFrame, dates: pd.DatetimeIndex, target: str, names: list[str]) -> pd.DataFrame:
     values = windows.reindex(index=dates, columns=[f"{target}_{name}" for name in names])
     return pd.DataFrame(values.to_numpy(float), columns=names)
-
-
-def _size(site: Site, target: str, peak: pd.Series) -> pd.Series:
-    """A plant's kW, as stated or else as its best day so far suggests."""
-    stated = 1.0 if target == "insolation" else site.plant.capacity_kw
-    return pd.Series(stated, peak.index) if stated else peak.fillna(0)
 
 
 def _limit(site: Site, target: str, dates: pd.DatetimeIndex) -> np.ndarray | float:
