@@ -4,11 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from solar_pipeline.errors import SiteError
-from solar_pipeline.models import learners
+from solar_pipeline.models import comparators, learners
 from solar_pipeline.models.analogs import SeasonalAnalogs
+from solar_pipeline.models.bagged_boosted_stack import BaggedBoostedStack
 from solar_pipeline.models.base import Forecaster
 from solar_pipeline.models.baselines import Climatology, ClimatologyPersistence, Persistence
 from solar_pipeline.models.blend import Blend
+from solar_pipeline.models.dropout_lstm import DropoutLSTM
+from solar_pipeline.models.rfe_lags import RfeLags
+from solar_pipeline.models.stacked_gp import StackedGP
+from solar_pipeline.models.two_stage_mlp import TwoStageMLP
 from solar_pipeline.settings import suggestion
 
 MODELS: dict[str, Callable[[], Forecaster]] = {
@@ -21,6 +26,24 @@ MODELS: dict[str, Callable[[], Forecaster]] = {
     "random-forest": learners.random_forest,
     "xgboost": learners.xgboost,
     "lightgbm": learners.lightgbm,
+    "stacked-gp": StackedGP,
+    "rfe-lags": RfeLags,
+    "two-stage-mlp": TwoStageMLP,
+    "bagged-boosted-stack": BaggedBoostedStack,
+    "dropout-lstm": DropoutLSTM,
+    "lstm": lambda: DropoutLSTM(dropout=0),
+    "linear": comparators.linear,
+    "lasso": comparators.lasso,
+    "elastic-net": comparators.elastic_net,
+    "cart": comparators.cart,
+    "chaid": comparators.chaid,
+    "svr": comparators.svr,
+    "tanh-network": comparators.tanh_network,
+    "adaboost": comparators.adaboost,
+    "gradient-boosting": comparators.gradient_boosting,
+    "bagging": comparators.bagging,
+    "boosting": comparators.boosting,
+    "bagging-boosting": comparators.bagging_boosting,
 }
 
 REFERENCE = "climatology-persistence"  # skill is measured against this one

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import has_fit_parameter
 
 from solar_pipeline.models.base import CONTEXT, Forecaster, mean_of
 from solar_pipeline.models.calibration import Record, quantiles_at
@@ -65,7 +66,8 @@ def fit(task: Task, table: pd.DataFrame, recipe: Recipe) -> Fitted:
     if model.selects_features:
         recipe = replace(recipe, features=tuple(name for name in feature_names(rows) if rows[name].notna().any()))
     X = _inputs(rows, recipe)
-    held_out, quantiles = model.fit(X, rows.observed).out_of_sample(X, rows.observed)
+    taught = {"irradiance": rows.get("irradiance")} if has_fit_parameter(model, "irradiance") else {}
+    held_out, quantiles = model.fit(X, rows.observed, **taught).out_of_sample(X, rows.observed)
     return Fitted(recipe, model, rows.index[held_out], quantiles)
 
 

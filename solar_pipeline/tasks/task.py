@@ -13,6 +13,7 @@ from solar_pipeline.tasks.history import History
 OUTCOME = {
     "observed": "The target as first measured, or null.",
     "withdrawn_at": "When a quality finding withdrew `observed`, if one did.",
+    "irradiance": "Hourly power tables only: W/m² as first measured, for a model that learns it on the way to power.",
     "trains": "Whether models learn from the row. The same whichever issue times were asked for.",
     "scored": "Whether verification counts the row: daylight, and within the task's reach.",
     "basis": "What the forecast had to go on.",
