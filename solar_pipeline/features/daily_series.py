@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.features.solar_days import ratio
+
 
 @dataclass(frozen=True)
 class DailySeries:
@@ -42,7 +44,20 @@ class DailySeries:
             weight[day : day + len(reach)] += reach
         return total, weight
 
-    def mean(self, days: int, notice: int = 0) -> np.ndarray:
-        """For each day, the mean of the latest `days` that were known `notice` days before it began."""
-        total, count = self.sums(np.ones(days), notice)
-        return total / np.where(count > 0, count, np.nan)
+    def mean(self, weights: np.ndarray, notice: int = 0) -> np.ndarray:
+        """The weighted mean of the same, or null."""
+        return ratio(*self.sums(weights, notice))
+
+    def rank(self, weights: np.ndarray) -> np.ndarray:
+        """For each day, the weighted share of earlier days that were lower. An even chance counts as one more day."""
+        values, today = self.values.astype("float32"), np.arange(len(self.values))
+        balance, total = np.zeros((2, len(values)), "float32")
+        withdrawals = np.isfinite(self.withdrawn).any()
+        for age in np.flatnonzero(weights[: len(values) - 1]) + 1:
+            earlier = values[:-age]
+            if withdrawals:
+                earlier = np.where(self.withdrawn[:-age] > today[age:], earlier, np.nan)
+            weight = np.float32(weights[age - 1])
+            balance[age:] += weight * ((earlier < values[age:]).view("int8") - (earlier > values[age:]).view("int8"))
+            total[age:] += weight * ~np.isnan(earlier)
+        return np.where(np.isnan(values), np.nan, 0.5 + 0.5 * balance / (total + 1))

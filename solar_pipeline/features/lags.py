@@ -6,19 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.features.differences import NOTICE, VARIABLES, YEAR, series_of
+from solar_pipeline.features.differences import ANALOG_WEIGHTS, NOTICE, VARIABLES, YEAR, series_of
+from solar_pipeline.features.solar_days import ratio
 from solar_pipeline.schema import DAILY_TOTALS
 
 LAGS = {"_difference": 12, "_anomaly": 2, "": 1}
-LEVEL_DAYS = (3, 10, 30, 90, 365, 1095, 3650)
+LEVELS = {"level_days": 0.5, "level_weeks": 8, "level_months": 120}  # half-lives, in days
 
 
 def lag_windows(differences: pd.DataFrame) -> pd.DataFrame:
     """From `seasonal_differences`: `_lag_<n>` of each variable, difference and anomaly, where 1 is yesterday.
 
-    A daily total also has `_level_<days>`, its mean anomaly over so many days, with `_days_<days>`, how many of them
-    were measured; `_latest`, its latest clear-sky index; and `_size`, a plant's kW.
-    Its `_season` and `_year_ago` describe the date itself, and were known four weeks before it.
+    A daily total also has LEVELS, fading means of its anomaly; `_latest`, its latest clear-sky index; and `_size`, a
+    plant's kW. Two more describe the date itself and were known four weeks before it: `_year_ago`, and `_normal`,
+    the mean clear-sky index of its analogs.
     """
     if differences.empty:
         return pd.DataFrame()
@@ -37,16 +38,19 @@ def is_lag(feature: str) -> bool:
 
 
 def _long_memory(differences: pd.DataFrame, name: str) -> dict[str, np.ndarray]:
+    """A year after the last measurement all are null, just as they are beyond the table's end."""
     series, anomaly = series_of(differences, name), series_of(differences, name, "_anomaly")
-    clear = differences[f"{name}_clear"].where(lambda clear: clear > 0)
-    index = replace(series, values=series.values / clear.to_numpy())
-    latest = np.full(len(clear), np.nan)
+    index = replace(series, values=ratio(series.values, differences[f"{name}_clear"].to_numpy()))
+    latest = np.full(len(differences), np.nan)
     for lag in range(NOTICE, 0, -1):
         latest = np.where(np.isnan(value := index.lag(lag)), latest, value)
-    columns = {"latest": latest, "size": differences[f"{name}_size"].to_numpy()}
-    for days in LEVEL_DAYS:
-        total, count = anomaly.sums(np.ones(days))
-        columns |= {f"level_{days}": total / np.where(count > 0, count, np.nan), f"days_{days}": count}
-    alive = columns[f"days_{YEAR}"] > 0  # after a year without a measurement it is as beyond the table's end
-    columns = {key: np.where(alive, values, np.nan) for key, values in columns.items()}
-    return columns | {"season": differences[f"{name}_season"].to_numpy(), "year_ago": series.lag(YEAR, NOTICE)}
+    past = {"latest": latest, "size": differences[f"{name}_size"].to_numpy()}
+    for level, half_life in LEVELS.items():
+        weights = 0.5 ** (np.arange(round(8 * half_life)) / half_life)
+        past[level] = anomaly.sums(weights / weights.sum())[0]  # a missing day counts as a usual one
+    day = {"normal": index.mean(ANALOG_WEIGHTS[NOTICE:], NOTICE), "year_ago": series.lag(YEAR, NOTICE)}
+    columns = {}
+    for group, notice in ((past, 0), (day, NOTICE)):
+        measured = series.sums(np.ones(YEAR), notice)[1] > 0
+        columns |= {key: np.where(measured, values, np.nan) for key, values in group.items()}
+    return columns

@@ -5,8 +5,10 @@ import pandas as pd
 
 from solar_pipeline.features.as_known import as_first_known
 from solar_pipeline.features.clear_days import clear_days
-from solar_pipeline.features.lags import LEVEL_DAYS, is_lag
+from solar_pipeline.features.daily_weather import daily_forecast
+from solar_pipeline.features.lags import LEVELS, is_lag
 from solar_pipeline.features.selection import eliminate
+from solar_pipeline.models.point import ratio_of
 from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, extraterrestrial_insolation
@@ -32,8 +34,8 @@ def backtest_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.D
 def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFrame:
     """A row for each issue and day.
 
-    `lead` is 0 on the first day. `season` and `level_<days>` are ratios to `scale`, and their sum is a forecast.
-    `year_ago` is in the target's unit. The lags are those of `lag_windows` at the issue.
+    `lead` is 0 on the first day. `normal` is a ratio to `scale`, and `year_ago` is in the target's unit. The levels
+    and lags are those of `lag_windows` at the issue, and `forecast:<name>` is the day's weather forecast.
     """
     site = history.site
     known = as_first_known(history.daily, target)
@@ -42,45 +44,50 @@ def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFra
     issue_days, dates = site.dates(rows.issued_at), site.dates(rows.valid_at)
 
     windows = history.lag_windows.set_index("date") if len(history.lag_windows) else pd.DataFrame()
-    levels = [f"level_{days}" for days in LEVEL_DAYS]
-    counts = [f"days_{days}" for days in LEVEL_DAYS]
-    past = _at(windows, issue_days, target, ["latest", "size", *levels, *counts])
-    day = _at(windows, dates, target, ["season", "year_ago"])
+    past = _at(windows, issue_days, target, ["latest", "size", *LEVELS])
+    day = _at(windows, dates, target, ["normal", "year_ago"])
     lags = windows[[name for name in windows if is_lag(name)]].reindex(issue_days).reset_index(drop=True)
+    weather = daily_forecast(site, history.weather, rows)
+    basis = {
+        "weather forecast": weather.filter(regex="^forecast:(clear_sky_index|dni|poa_global)$").notna().any(axis=1),
+        "sky forecast": weather.notna().any(axis=1),
+        "history": dates > known.observed.dropna().index.min() + rows.lead * DAY,
+    }
 
     size = past["size"].fillna(1 if target == "insolation" else site.plant.capacity_kw or 0)
     scale = size * clear_days(site, dates, target)
     angle = 2 * np.pi * dates.dayofyear / 365.25
     rows = rows.assign(
         scale=scale,
-        limit=_limit(site, target, dates),
+        limit=extraterrestrial_insolation(site, dates) + TWILIGHT_LIMIT if target == "insolation" else np.inf,
         persistence=past.latest / size,
         scored=scale > 0,
-        basis=np.where(past["size"].notna(), "history", "physics"),
-        season=day.season / size,
+        basis=np.select(list(basis.values()), list(basis), "physics"),
+        normal=day.normal / size,
         year_ago=day.year_ago,
         year_sine=np.sin(angle),
         year_cosine=np.cos(angle),
     )
-    outcome = known.reindex(dates).reset_index(drop=True)
-    return pd.concat([rows, outcome, past[levels].div(size, axis=0), past[counts], lags], axis=1)
+    return pd.concat([rows, known.reindex(dates).reset_index(drop=True), past[list(LEVELS)], weather, lags], axis=1)
 
 
 def select(X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
-    """RFE among the lags, by what they add to the season and the level on an outlook's first day."""
+    """RFE among the lags, by what they add to the normal and the levels on an outlook's first day."""
     lags = [name for name in feature_names(X) if is_lag(name)]
-    first_days = X[X.lead == 0].iloc[-SELECTION_DAYS:]
-    ratio = (y[first_days.index] / first_days.scale).clip(upper=2)
-    surprise = ratio - first_days.season.fillna(0) - first_days.level_90.fillna(ratio.mean())
-    others = informative_features(X.drop(columns=lags), y)
-    return pd.concat([eliminate(first_days[lags], surprise, LAGS_KEPT), others], ignore_index=True)
+    first = np.flatnonzero(X.lead == 0)[-SELECTION_DAYS:]
+    days = X.iloc[first]
+    surprise = (ratio_of(days, y.iloc[first]) - days.normal).fillna(0)
+    levels = np.nan_to_num(days[list(LEVELS)].to_numpy())
+    surprise -= levels @ np.linalg.lstsq(levels, surprise)[0]
+    others = informative_features(days.drop(columns=lags), y.iloc[first]).assign(selected=True)
+    return pd.concat([eliminate(days[lags], surprise, LAGS_KEPT), others], ignore_index=True)
 
 
 def _days(site: Site, measured: pd.DatetimeIndex, issues: pd.DatetimeIndex) -> pd.DataFrame:
     """Every day of `issues`, and the rows to learn from: each measured day as earlier issues would have seen it."""
     leads = np.arange(REACH)
     asked = pd.DataFrame({"date": site.dates(issues).repeat(REACH), "lead": np.tile(leads, len(issues))})
-    asked["issued_at"] = issues.as_unit("us").repeat(REACH)
+    asked["issued_at"] = issues.tz_convert("UTC").as_unit("us").repeat(REACH)
     asked["date"] += asked.lead * DAY
 
     number = (measured - pd.Timestamp(0)).days.to_numpy()
@@ -95,10 +102,6 @@ def _days(site: Site, measured: pd.DatetimeIndex, issues: pd.DatetimeIndex) -> p
 def _at(windows: pd.DataFrame, dates: pd.DatetimeIndex, target: str, names: list[str]) -> pd.DataFrame:
     values = windows.reindex(index=dates, columns=[f"{target}_{name}" for name in names])
     return pd.DataFrame(values.to_numpy(float), columns=names)
-
-
-def _limit(site: Site, target: str, dates: pd.DatetimeIndex) -> np.ndarray | float:
-    return extraterrestrial_insolation(site, dates) + TWILIGHT_LIMIT if target == "insolation" else np.inf
 
 
 OUTLOOK = Task(
