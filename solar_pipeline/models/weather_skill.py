@@ -1,0 +1,72 @@
+"""How much a weather forecast says about a day's normal score, and how fast that fades with the forecast's age."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+AGE, INDEX = "forecast:age", "forecast:clear_sky_index"
+REACHES = (7.5, 4, 15, np.inf)  # days at which a forecast's say has fallen to 1/e; the first is assumed
+REACH_EVIDENCE = 10  # the drop in squared error that it takes to believe another
+USUAL_CORRELATION = 0.75  # assumed between a fresh radiation forecast and the day, until the site shows its own
+PRIOR_DAYS = 15  # the days of evidence that the assumptions count for
+
+
+def ridge(X: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray, days: np.ndarray) -> np.ndarray:
+    """Weighted least squares, with each coefficient drawn to its `prior` as if by so many `days` of evidence."""
+    return prior + np.linalg.solve((X.T * weights) @ X + np.diag(days), (X.T * weights) @ (y - X @ prior))
+
+
+class WeatherSkill:
+    """Rows hold the forecast's features, `history` (the mean score without it) and `radiation`, its own score."""
+
+    def fit(self, X: pd.DataFrame, scores: np.ndarray, weights: np.ndarray) -> Self:
+        reached = _age(X) < np.inf
+        X, weights = X[reached], weights[reached]
+        surprise = scores[reached] - X.history.to_numpy()
+        inputs = X.filter(regex="^(forecast:|year_sine|year_cosine)").drop(columns=AGE, errors="ignore")
+        self.centre_, self.spread_ = inputs.mean(), inputs.std().where(lambda spread: spread > 0)
+
+        design = self._design(X)
+        prior = np.r_[USUAL_CORRELATION, -(USUAL_CORRELATION**2), np.zeros(design.shape[1] - 2)]
+        days = np.full(len(prior), PRIOR_DAYS)
+        fits = []
+        for reach in REACHES if len(X) else REACHES[:1]:
+            faded = design * _fade(X, reach)[:, None]
+            coefficients = ridge(faded, surprise, weights, prior, days)
+            errors = (surprise - faded @ coefficients) ** 2
+            fits.append((weights @ errors + REACH_EVIDENCE * (reach != REACHES[0]), reach, coefficients, errors))
+        _, self.reach_, self.coefficients_, errors = min(fits, key=lambda fit: fit[0])
+
+        # The share of the variance that a fresh forecast explains: without radiation, and with it.
+        say, optimism = _fade(X, self.reach_) ** 2, 1 + 2 * len(prior) / (weights.sum() + PRIOR_DAYS)
+        kind = X.radiation.notna().to_numpy(int)
+        explained = np.bincount(kind, weights * say * (1 - optimism * errors), 2)
+        usual = PRIOR_DAYS * np.array([0, USUAL_CORRELATION**2])
+        self.explained_ = ((explained + usual) / (np.bincount(kind, weights * say**2, 2) + PRIOR_DAYS)).clip(0, 0.9)
+        return self
+
+    def predict(self, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and the standard deviation of each row's score."""
+        fade = _fade(X, self.reach_)
+        mean = X.history.to_numpy() + fade * (self._design(X) @ self.coefficients_)
+        return mean, np.sqrt(1 - fade**2 * self.explained_[X.radiation.notna().to_numpy(int)])
+
+    def importances(self) -> pd.Series:
+        weights = pd.Series(np.abs(self.coefficients_[4:]), self.centre_.index)
+        return weights.add(abs(self.coefficients_[0]) * (weights.index == INDEX)).filter(like="forecast:")
+
+    def _design(self, X: pd.DataFrame) -> np.ndarray:
+        inputs = (X[self.centre_.index].to_numpy(float) - self.centre_.to_numpy()) / self.spread_.to_numpy()
+        radiation, history = X.radiation.to_numpy(), X.history.to_numpy()
+        leading = [radiation, history * ~np.isnan(radiation), history, np.ones(len(X))]
+        return np.nan_to_num(np.column_stack([*leading, inputs.clip(-3, 3)]))
+
+
+def _age(X: pd.DataFrame) -> np.ndarray:
+    return X[AGE].fillna(np.inf).to_numpy().clip(0) if AGE in X else np.full(len(X), np.inf)
+
+
+def _fade(X: pd.DataFrame, reach: float) -> np.ndarray:
+    age = _age(X)
+    return np.isfinite(age) * np.exp(-((np.nan_to_num(age, posinf=0) / reach) ** 2))
