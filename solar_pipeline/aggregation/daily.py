@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.aggregation.hourly import combination, hour_edges, point_in_time_columns, sensors, value_columns
+from solar_pipeline.aggregation.hourly import combination, hour_edges, point_in_time_columns, sensors
 from solar_pipeline.aggregation.integrate import MIN_COVERAGE, bearing
+from solar_pipeline.quality.feed import value_columns
 from solar_pipeline.quality.timeline import DAILY, DAY, HOUR, NEVER, SOLAR, sun_height, to_seconds, to_times
 from solar_pipeline.schema import TOTAL_OF
 from solar_pipeline.sites import Site

@@ -12,11 +12,12 @@ import pandas as pd
 
 from solar_pipeline.aggregation.integrate import MIN_COVERAGE, Readings, pieces, totals
 from solar_pipeline.quality.checks import excluded_at
+from solar_pipeline.quality.feed import value_columns
+from solar_pipeline.quality.limits import NIGHT_OFFSET
 from solar_pipeline.quality.timeline import DAILY, DAY, HOUR, NEVER, SOLAR, spans, sun_height, to_seconds, to_times
-from solar_pipeline.schema import QUANTITIES, SCHEMAS
+from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.sites import Site
 
-NIGHT_OFFSET = 10  # W/m²; what a pyranometer may read in the dark, from its electronics or from cooling
 SUN_SAMPLES = 6  # steps in which an hour's share of daylight is counted
 
 
@@ -59,13 +60,6 @@ def point_in_time_columns(name: str, value: np.ndarray, withdrawn_at: np.ndarray
         f"{name}_provisional": np.where(withdrawn, value, np.nan),
         f"{name}_withdrawn_at": to_times(np.where(withdrawn, withdrawn_at, NEVER)),
     }
-
-
-def value_columns(table: pd.DataFrame) -> list[str]:
-    """The quantities in a table of readings or hours, and then its extra columns."""
-    declared = {*SCHEMAS["validated_observations"].names, *SCHEMAS["hourly_observations"].names}
-    extra = [name for name in table.select_dtypes("number") if name not in declared]
-    return [name for name in QUANTITIES if name in table] + extra
 
 
 def combination(name: str) -> str:

@@ -1,25 +1,47 @@
-"""Every check, by name."""
+"""Every check, by the name that flags and findings carry.
 
-from dataclasses import dataclass
+They run in this order, and a reading that one rules out on sight is hidden from those after it.
+"""
 
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.quality import clock, dew_point, flatlines, gaps, limits, plant
 from solar_pipeline.quality.timeline import NEVER, to_seconds
 
-
-@dataclass(frozen=True)
-class Check:
-    description: str
-    excludes: bool = True
-
-
-CHECKS = {"range": Check("Values lie within what is physically possible.")}
+CHECKS = {
+    "daylight_saving": clock.DAYLIGHT_SAVING,
+    "wrong_zone": clock.ZONE,
+    "clock_shift": clock.SHIFT,
+    "declared": plant.DECLARED,
+    "sentinel": limits.SENTINEL,
+    "wrong_unit": limits.WRONG_UNIT,
+    "range": limits.RANGE,
+    "dead_wind": flatlines.DEAD_WIND,
+    "dead_pyranometer": flatlines.DEAD_PYRANOMETER,
+    "outage": plant.OUTAGE,
+    "pinned": flatlines.PINNED,
+    "stuck": flatlines.STUCK,
+    "interpolated": flatlines.INTERPOLATED,
+    "sun_limit": limits.SUN_LIMIT,
+    "spike": limits.SPIKE,
+    "dew_point_above_air": dew_point.ABOVE_AIR,
+    "dew_point_missing": dew_point.MISSING,
+    "night_offset": limits.NIGHT,
+    "components": limits.COMPONENTS,
+    "saturated": flatlines.SATURATED,
+    "above_capacity": plant.ABOVE_CAPACITY,
+    "clipping": plant.CLIPPING,
+    "capacity_step": plant.CAPACITY,
+    "gap": gaps.GAP,
+    "incomplete": gaps.INCOMPLETE,
+    "long_rows": gaps.LONG_ROWS,
+}
+EXCLUDING = [name for name, check in CHECKS.items() if check.excludes]
 
 
 def excluded_at(readings: pd.DataFrame, column: str) -> np.ndarray:
-    """When each reading of `column` was ruled out, in seconds, or `NEVER`."""
+    """When each of the validated `readings` of `column` was ruled out, in seconds, or `NEVER`."""
     if f"{column}_flag" not in readings:
         return np.full(len(readings), NEVER)
-    excluded = readings[f"{column}_flag"].isin([name for name, check in CHECKS.items() if check.excludes])
-    return np.where(excluded, to_seconds(readings[f"{column}_known_at"]), NEVER)
+    return np.where(readings[f"{column}_flag"].isin(EXCLUDING), to_seconds(readings[f"{column}_known_at"]), NEVER)

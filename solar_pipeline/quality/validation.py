@@ -1,12 +1,18 @@
-"""Raw observations in; flags, findings and the results of expectations out."""
+"""A year of raw observations in; flagged readings, findings and the verdict of each check out."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.quality.timeline import NEVER, spans, to_times
-from solar_pipeline.schema import QUANTITIES
+from solar_pipeline.quality import clock
+from solar_pipeline.quality.check import Finding
+from solar_pipeline.quality.checks import CHECKS
+from solar_pipeline.quality.expectations import expect, require_structure, run_suite
+from solar_pipeline.quality.feed import Feed
+from solar_pipeline.quality.flags import flag_feed
+from solar_pipeline.quality.timeline import DAILY, spans, to_times
 from solar_pipeline.sites import Site
 
 
@@ -17,16 +23,54 @@ class Validation(NamedTuple):
 
 
 def validate(site: Site, raw: pd.DataFrame, year: int) -> Validation:
-    start, end = site.year_span(year)
-    rows = raw[(raw["time"] >= start) & (raw["time"] < end)].reset_index(drop=True)
-    results = []
-    for name in [name for name in QUANTITIES if name in rows]:
-        bad = (rows[name] < QUANTITIES[name].low) | (rows[name] > QUANTITIES[name].high)
-        rows[f"{name}_flag"] = pd.Series("range", rows.index).where(bad)
-        rows[f"{name}_known_at"] = to_times(np.where(bad, spans(rows)[1], NEVER))
-        times = rows["time"][bad]
-        results.append(("range", name, not bad.any(), int(bad.sum()), times.min(), times.max()))
-    checks = pd.DataFrame(results, columns=["check", "column", "passed", "count", "first", "last"])
-    findings = checks[~checks["passed"]].drop(columns="passed")
-    findings = findings.assign(share=findings["count"] / len(rows), action="excluded", severity="warning")
-    return Validation(rows, findings.assign(message="Impossible values were left out."), checks)
+    """Validate the site's `year`. `raw` should also hold the year before it and the first three weeks after it."""
+    require_structure(raw, f"{site.name}, {year}")
+    readings, found = [], []
+    for feed in _feeds(site, raw, year):
+        rows, findings = flag_feed(feed)
+        readings.append(rows)
+        found += [{"check": name, "source": feed.source, **vars(finding)} for name, finding in findings]
+    findings = pd.DataFrame(found, columns=["check", "source", *Finding.__dataclass_fields__])
+    findings = findings.astype({"check": "str", "source": int, "column": "str", "count": int, "share": float})
+    findings = findings.assign(**{name: to_times(findings[name].to_numpy(float)) for name in ("first", "last")})
+    checks = _verdicts(findings)
+    table = pd.concat(readings) if readings else raw.iloc[:0]
+    return Validation(table.sort_values("time", kind="stable", ignore_index=True), _rated(findings, checks), checks)
+
+
+def _feeds(site: Site, raw: pd.DataFrame, year: int) -> Iterator[Feed]:
+    """Each source's rows by the right clock. A stamp that was moved is kept as `recorded_time`."""
+    for _, rows in raw.groupby([raw["source"], raw["duration"] >= DAILY]):
+        feed = _in_order(site, rows, year)
+        if (error := clock.daylight_saving_error(feed)).any():
+            moved = {"time": to_times(feed.start - error), "recorded_time": feed.rows["time"].where(error != 0)}
+            feed = _in_order(site, feed.rows.assign(**moved), year)
+        if feed.in_year.any():
+            yield feed
+
+
+def _in_order(site: Site, rows: pd.DataFrame, year: int) -> Feed:
+    return Feed(site, rows.iloc[np.argsort(spans(rows)[1], kind="stable")], year)
+
+
+def _verdicts(findings: pd.DataFrame) -> pd.DataFrame:
+    """One expectation for each check, and each column that it found fault with: the share is within tolerance."""
+    summary = {"count": "sum", "first": "min", "last": "max", "share": "sum"}
+    found = findings.groupby(["check", "column"], dropna=False, as_index=False).agg(summary)
+    checks = pd.DataFrame({"check": list(CHECKS)}).merge(found, how="left").fillna({"count": 0, "share": 0})
+    shares = checks["share"].clip(upper=1).rename(str).to_frame().T
+    suite = [
+        expect("ColumnMaxToBeBetween", column=place, max_value=CHECKS[name].tolerance)
+        for place, name in zip(shares, checks["check"], strict=True)
+    ]
+    return checks.astype({"count": int}).assign(passed=[result.success for result in run_suite(shares, suite)])
+
+
+def _rated(findings: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:
+    passed = findings.merge(checks[["check", "column", "passed"]], how="left")["passed"]
+    described = {
+        field: [getattr(CHECKS[name], field) for name in findings["check"]]
+        for field in ("action", "severity", "advice")
+    }
+    rated = findings.assign(**described).astype(dict.fromkeys([*described, "message"], "str"))
+    return rated.assign(severity=rated["severity"].mask(passed.astype(bool), "info"))

@@ -8,6 +8,7 @@ from solar_pipeline.aggregation.daily import daily
 from solar_pipeline.aggregation.hourly import hourly
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.tables import content_digest
+from solar_pipeline.quality.flags import PATIENCE
 from solar_pipeline.quality.timeline import DAILY
 from solar_pipeline.quality.validation import validate
 from solar_pipeline.sites import Site
@@ -15,7 +16,7 @@ from solar_pipeline.sites import Site
 log = logging.getLogger(__name__)
 
 LOOK_BACK = pd.Timedelta(days=366)  # a clock is judged against its last two changes of season
-LOOK_AHEAD = pd.Timedelta(days=21)  # no check takes longer to rule on a reading
+LOOK_AHEAD = pd.Timedelta(seconds=PATIENCE)
 SEAM = pd.Timedelta(days=2)  # no hour depends on readings further away
 
 
@@ -28,7 +29,9 @@ def validated_observations(lake: Lake, site: Site, year: int) -> None:
         for part in parts:
             lake.remove(part)
         return
-    inputs = fingerprint(_settings(site), site.plant, site.exclude, _inputs(lake, site, source, year, LOOK_AHEAD))
+    inputs = fingerprint(
+        _settings(site), site.plant, site.exclude, site.sources, _inputs(lake, site, source, year, LOOK_AHEAD)
+    )
     if all(lake.is_current(part, inputs) for part in parts):
         return
     log.info("%s: validating %d", site.name, year)

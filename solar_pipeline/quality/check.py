@@ -1,0 +1,69 @@
+"""What a check is, and what it finds."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from solar_pipeline.quality.feed import Feed, Sensor
+from solar_pipeline.quality.timeline import to_times
+from solar_pipeline.schema import QUANTITIES
+from solar_pipeline.sites import Site
+
+EVERY = tuple(QUANTITIES)
+IRRADIANCE = ("ghi", "dni", "dhi", "poa_global")
+POWER = ("ac_power",)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`count` readings from `first` to `last` (seconds), which are a `share` of the year's. No column means all."""
+
+    column: str | None
+    first: float
+    last: float
+    count: int
+    share: float
+    message: str
+
+
+@dataclass(frozen=True)
+class Check:
+    """One kind of fault. `description` says what should hold, and `advice` what the user can do when it does not.
+
+    `flag` is given each sensor among `columns`. It returns, for every reading, the time at which it became known to
+    be at fault, or `NEVER`; so it may use no reading later than that. `fault` completes "12 readings ...".
+    `report` is given each feed, and returns findings that change no reading.
+    A finding whose share is within `tolerance` passes, and has the severity `info`.
+    """
+
+    description: str
+    advice: str
+    action: Literal["excluded", "reported", "corrected", "derived", "zeroed", "stopped"] = "excluded"
+    severity: Literal["info", "warning", "error"] = "warning"
+    tolerance: float = 0.0
+    columns: tuple[str, ...] = ()
+    flag: Callable[[Sensor], np.ndarray] | None = None
+    fault: str = ""
+    report: Callable[[Feed], Iterable[Finding]] | None = None
+
+    @property
+    def excludes(self) -> bool:
+        return self.action in ("excluded", "stopped")
+
+
+def about(feed: Feed, column: str | None, rows: np.ndarray, message: str) -> Iterable[Finding]:
+    """The finding, if there is one, about those of the feed's `rows` (a mask) that lie in its year."""
+    if (chosen := rows & feed.in_year).any():
+        measured = feed.in_year & ~np.isnan(feed.values[column]) if column in feed.values else feed.in_year
+        first, last, count = feed.start[chosen].min(), feed.start[chosen].max(), int(chosen.sum())
+        yield Finding(column, first, last, count, count / int((measured | chosen).sum()), message)
+
+
+def date_of(site: Site, seconds: float) -> str:
+    return f"{site.local(to_times(np.array([seconds])))[0]:%Y-%m-%d}"
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'' if round(number) == 1 else 's'}"

@@ -1,0 +1,154 @@
+"""What a check is given: one source's rows (a feed), or one column of them (a sensor). Times are in seconds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.quality.timeline import (
+    DAILY,
+    DAY,
+    HOUR,
+    NEVER,
+    logging_step,
+    solar_days,
+    spans,
+    sun_height,
+    to_times,
+)
+from solar_pipeline.schema import QUANTITIES, SCHEMAS
+from solar_pipeline.sites import Site
+
+CLOCK_SLACK = HOUR  # a clock or a longitude may be this far off without any reading being blamed for it
+MEMORY = 30 * DAY  # how far back a check looks, except for a plant's usual peak and the clock
+
+
+def value_columns(table: pd.DataFrame) -> list[str]:
+    """The quantities in a table of readings or hours, and then its extra columns."""
+    declared = {*SCHEMAS["validated_observations"].names, *SCHEMAS["hourly_observations"].names}
+    extra = [name for name in table.select_dtypes("number") if name not in declared]
+    return [name for name in QUANTITIES if name in table] + extra
+
+
+class Feed:
+    """The rows of one source, all daily or all shorter, in order of time: a `year` and its margins."""
+
+    def __init__(self, site: Site, rows: pd.DataFrame, year: int) -> None:
+        self.site, self.rows = site, rows
+        self.source = int(rows["source"].iloc[0])
+        self.start, self.end = spans(rows)
+        self.duration = rows["duration"].to_numpy(float)
+        self.is_daily = bool(self.duration[0] >= DAILY)
+        self.year = tuple(moment.timestamp() for moment in site.year_span(year))
+        self.in_year = (self.start >= self.year[0]) & (self.start < self.year[1])
+        measured = [name for name in QUANTITIES if name in rows and rows[name].notna().any()]
+        self.values = {name: rows[name].to_numpy(float) for name in measured}
+        self._hidden = {name: np.isnan(values) for name, values in self.values.items()}
+        self._sensors: dict[str, Sensor] = {}
+
+    @cached_property
+    def day(self) -> np.ndarray:
+        """Solar time at each row's middle, in days. Its whole part names the day from one solar midnight on."""
+        return solar_days(self.site, (self.start + self.end) / 2)
+
+    @cached_property
+    def sun(self) -> np.ndarray:
+        """The greatest cosine of the zenith during each row."""
+        return sun_height(self.site, self.start, self.end)
+
+    @cached_property
+    def sun_at_most(self) -> np.ndarray:
+        """`sun`, were the clock off by up to `CLOCK_SLACK`."""
+        return sun_height(self.site, self.start - CLOCK_SLACK, self.end + CLOCK_SLACK)
+
+    def usable(self, column: str) -> np.ndarray:
+        """A column without the readings that earlier checks ruled out on sight."""
+        if column not in self.values:
+            return np.full(len(self.end), np.nan)
+        return np.where(self._hidden[column], np.nan, self.values[column])
+
+    def hide(self, column: str, rows: np.ndarray) -> None:
+        if len(rows) and column in self.values:
+            self._hidden[column][rows] = True
+            self._sensors.pop(column, None)
+
+    def sensor(self, column: str) -> "Sensor":
+        if column not in self._sensors:
+            recent = (self.end > self.year[0] - MEMORY) | (column == "ac_power")
+            self._sensors[column] = Sensor(self, column, np.flatnonzero(recent & ~self._hidden[column]))
+        return self._sensors[column]
+
+
+class Sensor:
+    """The usable readings of one column. `rows` are their positions in the feed."""
+
+    def __init__(self, feed: Feed, column: str, rows: np.ndarray) -> None:
+        self.feed, self.column, self.rows = feed, column, rows
+        self.value, self.end = feed.values[column][rows], feed.end[rows]
+        self.step = logging_step(self.end, feed.duration[rows])
+        self.gap = np.diff(self.end, prepend=-NEVER)
+        self.change = np.diff(self.value, prepend=np.nan)
+
+    @property
+    def sun(self) -> np.ndarray:
+        return self.feed.sun[self.rows]
+
+    @cached_property
+    def day(self) -> np.ndarray:
+        return np.floor(self.feed.day[self.rows])
+
+    @property
+    def same_day(self) -> np.ndarray:
+        return np.diff(self.day, prepend=np.nan) == 0
+
+    def earlier_peak(self, days: int, quantile: float = 1.0, at_least: int = 1) -> np.ndarray:
+        """A quantile of the daily peaks of the `days` before each reading's own; NaN until there are `at_least`."""
+        peaks = pd.Series(self.value).groupby(self.day).max()
+        window = peaks.where(peaks > 0).set_axis(to_times(peaks.index.to_numpy() * DAY))
+        earlier = window.rolling(f"{days}D", min_periods=at_least, closed="left").quantile(quantile)
+        return earlier.to_numpy()[np.searchsorted(peaks.index, self.day)]
+
+    @cached_property
+    def size(self) -> np.ndarray:
+        """A plant's stated capacity, or else its usual daily peak until then."""
+        stated = self.feed.site.plant.capacity_kw
+        return np.full(len(self.value), stated) if stated else self.earlier_peak(365, 0.5, at_least=14)
+
+    def on_sight(self, wrong: np.ndarray) -> np.ndarray:
+        """The verdict on readings that are known to be `wrong` as soon as they are made."""
+        return np.where(wrong, self.end, NEVER)
+
+    def runs(self, continues: np.ndarray) -> "Runs":
+        """Stretches in which each reading `continues` the one before. A silence of over a day ends one too."""
+        starts = ~continues | (self.gap > np.maximum(DAY, 2 * self.step))
+        return Runs(self.end, np.maximum.accumulate(np.where(starts, np.arange(len(starts)), 0)))
+
+    def spells(self, member: np.ndarray, continues: np.ndarray | bool = True) -> "Runs":
+        """`runs` of readings that are each a `member`."""
+        return self.runs(member & np.r_[False, member[:-1]] & continues)
+
+
+@dataclass(frozen=True)
+class Runs:
+    """`first` is the position at which each reading's run began."""
+
+    end: np.ndarray
+    first: np.ndarray
+
+    @property
+    def count(self) -> np.ndarray:
+        return np.arange(len(self.first)) - self.first + 1
+
+    def total(self, amounts: np.ndarray) -> np.ndarray:
+        """The sum of `amounts` over each run so far."""
+        running = np.cumsum(amounts)
+        return running - running[self.first] + amounts[self.first]
+
+    def verdict(self, proven: np.ndarray, wrong: np.ndarray | bool = True) -> np.ndarray:
+        """When each `wrong` reading was known to be so: once its run was first `proven`, and not before its end."""
+        proofs = np.flatnonzero(proven)
+        if not len(proofs):
+            return np.full(len(self.end), NEVER)
+        proof = proofs[np.minimum(np.searchsorted(proofs, self.first), len(proofs) - 1)]
+        return np.where(wrong & (self.first[proof] == self.first), np.maximum(self.end, self.end[proof]), NEVER)

@@ -1,0 +1,96 @@
+"""Running the checks over a feed. Each reading keeps one flag: the first exclusion to become known, or else a note."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.quality import clock, dew_point
+from solar_pipeline.quality.check import Finding, about, counted, date_of
+from solar_pipeline.quality.checks import CHECKS
+from solar_pipeline.quality.feed import Feed, value_columns
+from solar_pipeline.quality.timeline import DAY, NEVER, to_times
+from solar_pipeline.schema import QUANTITIES
+
+PATIENCE = 21 * DAY  # a reading that has stood this long is never withdrawn
+NAMES = list(CHECKS)
+_EXCLUDES = np.array([*(check.excludes for check in CHECKS.values()), False])  # the last is for no flag
+
+
+class Flags:
+    """For each row of one column: the position of a check in `CHECKS` (-1 for none), and when it was known."""
+
+    def __init__(self, rows: int) -> None:
+        self.check, self.known_at = np.full(rows, -1, np.int8), np.full(rows, NEVER)
+
+    def add(self, name: str, rows: np.ndarray, known_at: np.ndarray) -> None:
+        new, old = CHECKS[name].excludes, _EXCLUDES[self.check[rows]]
+        wins = (new > old) | ((new == old) & (known_at < self.known_at[rows]))
+        self.check[rows[wins]], self.known_at[rows[wins]] = NAMES.index(name), known_at[wins]
+
+
+def flag_feed(feed: Feed) -> tuple[pd.DataFrame, list[tuple[str, Finding]]]:
+    """The year's rows with their flags and derived dew points, and the findings of each check."""
+    flags = {column: Flags(len(feed.end)) for column in value_columns(feed.rows)}
+    for stopped, _ in clock.wrong_zone(feed):
+        for column in flags:
+            rows = np.flatnonzero(stopped & feed.rows[column].notna())
+            flags[column].add("wrong_zone", rows, feed.end[rows])
+            feed.hide(column, rows)
+    for name in CHECKS:
+        _apply(name, feed, flags)
+    findings = [(name, finding) for name in CHECKS for finding in _findings(name, feed, flags)]
+    columns = _fill_dew_point(feed, flags)
+    for column, found in flags.items():
+        if column in QUANTITIES or (found.check >= 0).any():
+            columns[f"{column}_flag"] = pd.array([*NAMES, None], "str").take(found.check[feed.in_year])
+            columns[f"{column}_known_at"] = to_times(found.known_at[feed.in_year])
+    return feed.rows[feed.in_year].assign(**columns), findings
+
+
+def _apply(name: str, feed: Feed, flags: dict[str, Flags]) -> None:
+    check = CHECKS[name]
+    for column in feed.values:
+        if check.flag and column in check.columns and len((sensor := feed.sensor(column)).rows):
+            known_at = check.flag(sensor)
+            found = known_at <= sensor.end + PATIENCE
+            flags[column].add(name, sensor.rows[found], known_at[found])
+            if check.excludes:
+                feed.hide(column, sensor.rows[known_at <= sensor.end])
+
+
+def _findings(name: str, feed: Feed, flags: dict[str, Flags]) -> Iterable[Finding]:
+    check = CHECKS[name]
+    if check.report:
+        yield from check.report(feed)
+    for column in feed.values if check.flag else ():
+        if (rows := (flags[column].check == NAMES.index(name)) & feed.in_year).any():
+            low, high = (f"{extreme(feed.values[column][rows]):.6g}" for extreme in (np.min, np.max))
+            values = f"{low if low == high else f'{low} to {high}'} {QUANTITIES[column].unit}"
+            message = f"{counted(rows.sum(), 'reading')} ({values}) {check.fault}: {_periods(feed, rows)}."
+            yield from about(feed, column, rows, message)
+
+
+def _periods(feed: Feed, rows: np.ndarray, most: int = 4) -> str:
+    """The dates of the largest few clusters of `rows`."""
+    times = feed.start[rows]
+    clusters = np.split(times, np.flatnonzero(np.diff(times) > 1.5 * DAY) + 1)
+    largest = sorted(sorted(clusters, key=len, reverse=True)[:most], key=min)
+    dates = [" to ".join(dict.fromkeys(date_of(feed.site, time) for time in cluster[[0, -1]])) for cluster in largest]
+    return ", ".join(dates) + (f" and {counted(len(clusters) - most, 'other period')}" if len(clusters) > most else "")
+
+
+def _fill_dew_point(feed: Feed, flags: dict[str, Flags]) -> dict[str, object]:
+    """The dew point with its blanks derived. A derived value falls with either of its inputs."""
+    derived = dew_point.derived(feed)
+    rows = np.flatnonzero(~np.isnan(derived))
+    if not len(rows):
+        return {}
+    found = flags.setdefault("temp_dew", Flags(len(derived)))
+    found.add("dew_point_missing", rows, feed.end[rows])
+    for source in (flags[column] for column in dew_point.INPUTS):
+        for check in np.unique(source.check[rows]):
+            if _EXCLUDES[check]:
+                fallen = rows[source.check[rows] == check]
+                found.add(NAMES[check], fallen, source.known_at[fallen])
+    return {"temp_dew": np.where(np.isnan(derived), feed.values.get("temp_dew", np.nan), derived)[feed.in_year]}

@@ -1,0 +1,140 @@
+"""Sensors that stopped following the weather: dead, stuck, pinned at a limit, or replaced by a straight line."""
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.quality.check import IRRADIANCE, Check
+from solar_pipeline.quality.feed import MEMORY, Sensor
+from solar_pipeline.quality.timeline import HOUR, NEVER, SOLAR, to_times
+
+TEMPERATURES = ("temp_air", "temp_dew")
+HIGH_SUN = 0.26  # the cosine of the zenith with the sun 15° up
+# Hours for which a reading may stay the same. Calm, and saturated air, may last longer.
+STEADY_HOURS = {
+    "temp_air": 8,
+    "temp_max": 8,
+    "temp_min": 8,
+    "temp_dew": 12,
+    "relative_humidity": 12,
+    "pressure": 12,
+    "wind_speed": 12,
+    "wind_gust": 12,
+    "wind_direction": 24,
+}
+
+
+def _dead_wind(sensor: Sensor) -> np.ndarray:
+    still = sensor.value == 0
+    spells = sensor.spells(still)
+    return spells.verdict((spells.total(sensor.step) >= 48 * HOUR) & (spells.count >= 4))
+
+
+def dark_by_day(sensor: Sensor, nothing: float, bright: np.ndarray | float) -> np.ndarray:
+    """The daylight readings of a spell of `nothing` that lasts through three hours of high sun.
+
+    A storm can do that too, so the same day must either be `bright` at some time or stay dark from dawn to 15:00.
+    """
+    dark = sensor.value <= nothing
+    spells, days = sensor.spells(dark, sensor.same_day), sensor.runs(sensor.same_day)
+    long = dark & (spells.total(sensor.step * (sensor.sun > HIGH_SUN)) >= 3 * HOUR)
+    late = sensor.feed.is_daily | (sensor.feed.day[sensor.rows] % 1 > 15 / 24)
+    no_storm = (sensor.value > bright) | (late & (days.total(~dark & (sensor.sun > HIGH_SUN)) == 0))
+    return np.maximum(spells.verdict(long, sensor.sun > 0), days.verdict(no_storm))
+
+
+def _stuck(sensor: Sensor) -> np.ndarray:
+    """A coarse sensor often repeats itself, so a run must also be ten times as long as its earlier runs."""
+    runs = sensor.runs(sensor.change == 0)
+    hours = runs.total(sensor.step) / HOUR
+    if sensor.column in SOLAR:
+        # A plateau at the top is clipping or saturation, until it outlasts the sun.
+        peak = sensor.earlier_peak(30)
+        floor = 0.03 * np.fmin(sensor.size, peak) if sensor.column == "ac_power" else 20
+        odd = (sensor.value > floor) & ((sensor.value < 0.9 * peak) | (sensor.sun < 0))
+        return runs.verdict(odd & (hours >= 3) & (runs.count >= 4))
+    starts = np.flatnonzero(runs.count == 1)
+    lengths = pd.Series(np.diff(starts, prepend=np.nan)).rolling(50, min_periods=1).mean()
+    usual = lengths.fillna(5).to_numpy()[np.searchsorted(starts, runs.first)]
+    natural = sensor.value >= 95 if sensor.column == "relative_humidity" else False
+    calm = sensor.value == 0 if sensor.column in ("wind_speed", "wind_gust") else False
+    return runs.verdict((hours >= STEADY_HOURS[sensor.column]) & (runs.count >= 10 * usual), ~np.array(natural | calm))
+
+
+def _piled_up(sensor: Sensor, sign: int, band: float, hours: float) -> np.ndarray:
+    """Readings at the month's highest value (or lowest, for a `sign` of -1), where that is met again and again.
+
+    Weather thins out toward its extremes, so more time at the extreme than in the `band` beside it means a limit.
+    """
+    value = sign * sensor.value
+    extreme = pd.Series(value, to_times(sensor.end)).rolling(pd.Timedelta(seconds=MEMORY)).max().to_numpy()
+    reigns, at = sensor.runs(np.diff(extreme, prepend=np.nan) == 0), value == extreme
+    time_at, time_near = reigns.total(sensor.step * at), reigns.total(sensor.step * (~at & (value >= extreme - band)))
+    visits = reigns.total(at & (sensor.change != 0))
+    return reigns.verdict((time_at >= hours * HOUR) & (time_at > 2 * time_near) & (visits >= 3), at)
+
+
+def _pinned(sensor: Sensor) -> np.ndarray:
+    ceiling = _piled_up(sensor, 1, band=1, hours=12)
+    return np.minimum(ceiling, _piled_up(sensor, -1, band=1, hours=12)) if sensor.column in TEMPERATURES else ceiling
+
+
+def _saturated(sensor: Sensor) -> np.ndarray:
+    return np.where(sensor.value > 300, _piled_up(sensor, 1, band=10, hours=6), NEVER)
+
+
+def _interpolated(sensor: Sensor) -> np.ndarray:
+    """The inner readings of a sloping straight line. Rounded weather makes short ones by chance, light hardly ever."""
+    slope = sensor.change / np.where(sensor.gap > 0, sensor.gap, np.nan)
+    bend = abs(np.diff(slope, prepend=np.nan))
+    straight = (bend <= 0.005 * np.minimum(sensor.gap / HOUR, 1) * abs(slope)) & (slope != 0)
+    lines = sensor.spells(straight)
+    needed = 4 if sensor.column in SOLAR else 9
+    known = lines.verdict(straight & (lines.count >= needed) & (lines.total(sensor.step) >= 3 * HOUR))
+    return np.r_[known[1:], NEVER]  # a reading is straight when the one before it lies on the line
+
+
+DEAD_WIND = Check(
+    "Wind and gust do not read zero for two days on end.",
+    "Check the anemometer for ice, a seized bearing or a loose cable.",
+    columns=("wind_speed", "wind_gust"),
+    flag=_dead_wind,
+    fault="came from a dead anemometer",
+)
+DEAD_PYRANOMETER = Check(
+    "Irradiance is above zero while the sun is high.",
+    "Check the pyranometer for snow, a cover or a loose cable.",
+    columns=("ghi", "poa_global"),
+    flag=lambda sensor: dark_by_day(sensor, nothing=1.5, bright=200),
+    fault="showed darkness under a high sun",
+)
+STUCK = Check(
+    "No sensor repeats one value for longer than the weather would.",
+    "Check the sensor, and whether the logger repeats its last value when it gets none.",
+    columns=(*SOLAR, *STEADY_HOURS),
+    flag=_stuck,
+    fault="repeated one value",
+)
+PINNED = Check(
+    "Temperature and wind do not pile up at a floor or a ceiling.",
+    "The sensor or the export cuts values off. Use a source that has their full range.",
+    columns=(*TEMPERATURES, "wind_speed", "wind_gust"),
+    flag=_pinned,
+    fault="sat at a floor or ceiling",
+)
+SATURATED = Check(
+    "Irradiance does not pile up at the top of the sensor's range.",
+    "The brightest moments read too low. They are kept, since leaving them out would be worse.",
+    action="reported",
+    tolerance=0.005,
+    columns=IRRADIANCE,
+    flag=_saturated,
+    fault="sat at the top of the sensor's range",
+)
+INTERPOLATED = Check(
+    "Gaps were not filled with straight lines.",
+    "Export the data without gap filling.",
+    tolerance=0.002,
+    columns=(*SOLAR, *TEMPERATURES, "relative_humidity", "pressure", "wind_speed"),
+    flag=_interpolated,
+    fault="lay on a straight line, as if filled in",
+)

@@ -1,0 +1,159 @@
+"""Readings that cannot be true: error codes, wrong units, and values beyond physics or beyond the sun."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from solar_pipeline.quality.check import EVERY, IRRADIANCE, POWER, Check, Finding, about
+from solar_pipeline.quality.expectations import expect, unexpected
+from solar_pipeline.quality.feed import Feed, Sensor
+from solar_pipeline.quality.timeline import HOUR, NEVER, SOLAR, sun_height
+from solar_pipeline.schema import QUANTITIES
+
+# What loggers and archives write for "no reading", and what a conversion of units may have made of it.
+_CODES = np.array([-99, -99.9, -99.99, -888.88, -888.9, -999, -999.9, -6999, -7999, -9999, -9999.9, -99999, -32768])
+_CODES = np.r_[_CODES, 999, 999.9, 6999, 7999, 9999, 9999.9, 99999, 32767, 65535]
+_SCALES = (1, 1e-3, 1e3, 100, 1 / 3.6, 1 / 0.0036, 0.44704, 0.514444, 25.4, 3386.39)
+CODES = np.r_[np.outer(_SCALES, _CODES).ravel(), (_CODES - 32) / 1.8, _CODES - 273.15]
+
+SOLAR_CONSTANT = 1361  # W/m²
+PERIHELION = 1.034 * SOLAR_CONSTANT
+NIGHT_OFFSET = 30  # W/m²; the zero offset allowed to the lowest class of pyranometer in ISO 9060
+# QCRad's "physically possible" limits (Long and Shi 2008), as factor × sun^power + offset. An array can face the sun.
+QCRAD = {"ghi": (1.5, 1.2, 100), "dhi": (0.95, 1.2, 50), "dni": (1, 0, 0), "poa_global": (1.5, 0, 100)}
+SPIKES = {"temp_air": 10, "temp_dew": 15, "relative_humidity": 60, "pressure": 1500, "wind_speed": 20}
+
+
+def _sentinel(sensor: Sensor) -> np.ndarray:
+    """A code that could also be a reading, such as 999 W/m², is left alone."""
+    value, quantity = sensor.value, QUANTITIES[sensor.column]
+    impossible = value < 0 if sensor.column == "ac_power" else (value < quantity.low) | (value > quantity.high)
+    suspects = np.unique(value[impossible])
+    codes = np.sort(CODES)
+    near = np.searchsorted(codes, suspects + 1e-5 * abs(suspects)) > np.searchsorted(
+        codes, suspects - 1e-5 * abs(suspects)
+    )
+    # A plant draws a little at night, which in kW can match a small code by chance.
+    return sensor.on_sight(np.isin(value, suspects[near & (abs(suspects) > 0.8)]))
+
+
+def _wrong_unit(sensor: Sensor) -> np.ndarray:
+    """Too large: the rest of a day with three such readings goes too. Too small: a faint copy of a sunny day."""
+    value, sun = sensor.value, sensor.sun
+    full = sensor.size if sensor.column == "ac_power" else 1000.0
+    huge = value > 30 * full
+    days = sensor.runs(sensor.same_day)
+    too_large = np.minimum(sensor.on_sight(huge), days.verdict(days.total(huge) >= 3, value > 0))
+
+    faint = value < 0.0015 * full
+    spells = sensor.spells(faint)
+    alive = faint & (value > 0.0001 * full) & (sensor.change != 0) & (sun > 0.2)
+    proven = spells.total(alive * np.minimum(sensor.step, 6 * HOUR)) >= 12 * HOUR
+    return np.minimum(too_large, spells.verdict(proven, (value > 0) & (sun > 0.1)))
+
+
+def _out_of_range(sensor: Sensor) -> np.ndarray:
+    if sensor.column == "ac_power":
+        return sensor.on_sight(np.isinf(sensor.value) | (sensor.value < -0.1 * sensor.size))
+    quantity = QUANTITIES[sensor.column]
+    bounds = expect("ColumnValuesToBeBetween", column=sensor.column, min_value=quantity.low, max_value=quantity.high)
+    return sensor.on_sight(unexpected({sensor.column: sensor.value}, bounds))
+
+
+def _beyond_the_sun(sensor: Sensor) -> np.ndarray:
+    feed = sensor.feed
+    sun = feed.sun_at_most[sensor.rows].clip(min=0)
+    if sensor.column == "ac_power":
+        return sensor.on_sight((sun == 0) & (sensor.value > 0.05 * sensor.size))
+    if feed.is_daily and sensor.column in ("ghi", "dhi"):
+        heights = [sun_height(feed.site, sensor.end - (hour + 0.5) * HOUR).clip(min=0) for hour in range(24)]
+        return sensor.on_sight(sensor.value > PERIHELION * np.mean(heights, axis=0) + 10)
+    factor, power, offset = QCRAD[sensor.column]
+    return sensor.on_sight(sensor.value > np.where(sun > 0, factor * PERIHELION * sun**power + offset, NIGHT_OFFSET))
+
+
+def _spike(sensor: Sensor) -> np.ndarray:
+    """One reading far from both neighbours, which agree. Clouds do that to light, so power must also be a record."""
+    if sensor.column == "ac_power":
+        peak = np.fmax(sensor.earlier_peak(365, 0.98, at_least=14), sensor.feed.site.plant.capacity_kw or np.nan)
+        jump = np.where(sensor.value > 1.5 * peak, 0.5 * peak, np.inf)
+    else:
+        jump = np.full(len(sensor.value), SPIKES[sensor.column])
+    rise = np.where(sensor.gap <= 3 * HOUR, sensor.change, np.nan)
+    fall = -np.r_[rise[1:], np.nan]
+    smaller = np.minimum(abs(rise), abs(fall))
+    alone = (rise * fall > 0) & (smaller > jump) & (abs(rise - fall) < smaller)
+    return np.where(alone, np.r_[sensor.end[1:], NEVER], NEVER)
+
+
+def _night_offset(feed: Feed) -> Iterable[Finding]:
+    for column in IRRADIANCE:
+        if column in feed.values:
+            value = feed.usable(column)
+            night = feed.in_year & (feed.sun_at_most < 0) & ~np.isnan(value)
+            if night.any() and (offset := np.median(value[night])) != 0:
+                yield from about(feed, column, night & (value != 0), f"The night reads about {offset:.2g} W/m².")
+
+
+def _components(feed: Feed) -> Iterable[Finding]:
+    """QCRad's comparisons, at its looser bounds for a low sun. They cannot tell which of the sensors is wrong."""
+    if "ghi" not in feed.values or "dhi" not in feed.values or feed.is_daily:
+        return
+    ghi, dhi, dni = (feed.usable(column) for column in ("ghi", "dhi", "dni"))
+    total = dhi + dni * sun_height(feed.site, (feed.start + feed.end) / 2)
+    disagree = (ghi > 50) & (feed.sun > 0.25) & ((dhi > 1.1 * ghi) | (abs(total - ghi) > 0.15 * ghi + 20))
+    yield from about(feed, "ghi", disagree, "Diffuse exceeds global irradiance, or with direct does not add up to it.")
+
+
+SENTINEL = Check(
+    "No reading is a logger's code for a missing value, such as -888.88 or -9999.",
+    "Check the sensor's cable if this goes on.",
+    columns=EVERY,
+    flag=_sentinel,
+    fault="held an error code",
+)
+WRONG_UNIT = Check(
+    "Irradiance and power are not a thousand times too large or too small.",
+    "Correct the column's `unit` or `plant.capacity_kw` in the site file. Files in another unit need their own source.",
+    severity="error",
+    columns=SOLAR,
+    flag=_wrong_unit,
+    fault="seemed a thousand times off",
+)
+RANGE = Check(
+    "Values lie within what is physically possible.",
+    "If most of a column is affected, correct its `unit` in the site file.",
+    columns=EVERY,
+    flag=_out_of_range,
+    fault="lay outside what is physically possible",
+)
+SUN_LIMIT = Check(
+    "Irradiance stays within QCRad's limit for the sun's height, and a plant produces nothing at night.",
+    "If this is frequent, check the site's coordinates and the files' time zone.",
+    tolerance=0.001,
+    columns=SOLAR,
+    flag=_beyond_the_sun,
+    fault="exceeded what the sun could give",
+)
+SPIKE = Check(
+    "No single reading leaps away from both of its neighbours.",
+    "Look for a loose contact if this is frequent.",
+    tolerance=0.001,
+    columns=(*SPIKES, *POWER),
+    flag=_spike,
+    fault="leapt away from both neighbours",
+)
+NIGHT = Check(
+    "Irradiance is zero at night.",
+    "Nothing to do: a small offset is normal for a pyranometer.",
+    action="zeroed",
+    tolerance=1,
+    report=_night_offset,
+)
+COMPONENTS = Check(
+    "Global, diffuse and direct irradiance agree with each other.",
+    "Clean and level the sensors, and check the tracker or shadow band.",
+    action="reported",
+    tolerance=0.02,
+    report=_components,
+)
