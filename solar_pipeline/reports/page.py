@@ -1,5 +1,6 @@
 """Templates become single files that work offline. Every value is escaped."""
 
+import hashlib
 import math
 from functools import cache
 from pathlib import Path
@@ -7,6 +8,9 @@ from typing import Any
 
 import jinja2
 import pandas as pd
+from markupsafe import Markup
+
+from solar_pipeline.reports import words
 
 TEMPLATES = Path(__file__).parent / "templates"
 
@@ -29,8 +33,15 @@ def _environment() -> jinja2.Environment:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["number"] = number
+    environment.globals["words"] = words
     return environment
 
 
-def render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+def render(template: str, **values: Any) -> Markup:
+    """HTML, marked as such so that another template can take it in."""
+    return Markup(_environment().get_template(template).render(values))
+
+
+@cache
+def templates_version() -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(TEMPLATES.iterdir()))).hexdigest()

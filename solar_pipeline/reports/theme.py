@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,6 +23,7 @@ P = ParamSpec("P")
 BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#56b4e9", "#cc79a7"
 INK, GREY, FAINT = "#1c2430", "#667085", "#e4e7ec"
 WIDTH = 360  # points
+CLOUD_POINTS = 4000
 STYLE: dict[Any, Any] = {
     "font.size": 11,
     "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans", "sans-serif"],
@@ -44,7 +46,6 @@ STYLE: dict[Any, Any] = {
     "axes.grid.axis": "y",
     "axes.axisbelow": True,
     "axes.xmargin": 0.01,
-    "axes.formatter.useoffset": False,
     "grid.color": FAINT,
     "xtick.color": GREY,
     "ytick.color": GREY,
@@ -78,6 +79,10 @@ def chart(
                 warnings.filterwarnings("ignore", "Glyph .* missing")
                 figure, svg = Figure((WIDTH / 72, height / 72)), io.BytesIO()
                 axes = figure.subplots(rows, columns, gridspec_kw=margins | {"hspace": 0.55, "wspace": 0.25})
+                for ax in figure.axes:
+                    ax.locator_params(nbins=5)
+                    for axis in (ax.xaxis, ax.yaxis):
+                        axis.set_major_formatter(_tick)
                 draw(axes, *args, **kwargs)
                 figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
             return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
@@ -87,8 +92,14 @@ def chart(
     return decorate
 
 
+def _tick(value: float, _: Any) -> str:
+    """Short enough for the margin, also for a large plant."""
+    size, suffix = (1e6, "M") if abs(value) >= 1e6 else (1e3, "k") if abs(value) >= 1e5 else (1, "")
+    return f"{round(value / size, 8):z,g}{suffix}".replace("-", "−")
+
+
 def label(ax: Axes, x: str = "", y: str = "") -> None:
-    """Name the axes, units included. The vertical one is named above itself, where it reads level and costs no width."""
+    """Name the axes, with units. The vertical one is named above itself, where it reads level and costs no width."""
     box = ax.get_position()
     height = box.height * ax.figure.bbox.height * 72 / ax.figure.dpi
     ax.set_xlabel(x)
@@ -109,3 +120,24 @@ def date_axis(ax: Axes) -> None:
     starts = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
     ax.xaxis.set_major_locator(locator)
     ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, None, formats, None, starts, show_offset=False))
+
+
+def cloud(ax: Axes, x: Any, y: Any, colour: str = BLUE, marker: str = "o") -> None:
+    """A scatter plot whose cost and size do not grow with the data. Thinning keeps the extremes."""
+    x, y = np.asarray(x), np.asarray(y)
+    if len(x) > CLOUD_POINTS:
+        extremes = [x.argmin(), x.argmax(), y.argmin(), y.argmax()]
+        kept = np.r_[np.random.default_rng(0).choice(len(x), CLOUD_POINTS, replace=False), extremes]
+        x, y = x[kept], y[kept]
+    look: dict[str, Any] = {"ms": 2.5, "mew": 0} if marker == "o" else {"ms": 3.5, "mew": 0.8}
+    ax.plot(x, y, marker, color=colour, alpha=float(np.clip(400 / (len(x) + 1), 0.25, 0.9)), rasterized=True, **look)
+    ax.margins(0.03)
+
+
+def colour_key(ax: Axes, image: Any, name: str) -> None:
+    """The scale of a heat map, along the foot of the figure."""
+    figure = ax.figure
+    bar = figure.colorbar(image, figure.add_axes((0.45, 0.1, 0.48, 0.035)), orientation="horizontal")
+    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.ax.locator_params(nbins=4)
+    figure.text(0.42, 0.1, name, ha="right", color=GREY)

@@ -1,36 +1,135 @@
 """A site's report, and the page that lists every site."""
 
+from collections.abc import Callable
+from typing import Any
+
 import pandas as pd
 
+from solar_pipeline.errors import PipelineError
+from solar_pipeline.evaluation.monitoring import STALE_AFTER
 from solar_pipeline.evaluation.verification import leaderboard
 from solar_pipeline.lake import Lake, Part, fingerprint
-from solar_pipeline.reports.page import render
+from solar_pipeline.lake.cache import cached
+from solar_pipeline.reports import attention, fleet, model, words
+from solar_pipeline.reports.attention import Notice
+from solar_pipeline.reports.page import number, render, templates_version
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
+from solar_pipeline.stages import archive, champions, clock
 from solar_pipeline.stages.backtests import read_backtest
 
 TABLE = "reports"
+DATA = ("raw_observations", "validated_observations", "hourly_observations", "daily_observations")
+FIGURED = (*DATA, "seasonal_differences")
+LISTED = ("landed_files", "quality_findings", "selected_features", "trained_models", "champions", "health")
+SCORED = ("track_record", "estimates")
 
 
 def report(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
     """Write the site's report and leaderboard, unless their inputs are unchanged. Returns the report's location."""
+    versions = {table: lake.digests(table, site.name) for table in (*FIGURED, *LISTED, *SCORED, "backtests")}
+    inputs = fingerprint(site, versions["backtests"])
+    lake.refresh(Part(TABLE, site.name, "leaderboard"), inputs, lambda: _leaderboard(lake, site))
 
-    def build() -> pd.DataFrame:
-        boards = [
-            leaderboard(own).assign(horizon=horizon, target=target)
-            for horizon in HORIZONS
-            if len(rows := read_backtest(lake, site, horizon))
-            for target, own in rows.groupby("target")
-        ]
-        return pd.concat(boards, ignore_index=True) if boards else pd.DataFrame()
-
-    part, path = Part(TABLE, site.name, "leaderboard"), f"{TABLE}/site={site.name}/report.html"
-    lake.refresh(part, fingerprint(lake.digests("backtests", site.name)), build)
-    lake.store.put(path, render("report.html", site=site, board=lake.read(part)).encode())
+    path, is_past = _path(site.name, "report.html"), as_of < clock.now() - STALE_AFTER
+    inputs = fingerprint(templates_version(), site, as_of, is_past, versions, lake.parts(archive.TABLE, site.name))
+    summary = _summary(lake, site.name)
+    if summary is None or summary.inputs != inputs or not lake.store.exists(path):
+        content = _content(lake, site, as_of, versions)
+        lake.store.put(path, render("report.html", site=site, as_of=as_of, is_past=is_past, **content).encode())
+        lake.store.put(_path(site.name, "summary.json"), _summarise(content, inputs).to_json())
     return lake.store.location(path)
 
 
 def fleet_page(lake: Lake) -> str:
     """Write the page of all sites, and return its location."""
-    lake.store.put(f"{TABLE}/index.html", render("fleet.html", names=lake.site_names()).encode())
-    return lake.store.location(f"{TABLE}/index.html")
+    path, now = f"{TABLE}/index.html", clock.now()
+    lake.store.put(path, fleet.page([_entry(lake, name, now) for name in lake.site_names()], now).encode())
+    return lake.store.location(path)
+
+
+def _leaderboard(lake: Lake, site: Site) -> pd.DataFrame:
+    boards = []
+    for horizon in HORIZONS:
+        rows = read_backtest(lake, site, horizon)
+        for target in words.targets(rows):
+            if len(board := leaderboard(rows[rows.target == target])):
+                boards.append(board.assign(horizon=horizon, target=target))
+    return pd.concat(boards, ignore_index=True) if boards else pd.DataFrame()
+
+
+def _content(lake: Lake, site: Site, as_of: pd.Timestamp, versions: dict[str, Any]) -> dict[str, Any]:
+    """What the report's template shows."""
+    from solar_pipeline.reports import accuracy, answer, data, record  # these load matplotlib
+
+    def reused(name: str, inputs: Any, build: Callable[[], str]) -> str:
+        slot = (lake.store.location(), site.name, TABLE, name)
+        return cached(slot, fingerprint(templates_version(), site, inputs), build)
+
+    forecasts = {horizon: rows for horizon in HORIZONS if len(rows := archive.latest(lake, site.name, horizon, as_of))}
+    issued = {horizon: rows.issued_at.iloc[0] for horizon, rows in forecasts.items()}
+    reigning = {horizon: champions.champion(lake, site, horizon) for horizon in HORIZONS}
+    names = {horizon: champion.model for horizon, champion in reigning.items()}
+    due = {horizon: champions.champion(lake, site, horizon, time).model for horizon, time in issued.items()}
+    backtests = {horizon: read_backtest(lake, site, horizon) for horizon in answer.shown(forecasts)}
+    board, health = lake.read(Part(TABLE, site.name, "leaderboard")), lake.read(Part("health", site.name))
+    files, findings = (lake.read_all(table, site.name) for table in ("landed_files", "quality_findings"))
+    measured_until = clock.measured_until(lake, site)
+    standing = [
+        *attention.unread_files(files),
+        *attention.failed_checks(health),
+        *attention.weak_forecasts(forecasts, due),
+        *attention.recent_findings(site, findings, min(as_of, measured_until or as_of)),
+    ]
+    tested = (versions["backtests"], names, list(backtests))
+    return {
+        "issued": issued,
+        "measured_until": measured_until,
+        "standing": attention.by_urgency(standing),
+        "notices": attention.by_urgency([*attention.overdue(site, measured_until, issued, as_of), *standing]),
+        "totals": answer.totals(site, forecasts),
+        "panels": [one for key, rows in backtests.items() for one in answer.panels(lake, site, forecasts[key], rows)],
+        "accuracy": reused("accuracy", tested, lambda: accuracy.section(site, backtests, board, names)),
+        "record": record.issued(lake, site),
+        "health": health.to_dict("records"),
+        "champions": {horizon: reigning[horizon] for horizon in forecasts},
+        "decisions": lake.read_all("champions", site.name).to_dict("records"),
+        "features": [found for horizon in backtests if (found := model.features(lake, site, horizon))],
+        "data": reused("data", [versions[table] for table in FIGURED], lambda: data.section(lake, site)),
+        "estimates": record.estimated(lake, site),
+        "findings": attention.ranked_findings(findings),
+        "files": files.to_dict("records"),
+    }
+
+
+def _summarise(content: dict[str, Any], inputs: str) -> fleet.Summary:
+    total = next((f"{number(one.mean)} {one.unit}, {one.period}" for one in content["totals"]), "")
+    verdict = next((panel["trust"].verdict for panel in content["panels"]), "")
+    return fleet.Summary(inputs, content["measured_until"], content["issued"], content["standing"], total, verdict)
+
+
+def _summary(lake: Lake, name: str) -> fleet.Summary | None:
+    """None where it is absent, or damaged and so due to be rebuilt."""
+    try:
+        return fleet.Summary.from_json(lake.store.get(_path(name, "summary.json")))
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _entry(lake: Lake, name: str, now: pd.Timestamp) -> fleet.Entry:
+    """One site's trouble never keeps the others off the page."""
+    summary = _summary(lake, name)
+    try:
+        site, errors = lake.site(name), lake.read(Part("last_run", name)).get("error", pd.Series()).dropna()
+    except PipelineError as error:
+        return fleet.Entry(name, None, summary, [Notice("error", str(error))])
+    notices = [Notice("error", f"The last run failed. {error}") for error in errors]
+    if summary is None:
+        notices.append(Notice("warning", f"No report yet. Run: solar-pipeline run {name}"))
+    else:
+        notices += [*attention.overdue(site, summary.measured_until, summary.issued, now), *summary.notices]
+    return fleet.Entry(name, site, summary, attention.by_urgency(notices))
+
+
+def _path(site: str, file: str) -> str:
+    return f"{TABLE}/site={site}/{file}"

@@ -1,0 +1,41 @@
+"""Forecasts and estimates over time, with their bands and what was measured."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from solar_pipeline.reports import theme, words
+from solar_pipeline.schema import DAILY_TOTALS
+from solar_pipeline.sites import Site
+from solar_pipeline.sun import DAY, HOUR
+
+BANDS = {"50% band": ("q25", "q75", "#9cc8e4"), "80% band": ("q10", "q90", "#d5e8f4")}
+
+
+@theme.chart(height=220, bottom=44, left=48)
+def over_time(ax: Axes, site: Site, rows: pd.DataFrame, target: str, name: str = "Forecast") -> None:
+    """`rows` hold `valid_at` and any of `mean`, its quantiles, `observed` and `filled`, in the unit of `target`."""
+    daily = target in DAILY_TOTALS
+    rows = _without_gaps(site, rows, daily)
+    clock = rows.index.to_numpy()
+    ax.plot(clock, rows["mean"], color=theme.BLUE, linewidth=1.6 if len(rows) < 100 else 1, label=name, zorder=3)
+    for order, (label, (low, high, colour)) in enumerate(BANDS.items()):
+        if low in rows:
+            ax.fill_between(clock, rows[low], rows[high], color=colour, lw=0, label=label, zorder=1 - order / 10)
+    size = 3.5 if len(rows) < 100 else 2
+    if "observed" in rows and rows.observed.notna().any():
+        ax.plot(clock, rows.observed, "o", color=theme.INK, ms=size, mew=0, label="Measured", zorder=4, clip_on=False)
+    if "filled" in rows and rows.filled.notna().any():
+        ax.plot(clock, rows.filled, "D", color=theme.VERMILION, mfc="white", label="Filled", zorder=4)
+    ax.set_ylim(bottom=0)
+    theme.label(ax, y=f"{words.with_unit(target)}, {'by day' if daily else 'by hour of local time'}")
+    theme.date_axis(ax)
+    theme.legend(ax)
+
+
+def _without_gaps(site: Site, rows: pd.DataFrame, daily: bool) -> pd.DataFrame:
+    """Indexed by the local date, or the middle of the hour. Missing intervals are null, so no line crosses them."""
+    rows = rows.drop_duplicates("valid_at", keep="last").set_index("valid_at").sort_index()
+    if daily:
+        return rows.set_axis(site.dates(rows.index)).asfreq(DAY)
+    rows = rows.reindex(rows.index.union(pd.date_range(rows.index[0], rows.index[-1], freq=HOUR)))
+    return rows.set_axis(site.local(rows.index + HOUR / 2))

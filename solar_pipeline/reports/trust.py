@@ -1,0 +1,63 @@
+"""How far to trust a forecast, in one sentence that rests on the backtest."""
+
+from typing import NamedTuple
+
+import pandas as pd
+
+from solar_pipeline.evaluation.metrics import forecast_metrics
+from solar_pipeline.evaluation.verification import paired, scored, skill_interval
+from solar_pipeline.models.registry import REFERENCE
+from solar_pipeline.reports import words
+from solar_pipeline.reports.page import number
+from solar_pipeline.schema import DAILY_TOTALS
+from solar_pipeline.sites import Site
+
+MIN_DAYS = 7
+
+
+class Trust(NamedTuple):
+    verdict: str
+    sentence: str
+
+
+def usual_basis(forecast: pd.DataFrame) -> str:
+    """What most of the forecast's sunlit intervals had to go on."""
+    lit = forecast[forecast["mean"] > 0]
+    return (lit if len(lit) else forecast).basis.mode().iloc[0]
+
+
+def trust(site: Site, forecast: pd.DataFrame, backtest: pd.DataFrame) -> Trust:
+    """For one target's `forecast`. Only held-out forecasts with the same model and basis count as evidence.
+
+    So skill earned with weather forecasts is not claimed for a day without one.
+    """
+    model, target, basis = forecast.model.iloc[0], forecast.target.iloc[0], usual_basis(forecast)
+    rows = scored(backtest[backtest.target == target]) if len(backtest) else backtest
+    if rows.empty:
+        return Trust("not yet tested", "Treat it as a rough guide: there is too little history to test it on.")
+    own = rows[(rows.model == model) & (rows.basis == basis) & rows["mean"].notna()]
+    days = site.dates(own.valid_at).nunique()
+    if days < MIN_DAYS:
+        sentence = f"Treat it as a rough guide: {model} has not been tested here with only {basis} to go on."
+        return Trust("not yet tested", sentence)
+    metrics, verdict = forecast_metrics(own), _verdict(pd.concat([own, rows[rows.model != model]]), model)
+    interval = "a day" if target in DAILY_TOTALS else "a daylight hour"
+    share = f" ({metrics['mae'] / own.observed.mean():.0%} of the mean)" if own.observed.mean() > 0 else ""
+    sentence = (
+        f"Expect {interval} to be off by about {number(metrics['mae'], 2)} {words.unit(target)}{share}: "
+        f"on {days} past days this forecast was {verdict}, "
+        f"and its 80% band held {metrics['coverage_80_pct']:.0f}% of the time."
+    )
+    return Trust(verdict, sentence)
+
+
+def _verdict(rows: pd.DataFrame, model: str) -> str:
+    """A gain is claimed only where its 95% interval is above zero."""
+    gain, low, high = skill_interval(paired(rows, model, "climatology"))
+    if high < 0:
+        return "worse than climatology"
+    if not low > 0 or gain < 0.005:
+        return "no better than climatology"
+    better = f"{gain:.0%} better than climatology"
+    beats_reference = skill_interval(paired(rows, model, REFERENCE))[1] > 0
+    return better if beats_reference else f"{better} but no better than a mix of climatology and persistence"

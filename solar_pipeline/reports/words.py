@@ -1,0 +1,52 @@
+"""The lake's names and times as a plant manager would say them."""
+
+import pandas as pd
+
+from solar_pipeline.schema import FIELDS, OUTLOOK_DAYS
+from solar_pipeline.sites import Site
+
+PLAIN = {"ac_power": "Power", "ghi": "Irradiance", "energy": "Energy", "insolation": "Insolation"}
+PLANT = ("ac_power", "energy")
+
+
+def name(column: str) -> str:
+    """A source's extra column keeps the name that it came with."""
+    return PLAIN.get(column, column)
+
+
+def unit(column: str) -> str:
+    return FIELDS[column].unit if column in FIELDS else ""
+
+
+def with_unit(column: str) -> str:
+    return f"{name(column)} ({unit(column) or 'as in the file'})"
+
+
+def horizon_name(horizon: str) -> str:
+    return f"{OUTLOOK_DAYS[horizon]}-day outlook" if horizon in OUTLOOK_DAYS else "day-ahead forecast"
+
+
+def targets(rows: pd.DataFrame) -> list[str]:
+    """The targets of `rows`, a plant's own first."""
+    return sorted(rows.target.unique(), key=lambda target: target not in PLANT) if len(rows) else []
+
+
+def day(time: pd.Timestamp, site: Site) -> str:
+    local = time.tz_convert(site.timezone)
+    return f"{local.day} {local:%b %Y}"
+
+
+def moment(time: pd.Timestamp, site: Site) -> str:
+    return f"{day(time, site)}, {time.tz_convert(site.timezone):%H:%M}"
+
+
+def period(first: pd.Timestamp, last: pd.Timestamp, site: Site) -> str:
+    """Local days, both included, with the year said once where it can be."""
+    if pd.isna(first) or pd.isna(last):
+        return ""
+    start, end = day(first, site), day(last, site)
+    return end if start == end else f"{start.removesuffix(end[-5:])} to {end}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
