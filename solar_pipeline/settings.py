@@ -59,10 +59,17 @@ ClockTime = Annotated[time, BeforeValidator(_clock_time)]
 
 
 class _Loader(yaml.SafeLoader):
-    """YAML 1.1 reads an unquoted 12:00 as the number 720. Here it stays text."""
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """PyYAML would let the second of two equal keys win in silence."""
+        keys = [key.value for key, _ in node.value]
+        for position, (key, _) in enumerate(node.value):
+            if key.value in keys[:position]:
+                raise ValueError(f"line {key.start_mark.line + 1} gives {key.value!r} twice")
+        return super().construct_mapping(node, deep)
 
     def whole_number(self, node: yaml.ScalarNode) -> int | str:
-        return node.value if ":" in node.value else self.construct_yaml_int(node)
+        """YAML 1.1 reads an unquoted 12:00 as 720, and 030 as 24. Here the first stays text and the second is 30."""
+        return node.value if ":" in node.value else int(node.value)
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.whole_number)

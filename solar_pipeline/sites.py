@@ -13,10 +13,12 @@ from solar_pipeline.schema import LEVELS
 from solar_pipeline.settings import ClockTime, Settings, TimeZone, explain, load_yaml
 from solar_pipeline.sources import Source
 
+NAME = r"\w[\w-]{0,63}"
+
 
 def checked_name(name: str) -> str:
     """Names become folders and partition keys, so they hold nothing that a path or a key would act on."""
-    if not re.fullmatch(r"\w[\w-]{0,63}", name):
+    if not re.fullmatch(NAME, name):
         raise SiteError(f"{name!r} cannot be a name. Use up to 64 letters, digits, '_' and '-'.")
     return name
 

@@ -37,7 +37,7 @@ def clear_hours(site: Site, starts: pd.DatetimeIndex) -> pd.DataFrame:
 
 def extraterrestrial_insolation(site: Site, dates: pd.DatetimeIndex) -> np.ndarray:
     """A day's irradiation on a level surface above the air, kWh/m² (Duffie and Beckman, equation 1.10.3)."""
-    day = dates.dayofyear.to_numpy()
+    day = dates.day_of_year.to_numpy()
     latitude, declination = np.radians(site.latitude), pvlib.solarposition.declination_spencer71(day)
     sunset = np.arccos(np.clip(-np.tan(latitude) * np.tan(declination), -1, 1))
     height = np.cos(latitude) * np.cos(declination) * np.sin(sunset) + sunset * np.sin(latitude) * np.sin(declination)

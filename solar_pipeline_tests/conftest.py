@@ -22,5 +22,6 @@ def shared_data():
 def lake(tmp_path, monkeypatch):
     """An empty lake, which the command line uses too."""
     monkeypatch.setenv("SOLAR_LAKE", str(tmp_path / "lake"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.delenv("DAGSTER_HOME", raising=False)
     return Lake()

@@ -2,9 +2,11 @@
 
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
+from solar_pipeline.cli import backtesting, forecasts, quality, running, studying
 from solar_pipeline.errors import PipelineError
 
 app = typer.Typer(
@@ -14,12 +16,28 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+for command in (
+    running.demo,
+    running.run,
+    quality.quality,
+    backtesting.backtest,
+    running.compare,
+    studying.study,
+    forecasts.champion,
+    forecasts.export,
+    running.ui,
+):
+    app.command()(command)
+
+
+@app.callback()
+def _show_progress(verbose: Annotated[bool, typer.Option("--verbose", help="Show tracebacks too.")] = False) -> None:
+    progress = logging.getLogger("solar_pipeline")
+    progress.handlers = [logging.StreamHandler()]
+    progress.setLevel(logging.DEBUG if verbose else logging.INFO)
 
 
 def main() -> None:
-    progress = logging.getLogger("solar_pipeline")
-    progress.addHandler(logging.StreamHandler())
-    progress.setLevel(logging.INFO)
     try:
         app()
     except (PipelineError, OSError) as error:

@@ -11,7 +11,7 @@ MIN_GAIN = 0.02  # among many challengers, one will look slightly better by luck
 def successor(backtest: pd.DataFrame, champion: str) -> tuple[str, str] | None:
     """The challenger that should replace `champion`, and why. Each of the backtest's targets weighs the same."""
     rows = scored(backtest)
-    size = rows.groupby("target").observed.mean()
+    size = rows.groupby("target")["observed"].mean()
     made = rows.groupby("model")["mean"].count()
     winners = []
     for model in made.index[made >= made.get(champion, 0)].drop(champion, errors="ignore"):

@@ -64,6 +64,11 @@ class Store:
         with suppress(FileNotFoundError):
             self.fs.rm_file(f"{self.root}/{path}")
 
+    def folders(self) -> list[str]:
+        """The folders at the top of the lake."""
+        entries = self.fs.ls(self.root, detail=True)
+        return sorted(entry["name"].rsplit("/", 1)[-1] for entry in entries if entry["type"] == "directory")
+
     def files(self, folder: str) -> list[StoredFile]:
         """The files below `folder` by name, without hidden ones."""
         found = []

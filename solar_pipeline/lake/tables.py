@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -17,7 +18,7 @@ from solar_pipeline.errors import LakeError, SiteError
 from solar_pipeline.lake.store import Store, StoredFile
 from solar_pipeline.schema import SCHEMAS
 from solar_pipeline.settings import suggestion
-from solar_pipeline.sites import Site, checked_name, parse_site
+from solar_pipeline.sites import NAME, Site, checked_name, parse_site
 
 FORMAT_VERSION = 1
 FORMAT_FILE = "format_version"
@@ -74,7 +75,8 @@ class Lake:
             )
 
     def site_names(self) -> list[str]:
-        return [file.name.removesuffix(".yaml") for file in self.store.files("sites") if file.name.endswith(".yaml")]
+        matches = (re.fullmatch(rf"({NAME})\.yaml", file.name) for file in self.store.files("sites"))
+        return [match[1] for match in matches if match]
 
     def site(self, name: str) -> Site:
         try:

@@ -1,0 +1,1 @@
+"""Assets, checks, jobs, schedules and the sensor: the only package that knows Dagster."""

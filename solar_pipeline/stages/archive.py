@@ -22,6 +22,11 @@ def latest_issue(lake: Lake, site: str, horizon: str) -> pd.Timestamp | None:
     return issued_at(parts[-1]) if parts else None
 
 
+def issued_since(lake: Lake, site: str, horizon: str, at: pd.Timestamp) -> bool:
+    last = latest_issue(lake, site, horizon)
+    return last is not None and last >= at
+
+
 def latest(lake: Lake, site: str, horizon: str, at: pd.Timestamp | None = None) -> pd.DataFrame:
     """The last revision of the last forecast, or of the last one issued by `at`. Empty when there is none."""
     for part in reversed(lake.parts(TABLE, site, horizon)):

@@ -1,16 +1,18 @@
 """The standing backtest of each horizon: renewed once a week, it fills the leaderboard and decides promotions."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import pandas as pd
 
+from solar_pipeline.errors import SiteError
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.promotion import successor
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.tables import content_digest
-from solar_pipeline.models.registry import BASELINES
+from solar_pipeline.models.registry import BASELINES, MODELS, models_for
+from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import champions
 from solar_pipeline.stages.clock import measured_until
@@ -25,6 +27,7 @@ TABLE = "backtests"
 HELD_OUT_DAYS = {"day_ahead": 91, "outlook": 364}
 MIN_DAYS = {"day_ahead": 7, "outlook": 28}
 FITS = 3
+CHALLENGERS = ("ridge", "random-forest", "xgboost", "lightgbm")  # quick enough to try on every site every week
 
 
 def read_backtest(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
@@ -33,7 +36,7 @@ def read_backtest(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
     return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
 
 
-def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challengers: Iterable[str] = ()) -> None:
+def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challengers: Sequence[str] = ()) -> None:
     """Replay the latest whole weeks with the champion, the default, the baselines and any `challengers`."""
     task, history = task_of(horizon), read_history(lake, site)
     days = _held_out_days(history, task, min(as_of, measured_until(lake, site) or as_of))
@@ -44,7 +47,7 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     if days is None:
         return
     champion = champions.champion(lake, site, horizon)
-    names = dict.fromkeys([champion.model, task.default_model, *BASELINES, *challengers])
+    names = dict.fromkeys([champion.model, task.default_model, *BASELINES, *_for_task(task, challengers)])
     parts = {name: Part(TABLE, site.name, f"{horizon}/{name}") for name in names}
     due = [name for name, part in parts.items() if not lake.is_current(part, inputs)]
     if not due:
@@ -56,6 +59,14 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     if not champion.pinned and (winner := successor(read_backtest(lake, site, horizon), champion.model)):
         log.info("%s: %s is the new %s champion: %s", site.name, winner[0], horizon, winner[1])
         champions.record(lake, site, horizon, "promoted", champions.Champion(*winner), as_of)
+
+
+def _for_task(task: Task, challengers: Sequence[str]) -> list[str]:
+    """Those of `challengers` that serve the task."""
+    for name in challengers:
+        if name not in (*MODELS, "all"):
+            raise SiteError(f"There is no model {name!r}; {suggestion(name, MODELS)}")
+    return [name for name in models_for(task.name) if name in challengers or "all" in challengers]
 
 
 def _held_out_days(history: History, task: Task, until: pd.Timestamp) -> tuple[pd.Timestamp, pd.Timestamp] | None:

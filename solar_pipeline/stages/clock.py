@@ -8,6 +8,7 @@ from solar_pipeline.errors import SiteError
 from solar_pipeline.lake import Lake
 from solar_pipeline.schema import OUTLOOK_DAYS, TOTAL_OF
 from solar_pipeline.sites import Site
+from solar_pipeline.stages.archive import latest_issue
 
 LONG_PAST = pd.Timedelta(days=30)
 
@@ -59,6 +60,12 @@ def scheduled_issue(site: Site, horizon: str, at: pd.Timestamp) -> pd.Timestamp:
 def issue_time(site: Site, horizon: str, as_of: pd.Timestamp) -> pd.Timestamp:
     """A day-ahead forecast can be issued at any time, an outlook only at the midnight that starts its first day."""
     return scheduled_issue(site, horizon, as_of) if horizon in OUTLOOK_DAYS else as_of
+
+
+def current_issue(lake: Lake, site: Site, horizon: str) -> pd.Timestamp:
+    """The last regular issue time, or a later one at which a forecast was issued."""
+    regular, latest = scheduled_issue(site, horizon, now()), latest_issue(lake, site.name, horizon)
+    return latest if latest is not None and regular < latest <= now() else regular
 
 
 def default_as_of(lake: Lake, site: Site) -> pd.Timestamp:

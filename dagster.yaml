@@ -1,0 +1,1 @@
+solar_pipeline/orchestration/dagster.yaml

@@ -1,0 +1,88 @@
+"""Forecasts and leaderboards for the terminal."""
+
+import sys
+
+import pandas as pd
+
+from solar_pipeline.lake import Lake, Part
+from solar_pipeline.orchestration.runs import Outcome, Plan
+from solar_pipeline.schema import FIELDS, OUTLOOK_DAYS
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import archive, clock
+
+BAND = {"mean": "mean", "q10": "low", "q90": "high"}
+LEADERBOARD = {
+    "model": "model",
+    "n": "scored",
+    "missing": "missing",
+    "pinball": "pinball",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+    "coverage_80_pct": "in 80% band, %",
+    "skill_pct": "skill, %",
+    "skill_low_pct": "from",
+    "skill_high_pct": "to",
+}
+
+
+def show_outcome(lake: Lake, outcome: Outcome, plan: Plan, in_full: bool) -> None:
+    if outcome.as_of is not None:
+        site = lake.site(outcome.site)
+        old = not plan.as_of and outcome.as_of < clock.now() - clock.LONG_PAST
+        why = ", the end of its data, which is long past" if old else ""
+        print(f"{site.name}: issued as of {site.local([outcome.as_of])[0]:%Y-%m-%d %H:%M} {site.timezone}{why}.")
+        if in_full and plan.challengers:
+            _show_comparison(lake, site)
+        elif in_full:
+            _show_forecasts(lake, site, outcome.as_of, plan.horizons)
+        print(f"Report: {lake.store.location(f'reports/site={site.name}/report.html')}", flush=True)
+    for problem in outcome.problems:
+        print(f"Error: {outcome.site}: {problem}", file=sys.stderr)
+
+
+def _show_forecasts(lake: Lake, site: Site, as_of: pd.Timestamp, horizons: tuple[str, ...]) -> None:
+    issued = {horizon: rows for horizon in horizons if len(rows := archive.latest(lake, site.name, horizon, as_of))}
+    if (hours := issued.pop("day_ahead", None)) is not None:
+        days = site.dates(hours.valid_at)
+        hours = hours[(days == days.max()) & (hours.q90 > 0)]
+        _show(f"Day ahead, {days.max():%Y-%m-%d}", hours, site.local(hours.valid_at).strftime("%H:%M"))
+    if issued:
+        longest = max(issued, key=OUTLOOK_DAYS.__getitem__)
+        daily = issued[longest][~issued[longest].total]
+        totals = pd.concat(rows[rows.total] for rows in issued.values())
+        labels = [*site.local(daily.valid_at).strftime("%Y-%m-%d"), *(totals.horizon + " total")]
+        _show(f"{OUTLOOK_DAYS[longest]}-day outlook", pd.concat([daily, totals]), labels)
+
+
+def _show(title: str, rows: pd.DataFrame, labels: object) -> None:
+    if rows.empty:
+        print(f"\n{title}: the sun does not rise.")
+        return
+    rows = rows.assign(label=labels)
+    targets = {
+        f"{target}, {FIELDS[str(target)].unit}": own.set_index("label")[list(BAND)].rename(columns=BAND)
+        for target, own in rows.groupby("target", sort=False)
+    }
+    made = f"{', '.join(rows.model.unique())}, from {', '.join(rows.basis.unique())}"
+    table = pd.concat(targets, axis=1).rename_axis(None).to_string(float_format="{:.2f}".format, col_space=9)
+    print(f"\n{title} ({made}; low to high is the 80% band)\n{table}\n")
+
+
+def _show_comparison(lake: Lake, site: Site) -> None:
+    boards = lake.read(Part("reports", site.name, "leaderboard"))
+    if boards.empty:
+        print("There is too little history to compare models yet.")
+        return
+    for (horizon, target), board in boards.groupby(["horizon", "target"], sort=False):
+        show_leaderboard(f"{horizon} {target}", str(target), board)
+
+
+def show_leaderboard(title: str, target: str, board: pd.DataFrame) -> None:
+    table = board.reindex(columns=list(LEADERBOARD)).rename(columns=LEADERBOARD)
+    print(f"\n{title}, {FIELDS[target].unit}. Skill is against climatology-persistence, with its 95% interval.")
+    print(table.to_string(index=False, float_format=_figure, na_rep="-"), end="\n\n")
+
+
+def _figure(value: float) -> str:
+    return f"{value:.1f}" if abs(value) >= 10 else f"{value:.3f}"

@@ -1,0 +1,85 @@
+"""Commands that run the pipeline: `demo`, `run`, `compare` and `ui`."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from solar_pipeline.errors import SiteError
+
+if TYPE_CHECKING:
+    from solar_pipeline.orchestration.runs import Plan
+
+Sites = Annotated[list[str] | None, typer.Argument(help="By default every site in the lake.", show_default=False)]
+Workers = Annotated[int, typer.Option(min=1, help="Sites to work on at once.")]
+WORKERS = min(os.cpu_count() or 1, 4)
+
+
+def demo() -> None:
+    """Run the whole pipeline on a real plant, NREL's SERF East array."""
+    from solar_pipeline.lake import Lake
+    from solar_pipeline.stages.demo import add_demo_site
+
+    run([add_demo_site(Lake())])
+
+
+def run(
+    sites: Sites = None,
+    as_of: Annotated[
+        str | None,
+        typer.Option(help="Issue as of this time, such as 2024-06-30T15:00: the site's clock unless it has an offset."),
+    ] = None,
+    horizon: Annotated[list[str] | None, typer.Option(help="Only day_ahead, 7d, 14d, 21d or 28d. Repeatable.")] = None,
+    workers: Workers = WORKERS,
+) -> None:
+    """Bring the lake, the forecasts and the report up to date."""
+    from solar_pipeline.orchestration.runs import Plan
+    from solar_pipeline.schema import checked_horizons
+
+    _follow(Plan(checked_horizons(horizon), as_of), sites, workers)
+
+
+def compare(
+    sites: Sites = None,
+    model: Annotated[list[str] | None, typer.Option(help="A challenger, or `all`. By default the quick ones.")] = None,
+    workers: Workers = WORKERS,
+) -> None:
+    """Backtest challengers beside each champion, and promote one that is clearly better."""
+    from solar_pipeline.orchestration.runs import Plan
+    from solar_pipeline.stages.backtests import CHALLENGERS
+
+    _follow(Plan(revise=True, challengers=tuple(model or CHALLENGERS)), sites, workers)
+
+
+def _follow(plan: "Plan", sites: list[str] | None, workers: int) -> None:
+    from solar_pipeline.cli.printing import show_outcome
+    from solar_pipeline.lake import Lake
+    from solar_pipeline.orchestration.runs import run_sites
+
+    lake, failed = Lake(), False
+    names = list(dict.fromkeys(sites or lake.site_names()))
+    if not names:
+        raise SiteError(
+            f"{lake.store.location()} has no sites. Start with `solar-pipeline add` or `solar-pipeline demo`."
+        )
+    for outcome in run_sites(lake, names, plan, workers):
+        show_outcome(lake, outcome, plan, in_full=len(names) == 1)
+        failed |= bool(outcome.problems)
+    if len(names) > 1:
+        print(f"Fleet page: {lake.store.location('reports/index.html')}")
+    raise typer.Exit(int(failed))
+
+
+def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
+    """Start Dagster's web UI and daemon on this machine: lineage, backfills and nightly schedules."""
+    from solar_pipeline.lake import Lake
+    from solar_pipeline.orchestration.home import dagster_home
+
+    lake = Lake()
+    home = dagster_home(lake)
+    os.environ.update(DAGSTER_HOME=str(home), SOLAR_LAKE=lake.store.location())
+    os.chdir(home)
+    print(f"Dagster is starting at http://127.0.0.1:{port}. Stop it with Ctrl-C.", flush=True)
+    code = ["-m", "solar_pipeline.definitions", "-a", "defs"]
+    os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *code, "-h", "127.0.0.1", "-p", str(port)])

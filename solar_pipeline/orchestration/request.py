@@ -1,0 +1,43 @@
+"""What a run is asked to do: the settings in Dagster's launchpad."""
+
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+from pydantic import Field
+
+from solar_pipeline.lake import Lake
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import clock
+
+
+class LakeResource(dg.ConfigurableResource[Any]):
+    """Where the data are."""
+
+    url: str | None = Field(None, description="A path or URL. By default SOLAR_LAKE, or else ./data_lake.")
+
+    def create_resource(self, context: dg.InitResourceContext) -> Lake:
+        return Lake(self.url)
+
+
+class Request(dg.ConfigurableResource[Any]):
+    """When to issue forecasts, and with which models."""
+
+    as_of: str | None = Field(
+        None,
+        description="Issue as of this time, such as 2024-06-30T15:00, on the site's clock unless it has an offset. "
+        "By default now, or the end of the data when that is long past.",
+    )
+    revise: bool = Field(False, description="Issue nothing new: bring each horizon's current issue up to date.")
+    model: str | None = Field(None, description="A model, such as lightgbm, to issue with in place of the champion.")
+    challengers: list[str] = Field(
+        [], description="Models to add to the backtest, or `all`. One that is clearly better becomes the champion."
+    )
+
+    def time(self, lake: Lake, site: Site) -> pd.Timestamp:
+        return clock.parse_time(self.as_of, site) if self.as_of else clock.default_as_of(lake, site)
+
+    def issue_time(self, lake: Lake, site: Site, horizon: str) -> pd.Timestamp:
+        if self.revise and clock.end_of_old_data(lake, site) is None:
+            return clock.current_issue(lake, site, horizon)
+        return clock.issue_time(site, horizon, self.time(lake, site))

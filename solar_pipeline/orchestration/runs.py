@@ -1,0 +1,167 @@
+"""The one ordered plan (ingest, features, horizons, report) that the command line and the daemon both follow.
+
+Dagster and the models take seconds to import, so they are imported only once there is work to do.
+"""
+
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from solar_pipeline.errors import DataError, PipelineError, ReadError
+from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.orchestration.home import dagster_home, site_lock
+from solar_pipeline.schema import HORIZONS, SCHEMAS
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import clock
+
+log = logging.getLogger(__name__)
+OBSERVATION_TABLES = (*SCHEMAS, "landed_files", "quality_findings", "quality_checks")
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`as_of`, `revise`, `model` and `challengers` are as in `Request`. `live` says that `as_of` is tonight's issue."""
+
+    horizons: tuple[str, ...] = HORIZONS
+    as_of: str | None = None
+    live: bool = False
+    revise: bool = False
+    model: str | None = None
+    challengers: tuple[str, ...] = ()
+    report: bool = True
+
+
+@dataclass
+class Outcome:
+    """`as_of` is None where the site stopped. Unreadable files and failed fetches are problems that do not stop it."""
+
+    site: str
+    as_of: pd.Timestamp | None = None
+    problems: list[str] = field(default_factory=list)
+
+
+def run_sites(lake: Lake, names: list[str], plan: Plan, workers: int = 1) -> Iterator[Outcome]:
+    """Follow the plan for each site. One site's failure never stops another."""
+    run = partial(_run_at, lake.store.location(), plan)
+    if min(workers, len(names)) > 1:
+        with ProcessPoolExecutor(workers) as pool:
+            yield from pool.map(run, names)
+    else:
+        yield from map(run, names)
+
+    from solar_pipeline.stages.reports import fleet_page
+
+    fleet_page(lake)
+
+
+def _run_at(url: str, plan: Plan, name: str) -> Outcome:
+    lake, outcome = Lake(url), Outcome(name)
+    try:
+        site = lake.site(name)
+        with site_lock(lake, name):
+            _run_site(lake, site, plan, outcome)
+    except Exception as error:
+        log.debug("%s stopped", name, exc_info=True)
+        outcome.as_of = None
+        outcome.problems.append(str(error) if isinstance(error, PipelineError) else f"{type(error).__name__}: {error}")
+    if name in lake.site_names():
+        with suppress(PipelineError):  # a full disk is already among the problems
+            stopped_by = pd.Series([outcome.problems[-1] if outcome.as_of is None else None], dtype="str")
+            lake.write(Part("last_run", name), stopped_by.to_frame("error"))
+    return outcome
+
+
+def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
+    as_of = clock.parse_time(plan.as_of, site) if plan.as_of else None
+    if as_of is not None and as_of > clock.now():
+        raise DataError(f"Forecasts cannot be issued as of {plan.as_of}, which is still to come.")
+    fetches = site.open_meteo and (plan.live or as_of is None) and not plan.revise
+    fetched_at = _fetch(lake, site, outcome) if fetches else None
+    try:
+        ingest(lake, site.name)
+    finally:
+        outcome.problems += unreadable_files(lake, site.name)
+    as_of = as_of or clock.default_as_of(lake, site)
+    outcome.as_of = as_of = max(as_of, fetched_at) if fetched_at and "day_ahead" in plan.horizons else as_of
+    request = {
+        "as_of": as_of.isoformat(),
+        "revise": plan.revise,
+        "model": plan.model,
+        "challengers": list(plan.challengers),
+    }
+
+    def work() -> None:
+        _execute(lake, "features", site)
+        for step in ("forecast", "backtest"):
+            for horizons in _ranges(plan.horizons):
+                _execute(lake, step, site, horizons, request)
+        if plan.report:
+            _execute(lake, "report", site, (), request)
+
+    _unless_done(lake, site, "forecast", (plan, as_of), work)
+
+
+def ingest(lake: Lake, name: str) -> None:
+    """Bring a site's observations and weather forecasts up to date with its files."""
+    site = lake.site(name)
+
+    def work() -> None:
+        from solar_pipeline.stages import ingestion
+
+        ingestion.read_files(lake, site)
+        stored = (int(part.key) for table in SCHEMAS for part in lake.parts(table, name))
+        if years := sorted({*ingestion.data_years(lake, site), *stored}):
+            _execute(lake, "ingest", site, years)
+
+    with site_lock(lake, name):
+        _unless_done(lake, site, "ingest", (), work)
+
+
+def unreadable_files(lake: Lake, name: str) -> list[str]:
+    files = lake.read(Part("landed_files", name))
+    return list(files.error.dropna().unique()) if len(files) else []
+
+
+def _fetch(lake: Lake, site: Site, outcome: Outcome) -> pd.Timestamp | None:
+    """When the newest weather forecast was fetched. A failure is a problem, but the night goes on."""
+    from solar_pipeline.stages import fetching
+
+    try:
+        fetching.fetch_forecast(lake, site)
+        fetching.fetch_history(lake, site)
+    except ReadError as error:
+        outcome.problems.append(str(error))
+    return max(fetching.fetch_times(lake, site), default=None)
+
+
+def _execute(lake: Lake, step: str, site: Site, keys: Any = (), request: dict[str, Any] | None = None) -> None:
+    from solar_pipeline.orchestration.steps import execute
+
+    log.info("%s: %s", site.name, step)
+    execute(lake, step, site.name, keys, request)
+
+
+def _ranges(horizons: tuple[str, ...]) -> Iterable[tuple[str, ...]]:
+    return [HORIZONS] if set(horizons) == set(HORIZONS) else [(horizon,) for horizon in horizons]
+
+
+def _unless_done(lake: Lake, site: Site, name: str, asked: Any, work: Callable[[], None]) -> None:
+    """Skip `work` when it last succeeded on these files and settings, and its tables are as it left them."""
+    inputs = site, lake.landed(site.name), lake.landed(site.name, "fetched"), asked
+
+    def state() -> str:
+        tables = OBSERVATION_TABLES if name == "ingest" else set(lake.store.folders()) - {"last_run"}
+        outputs = [file for table in sorted(tables) for file in lake.store.files(f"{table}/site={site.name}")]
+        return fingerprint(lake.store.location(), inputs, outputs)
+
+    stamp = dagster_home(lake) / "done" / f"{site.name}.{name}"
+    if not stamp.exists() or stamp.read_text() != state():
+        work()
+        stamp.parent.mkdir(exist_ok=True)
+        stamp.write_text(state())

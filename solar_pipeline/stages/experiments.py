@@ -1,0 +1,65 @@
+"""A backtest over days of the user's choosing."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from solar_pipeline.errors import DataError
+from solar_pipeline.evaluation.backtest import backtest, folds
+from solar_pipeline.lake import Lake
+from solar_pipeline.models.registry import BASELINES, make_model, models_for
+from solar_pipeline.settings import suggestion
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import features
+from solar_pipeline.stages.champions import settings_of
+from solar_pipeline.stages.history import read_history
+from solar_pipeline.sun import DAY
+from solar_pipeline.tasks.registry import TASKS
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """`first` and `last` are local days. `model` is a name or `all`; None is the site file's, or else the default."""
+
+    task: str
+    first: pd.Timestamp
+    last: pd.Timestamp
+    model: str | None = None
+    target: str | None = None
+    refit_every: int | None = None
+    quantiles: tuple[float, ...] = ()
+
+
+def replay(lake: Lake, site: Site, experiment: Experiment) -> tuple[pd.DataFrame, str]:
+    """The forecasts of the model and the baselines beside what happened, and the model's name."""
+    task = TASKS[experiment.task]
+    usual = getattr(site, task.name).model or task.default_model
+    chosen = usual if experiment.model in (None, "all") else str(experiment.model)
+    names = [chosen, *(models_for(task.name) if experiment.model == "all" else BASELINES)]
+    models = {name: settings_of(site, task, name) for name in names}
+    make_model(chosen, task.name, models[chosen])
+
+    features.seasonal_differences(lake, site)
+    features.lag_windows(lake, site)
+    history = read_history(lake, site)
+    targets = task.targets(history)
+    if not targets or history.daily.empty:
+        raise DataError(f"{site.name} has no data for the {task.name} task. See `solar-pipeline quality {site.name}`.")
+    target = experiment.target or targets[0]
+    if target not in targets:
+        raise DataError(f"The {task.name} task cannot predict {target!r} here; {suggestion(target, targets)}")
+    _check_period(experiment, history.daily.date)
+
+    issues = task.backtest_issues(site, experiment.first, experiment.last)
+    table = task.table(history, target, issues)
+    levels = sorted({*site.levels, *experiment.quantiles})
+    rows = backtest(task, table, folds(task, table, issues, experiment.refit_every), models, levels)
+    return rows.assign(target=target, horizon="28d" if task.totals else task.name), chosen
+
+
+def _check_period(experiment: Experiment, dates: pd.Series) -> None:
+    first, last = experiment.first, experiment.last
+    if last < first:
+        raise DataError(f"--end {last:%Y-%m-%d} is before --start {first:%Y-%m-%d}.")
+    if not dates.between(first, last).any() or first < dates.min() - 366 * DAY or last > dates.max() + 366 * DAY:
+        raise DataError(f"Choose --start and --end within the data, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}.")

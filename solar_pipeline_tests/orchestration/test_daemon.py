@@ -1,0 +1,89 @@
+"""`solar-pipeline ui` for real: the daemon, the web server on loopback, and a browser."""
+
+import shutil
+import signal
+import socket
+import subprocess
+import time
+from contextlib import contextmanager
+
+import dagster as dg
+import pandas as pd
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from solar_pipeline.orchestration.home import dagster_home
+from solar_pipeline.stages import archive, clock
+from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, command, land, weather
+
+pytestmark = pytest.mark.servers
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+YEARLY = ["raw_observations", "validated_observations", "hourly_observations", "daily_observations"]
+
+
+def wait_for(condition, seconds=400):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(1)
+    return result
+
+
+def listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+@contextmanager
+def ui(lake):
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    instance = dg.DagsterInstance.from_config(str(dagster_home(lake)))
+    with subprocess.Popen(command("ui", "--port", port)) as process:
+        try:
+            wait_for(lambda: listening(port))
+            yield f"http://127.0.0.1:{port}", instance
+        finally:
+            process.send_signal(signal.SIGINT)
+
+
+def succeeded(instance, **tags):
+    tags = {f"dagster/{name}": value for name, value in tags.items()}
+    return instance.get_runs(dg.RunsFilter(tags=tags, statuses=[dg.DagsterRunStatus.SUCCESS]))
+
+
+def test_the_daemon_fires_a_schedule_and_the_sensor(lake):
+    today = clock.now().tz_localize(None).normalize()
+    add_plant(lake, first=today - pd.Timedelta(days=9), last=today - pd.Timedelta(days=5))
+    with ui(lake) as (_, instance):
+        # The sensor leaves a site alone while its files keep changing, so the first forecast is the schedule's.
+        def scheduled():
+            lake.store.put("sites/plant.yaml", SITE_FILE.encode())
+            return succeeded(instance, schedule_name="nightly_day_ahead")
+
+        wait_for(scheduled)
+        assert lake.site("plant").local(archive.latest(lake, "plant", "day_ahead").issued_at)[0].hour == 12
+
+        later, _ = weather(today - pd.Timedelta(days=5), today - pd.Timedelta(days=3))
+        land(lake, "plant", "later.csv", later)
+        wait_for(lambda: succeeded(instance, sensor_name="new_files"))
+        assert lake.read_all("hourly_observations", "plant").time.max() == later.time.max()
+
+
+def test_the_ui_shows_the_command_line_s_work_and_a_backfill_there_equals_it(lake):
+    lake.store.put("sites/plant.yaml", SITE_FILE.encode())
+    land(lake, "plant", "meter.csv", weather("2019-01-01", "2024-01-01")[0])
+    assert cli("quality", "plant").returncode == 0
+    by_command_line = {table: lake.read_all(table, "plant") for table in YEARLY}
+
+    with ui(lake) as (address, instance), sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
+        page.route(lambda url: not url.startswith(address), lambda route: route.abort())
+        expect.set_options(timeout=90_000)
+        page.goto(f"{address}/automation")
+        for name in ("nightly_day_ahead", "nightly_28d", "new_files"):
+            expect(page.get_by_text(name).first).to_be_visible()
+        page.goto(f"{address}/assets/validated_observations?view=checks")
+        expect(page.get_by_text("range").first).to_be_visible()
+        page.goto(f"{address}/assets/daily_observations?view=partitions")
+        expect(page.get_by_text("Materialized (5)").first).to_be_visible()

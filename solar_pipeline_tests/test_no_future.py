@@ -1,0 +1,91 @@
+"""Whatever happens after an issue time, the forecast is the same: from the files, through every stage."""
+
+import tempfile
+
+import numpy as np
+import pandas as pd
+from hypothesis import Phase, example, given, settings
+from hypothesis import strategies as st
+
+from solar_pipeline.lake import Lake
+from solar_pipeline.stages import features, ingestion, observations
+from solar_pipeline.stages.clock import scheduled_issue
+from solar_pipeline.stages.history import read_history
+from solar_pipeline.tasks.forecasting import Recipe, chosen, fit, issue, select
+from solar_pipeline.tasks.registry import TASKS
+from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
+
+MEASURED, FORECAST = weather("2022-10-20", "2023-01-25")
+# A meter that sticks across the turn of the year: only later readings show whether it was a fault.
+MEASURED.loc[MEASURED.time.between("2022-12-31 09:00Z", "2022-12-31 11:00Z"), "ac_power"] = 17.0
+FUTURES = {
+    "noise": lambda values, rng: values * rng.uniform(0.2, 1.3, values.shape),
+    "stuck": lambda values, rng: values * 0 + 17,
+    "dead": lambda values, rng: values * 0,
+    "absent": lambda values, rng: values * np.nan,
+}
+
+
+def forecasts_of(measured, forecast, at, tasks):
+    with tempfile.TemporaryDirectory() as folder:
+        lake = Lake(folder)
+        lake.store.put("sites/plant.yaml", SITE_FILE.encode())
+        land(lake, "plant", "meter.csv", measured.dropna(how="all", subset=measured.columns[1:]))
+        land(lake, "plant", "forecast.csv", forecast.dropna(subset="ghi"))
+        site = lake.site("plant")
+        ingestion.read_files(lake, site)
+        for stage in (
+            ingestion.raw_observations,
+            ingestion.weather_forecasts,
+            observations.validated_observations,
+            observations.hourly_observations,
+            observations.daily_observations,
+        ):
+            for year in (2022, 2023):
+                stage(lake, site, year)
+        features.seasonal_differences(lake, site)
+        features.lag_windows(lake, site)
+        history = read_history(lake, site)
+    results = []
+    for task in map(TASKS.get, tasks):
+        issues = pd.DatetimeIndex([at if task.name == "day_ahead" else scheduled_issue(site, "7d", at)])
+        for target in task.targets(history):
+            table = task.table(history, target, issues)
+            recipe = Recipe(task.default_model, issues[0], chosen(select(task, table, issues[0])))
+            results.append(issue(task, table, fit(task, table, recipe), issues, site.levels))
+    return pd.concat(results, ignore_index=True)
+
+
+def changed(table, rows, columns, future, seed):
+    table = table.copy()
+    table.loc[rows, columns] = FUTURES[future](table.loc[rows, columns], np.random.default_rng(seed))
+    return table
+
+
+HOURS = st.integers(0, 24 * 20).map(lambda hours: pd.Timestamp("2022-12-25", tz="UTC") + pd.Timedelta(hours=hours))
+FEW = settings(max_examples=2, phases=[Phase.explicit, Phase.generate])
+
+
+@FEW
+@given(at=HOURS, future=st.sampled_from(list(FUTURES)), seed=st.integers(0, 99))
+@example(at=pd.Timestamp("2022-12-31 11:00Z"), future="stuck", seed=0)
+@example(at=pd.Timestamp("2022-12-31 23:00Z"), future="absent", seed=0)
+def test_forecasts_do_not_depend_on_later_measurements_or_later_weather_forecasts(at, future, seed):
+    measured = changed(MEASURED, MEASURED.time >= at, MEASURED.columns[1:], future, seed)
+    forecast = changed(FORECAST, FORECAST.issued_at > at, ["ghi", "temp_air"], future, seed)
+    late = FORECAST[FORECAST.time.between(at, at + pd.Timedelta(days=3))].assign(
+        issued_at=at + pd.Timedelta("1min"), ghi=1
+    )
+    tasks = ("day_ahead", "outlook")
+    other = forecasts_of(measured, pd.concat([forecast, late]), at, tasks)
+    pd.testing.assert_frame_equal(forecasts_of(MEASURED, FORECAST, at, tasks), other, atol=1e-3)
+
+
+@settings(FEW, max_examples=1)
+@given(at=HOURS, future=st.sampled_from(list(FUTURES)), seed=st.integers(0, 99))
+def test_an_estimate_depends_on_its_own_day_s_weather_and_on_nothing_later(at, future, seed):
+    day = MEASURED.time.dt.tz_convert("Europe/Madrid").dt.normalize() - at.tz_convert("Europe/Madrid").normalize()
+    measured = changed(MEASURED, day > pd.Timedelta(0), MEASURED.columns[1:], future, seed)
+    measured = changed(measured, day == pd.Timedelta(0), ["ac_power"], future, seed)
+    both = (forecasts_of(table, FORECAST, at, ["estimate"]) for table in (MEASURED, measured))
+    pd.testing.assert_frame_equal(*both, atol=1e-3)
