@@ -15,7 +15,7 @@ from solar_pipeline.schema import DAILY_TOTALS, LEVELS, quantile_column
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY
 
-HOURLY_DAYS_SHOWN = 7
+DAYS_SHOWN, HOURLY_DAYS_SHOWN = 120, 7
 LINES = {"Forecast": theme.BLUE, "Reference": theme.ORANGE}
 
 
@@ -58,15 +58,15 @@ def _pictures(site: Site, rows: pd.DataFrame, model: str) -> dict[str, str]:
 
 
 def latest_days(site: Site, rows: pd.DataFrame) -> pd.DataFrame:
-    """What is legible of measured forecasts: a year of days, or a week of hours as forecast the day before."""
+    """What is legible of measured forecasts: four months of days, or a week of hours as forecast the day before."""
     daily, end = rows.target.iloc[0] in DAILY_TOTALS, rows.valid_at[rows.observed.notna()].max()
     if not daily:
         rows = rows[site.dates(rows.valid_at) > site.dates(rows.issued_at)]
-    span = (365 if daily else HOURLY_DAYS_SHOWN) * DAY
+    span = (DAYS_SHOWN if daily else HOURLY_DAYS_SHOWN) * DAY
     return rows[rows.valid_at.between(end - span, end, "right")].sort_values("issued_at", kind="stable")
 
 
-@theme.chart(bottom=40, height=220, left=48)
+@theme.chart(bottom=42, height=226)
 def _scatter(ax: Axes, rows: pd.DataFrame, target: str) -> None:
     top = max(rows.observed.max(), rows["mean"].max())
     theme.cloud(ax, rows.observed, rows["mean"])
@@ -74,7 +74,7 @@ def _scatter(ax: Axes, rows: pd.DataFrame, target: str) -> None:
     theme.label(ax, f"Measured ({words.unit(target)})", f"Forecast ({words.unit(target)})")
 
 
-@theme.chart(bottom=40, height=220, left=48)
+@theme.chart(bottom=42, height=226)
 def _residuals(ax: Axes, rows: pd.DataFrame, target: str) -> None:
     errors = rows["mean"] - rows.observed
     reach = errors.abs().max() or 1
@@ -84,7 +84,7 @@ def _residuals(ax: Axes, rows: pd.DataFrame, target: str) -> None:
     theme.label(ax, f"Forecast less measured ({words.unit(target)})", "Share of forecasts (%)")
 
 
-@theme.chart(bottom=40, height=220, left=48)
+@theme.chart(bottom=42, height=226)
 def _reliability(ax: Axes, rows: pd.DataFrame) -> None:
     quantiles, observed = rows[list(map(quantile_column, LEVELS))].to_numpy(), rows[["observed"]].to_numpy()
     below = (observed < quantiles).mean(axis=0) + (observed == quantiles).mean(axis=0) / 2
@@ -94,7 +94,7 @@ def _reliability(ax: Axes, rows: pd.DataFrame) -> None:
     theme.label(ax, "Forecast quantile (%)", "Measurements below it (%)")
 
 
-@theme.chart(left=48)
+@theme.chart()
 def _by_lead(ax: Axes, table: pd.DataFrame, target: str) -> None:
     for (name, own), style in zip(table.groupby("model"), ("o-", "--"), strict=False):
         ax.plot(own.lead, own.mae, style, color=LINES[name], label=name)
@@ -103,7 +103,7 @@ def _by_lead(ax: Axes, table: pd.DataFrame, target: str) -> None:
     _errors(ax, f"{'Days' if target in DAILY_TOTALS else 'Hours'} after the issue", target)
 
 
-@theme.chart(left=48)
+@theme.chart()
 def _by_sky(ax: Axes, table: pd.DataFrame, target: str) -> None:
     errors = table.pivot(index="sky", columns="model", values="mae").reindex(table.sky.unique())
     places = np.arange(len(errors))
@@ -114,6 +114,6 @@ def _by_sky(ax: Axes, table: pd.DataFrame, target: str) -> None:
     _errors(ax, "How the sky turned out", target)
 
 
-def _errors(ax: Any, across: str, target: str) -> None:
-    theme.label(ax, across, f"Mean absolute error ({words.unit(target)})")
+def _errors(ax: Axes, across: str, target: str) -> None:
+    theme.label(ax, across, f"Mean miss ({words.unit(target)})")
     theme.legend(ax)

@@ -8,7 +8,7 @@ from solar_pipeline.aggregation.daily import TOTAL_PER_MEAN
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import words
 from solar_pipeline.reports.bands import over_time
-from solar_pipeline.reports.trust import trust, usual_basis
+from solar_pipeline.reports.trust import bases_of, trust
 from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS, TOTAL_OF
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY
@@ -59,7 +59,7 @@ def panels(lake: Lake, site: Site, forecast: pd.DataFrame, backtest: pd.DataFram
         own = forecast[forecast.target == target]
         rows = own[~own.total]
         panel = {"target": target, "issue": rows.iloc[0], "rows": rows, "totals": own[own.total]}
-        judged = {"basis": usual_basis(rows), "trust": trust(site, rows, backtest)}
+        judged = {"bases": bases_of(rows), "trust": trust(site, rows, backtest)}
         found.append(panel | judged | {"picture": picture(lake, site, forecast, target)})
     return found
 

@@ -8,6 +8,7 @@ import pandas as pd
 from solar_pipeline.evaluation.monitoring import RECENT, fresh_data
 from solar_pipeline.evaluation.track_record import IN_TIME
 from solar_pipeline.reports import words
+from solar_pipeline.reports.trust import bases_of
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY
 
@@ -61,28 +62,36 @@ def unread_files(files: pd.DataFrame) -> list[Notice]:
     return notices
 
 
-def recent_findings(site: Site, findings: pd.DataFrame, at: pd.Timestamp) -> list[Notice]:
+def recent_findings(findings: pd.DataFrame, at: pd.Timestamp) -> list[Notice]:
     """Quality findings that reach into the 30 days before `at`. Older ones are history, listed with the data."""
     return [
-        Notice(row.severity, f"{row.message} ({words.name(row.column)}, {words.period(row.first, row.last, site)})")
+        Notice(row.severity, finding_text(row.column, row.message))
         for row in findings.itertuples()
         if row.severity != "info" and row.last >= at - RECENT and row.first <= at
     ]
 
 
-def weak_forecasts(forecasts: dict[str, pd.DataFrame], champions: dict[str, str]) -> list[Notice]:
+def weak_forecasts(forecasts: dict[str, pd.DataFrame], champions: dict[str, str], has_weather: bool) -> list[Notice]:
     """Forecasts that had less to go on than they should, or that another model issued in the champion's place."""
     notices = []
     for horizon, rows in forecasts.items():
         name = words.horizon_name(horizon) if horizon == "day_ahead" else "outlook"
-        bases = set(rows.basis[rows["mean"] > 0])
+        bases = bases_of(rows)
+        if has_weather and "climatology" in bases:
+            notices.append(Notice("warning", f"The {name} rests on climatology: no weather forecast reached that far."))
         notices += [Notice("warning", f"The {name} {why}.") for basis, why in WEAK_BASES.items() if basis in bases]
         for model in sorted(set(rows.model) - {champions[horizon]}):
             notices.append(Notice("warning", f"The {name} comes from {model}, not the champion {champions[horizon]}."))
     return notices
 
 
+def finding_text(column: Any, message: str) -> str:
+    """A finding about whole rows, such as a gap, has no column."""
+    return message if pd.isna(column) else f"{words.name(column)}: {message}"
+
+
 def ranked_findings(findings: pd.DataFrame) -> list[dict[str, Any]]:
     """Every quality finding, the gravest first and then the latest."""
     rows = findings.sort_values("last", ascending=False).to_dict("records") if len(findings) else []
-    return sorted(rows, key=lambda row: SEVERITIES.index(row["severity"]))
+    rows.sort(key=lambda row: SEVERITIES.index(row["severity"]))
+    return [row | {"text": finding_text(row["column"], row["message"])} for row in rows]

@@ -11,7 +11,7 @@ from solar_pipeline.sun import DAY, HOUR
 BANDS = {"50% band": ("q25", "q75", "#9cc8e4"), "80% band": ("q10", "q90", "#d5e8f4")}
 
 
-@theme.chart(height=220, bottom=44, left=48)
+@theme.chart(height=226, bottom=44)
 def over_time(ax: Axes, site: Site, rows: pd.DataFrame, target: str, name: str = "Forecast") -> None:
     """`rows` hold `valid_at` and any of `mean`, its quantiles, `observed` and `filled`, in the unit of `target`."""
     daily = target in DAILY_TOTALS
@@ -21,7 +21,7 @@ def over_time(ax: Axes, site: Site, rows: pd.DataFrame, target: str, name: str =
     for order, (label, (low, high, colour)) in enumerate(BANDS.items()):
         if low in rows:
             ax.fill_between(clock, rows[low], rows[high], color=colour, lw=0, label=label, zorder=1 - order / 10)
-    size = 3.5 if len(rows) < 100 else 2
+    size = 4 if len(rows) < 100 else 2.8
     if "observed" in rows and rows.observed.notna().any():
         ax.plot(clock, rows.observed, "o", color=theme.INK, ms=size, mew=0, label="Measured", zorder=4, clip_on=False)
     if "filled" in rows and rows.filled.notna().any():

@@ -11,15 +11,16 @@ from solar_pipeline.reports import theme, words
 from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.sites import Site
 
-SUN = "Sun's elevation"
+SUN = "Sun height"
 MIN_PAIRS = 10
 VARIABLES_SHOWN = 9
-LONGEST_NAME = 18  # characters that fit beside an axis
+LONGEST_NAME = 15  # characters that fit beside an axis
 
 
 def compare(site: Site, before: pd.DataFrame, after: pd.DataFrame, column: str, hourly: bool) -> dict[str, Any] | None:
-    """`correlations` with `column`, and `scatters` for the closest variable and the one that cleaning changed most.
+    """`counts` read and left out, `correlations` with `column`, and `scatters` against two of the variables.
 
+    Those are the closest one, and the one whose correlation changed most.
     Both tables are indexed by time. Of hours, only daylight counts: the night would flatter every correlation.
     """
     if column not in before:
@@ -36,17 +37,19 @@ def compare(site: Site, before: pd.DataFrame, after: pd.DataFrame, column: str, 
     correlations = correlations.drop(column).dropna().sort_values("After", key=abs, ascending=False)
     if correlations.empty:
         return None
-    change = (correlations.After - correlations.Before).abs().iloc[1:]
+    correlations = correlations.iloc[:VARIABLES_SHOWN]
+    read, kept = before.count(), (before.notna() & after.notna()).sum()
+    change = (correlations.After - correlations.Before).abs().iloc[1:].round(3)
     chosen = [correlations.index[0], *change.nlargest(1).index]
+    names = [column, *correlations.index.drop(SUN, errors="ignore")]
     return {
-        "correlations": _correlations(correlations.iloc[:VARIABLES_SHOWN], column),
+        "counts": {name: (int(read[name]), int(read[name] - kept[name])) for name in names},
+        "correlations": _correlations(correlations, column),
         "scatters": {name: _scatter(before[[name, column]], after[[name, column]]) for name in chosen},
-        "kept": int((before[column].notna() & after[column].notna()).sum()),
-        "read": int(before[column].count()),
     }
 
 
-@theme.chart(height=220, left=104, bottom=44)
+@theme.chart(height=226, left=104, bottom=44)
 def _correlations(ax: Axes, table: pd.DataFrame, column: str) -> None:
     places = np.arange(len(table))
     ax.axvline(0, color=theme.GREY, linewidth=0.6)
@@ -58,7 +61,7 @@ def _correlations(ax: Axes, table: pd.DataFrame, column: str) -> None:
     theme.legend(ax)
 
 
-@theme.chart(height=220, columns=2, left=48, bottom=52)
+@theme.chart(height=214, columns=2, bottom=42)
 def _scatter(axes: Any, before: pd.DataFrame, after: pd.DataFrame) -> None:
     """Each panel has its own scales, so that an impossible value does not flatten the cleaned one."""
     across, up = before.columns

@@ -13,6 +13,7 @@ from matplotlib.colors import ListedColormap
 from solar_pipeline.aggregation.hourly import to_hours
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
+from solar_pipeline.quality.checks import EXCLUDING
 from solar_pipeline.quality.timeline import DAILY
 from solar_pipeline.reports import cleaning, theme, words
 from solar_pipeline.reports.page import render
@@ -22,7 +23,7 @@ from solar_pipeline.sun import DAY, HOUR
 
 RECENT_YEARS = 4  # calendar years in the figures that show single hours or days
 MIN_MONTH_DAYS = 15
-STATES = {"Complete": "#a9cfe7", "Flagged": theme.ORANGE, "Partial": "#5c2d00", "Missing": "#e9ebef"}
+STATES = {"Complete": "#bfdcee", "Flagged": theme.ORANGE, "Partial": "#9c4f86", "Missing": "#2b3442"}
 MONTHS = list(calendar.month_abbr)[1:]
 
 
@@ -73,9 +74,9 @@ def _by_year(lake: Lake, site: Site, table: str, years: list[Any], reduce: Calla
 
 
 def _flagged_days(lake: Lake, site: Site, part: Part) -> pd.DataFrame:
-    """By date and column: 1 where a reading has a flag, 0 where none has, and null without readings."""
+    """By date and column: 1 where a check left a reading out, 0 where none did, and null without readings."""
     rows = lake.read(part, ["time", "duration", *TOTAL_OF, *(f"{name}_flag" for name in TOTAL_OF)])
-    flags = rows.reindex(columns=[f"{name}_flag" for name in TOTAL_OF]).notna().set_axis(list(TOTAL_OF), axis=1)
+    flags = rows.reindex(columns=[f"{name}_flag" for name in TOTAL_OF]).isin(EXCLUDING).set_axis(list(TOTAL_OF), axis=1)
     present = flags | rows.reindex(columns=list(TOTAL_OF)).notna()
     return flags.astype(float).where(present).groupby(_dates(site, rows)).max()
 
@@ -95,7 +96,7 @@ def _dates(site: Site, rows: pd.DataFrame) -> pd.DatetimeIndex:
     return site.dates(rows.time.mask(rows.duration >= DAILY, rows.time + DAY / 2))
 
 
-@theme.chart(height=220, bottom=44)
+@theme.chart(height=226, bottom=44)
 def _calendar(ax: Axes, states: pd.Series) -> None:
     first, last = states.index.year[[0, -1]]
     grid = np.full((last - first + 1, 366), np.nan)
@@ -113,7 +114,7 @@ def _calendar(ax: Axes, states: pd.Series) -> None:
     theme.legend(ax)
 
 
-@theme.chart(height=220, bottom=62)
+@theme.chart(height=226, bottom=62)
 def _day_by_hour(ax: Axes, site: Site, values: pd.Series) -> None:
     clock = site.local(values.index)
     start = clock[0].normalize()
@@ -129,14 +130,14 @@ def _day_by_hour(ax: Axes, site: Site, values: pd.Series) -> None:
     theme.colour_key(ax, image, words.with_unit(str(values.name)))
 
 
-@theme.chart(height=220, bottom=44, left=48)
+@theme.chart(height=226, bottom=44)
 def _monthly(ax: Axes, totals: pd.Series) -> None:
     """The latest three years stand out against all earlier ones."""
     months = totals.groupby([totals.index.year, totals.index.month])
     means = months.mean().where(months.count() >= min(MIN_MONTH_DAYS, months.count().max()))
     table = means.unstack().reindex(columns=range(1, 13)).dropna(how="all")
     if len(earlier := table.iloc[:-3]):
-        lines = ax.plot(range(12), earlier.to_numpy().T, color="#b9c0cc", linewidth=0.7)
+        lines = ax.plot(range(12), earlier.to_numpy().T, color="#aab2c0", linewidth=0.7)
         lines[0].set_label("Earlier" if len(earlier) > 1 else str(earlier.index[0]))
     styles = [("^-", theme.GREEN), ("s-", theme.ORANGE), ("o-", theme.BLUE)][-len(table) :]
     for (year, values), (style, colour) in zip(table.iloc[-3:].iterrows(), styles, strict=True):
@@ -147,12 +148,13 @@ def _monthly(ax: Axes, totals: pd.Series) -> None:
     theme.legend(ax)
 
 
-@theme.chart(height=220, rows=2, bottom=22, left=48)
+@theme.chart(height=226, rows=2, bottom=22)
 def _differences(axes: Any, days: pd.DataFrame, total: str) -> None:
     days = days.loc[: days[f"{total}_difference"].last_valid_index()].iloc[-RECENT_YEARS * 365 :]
     titles = {total: words.with_unit(total), f"{total}_difference": f"Less 365 days before ({words.unit(total)})"}
     axes[1].sharex(axes[0])
     for ax, (name, title) in zip(axes, titles.items(), strict=True):
         ax.plot(days.index.to_numpy(), days[name], linewidth=0.5)
+        ax.locator_params("y", nbins=3)
         theme.label(ax, y=title)
         theme.date_axis(ax)

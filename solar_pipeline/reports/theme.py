@@ -7,6 +7,7 @@ cost. Titles belong to the page.
 
 import base64
 import io
+import math
 import warnings
 from collections.abc import Callable
 from typing import Any, Concatenate, ParamSpec
@@ -25,7 +26,7 @@ INK, GREY, FAINT = "#1c2430", "#667085", "#e4e7ec"
 WIDTH = 360  # points
 CLOUD_POINTS = 4000
 STYLE: dict[Any, Any] = {
-    "font.size": 11,
+    "font.size": 12,
     "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans", "sans-serif"],
     "text.color": INK,
     "text.parse_math": False,
@@ -36,7 +37,8 @@ STYLE: dict[Any, Any] = {
     "axes.linewidth": 0.6,
     "axes.labelcolor": GREY,
     "axes.titlecolor": GREY,
-    "axes.titlesize": 11,
+    "axes.titlesize": 12,
+    "axes.titlepad": 10,
     "axes.titlelocation": "left",
     "axes.titley": 1.0,
     "axes.spines.top": False,
@@ -54,6 +56,7 @@ STYLE: dict[Any, Any] = {
     "lines.linewidth": 1.6,
     "lines.markersize": 3.5,
     "image.cmap": "cividis",
+    "legend.fontsize": 11.5,
     "legend.frameon": False,
     "legend.handlelength": 1.2,
     "legend.handletextpad": 0.4,
@@ -64,21 +67,21 @@ STYLE: dict[Any, Any] = {
 
 
 def chart(
-    height: int = 240, *, rows: int = 1, columns: int = 1, left: int = 44, bottom: int = 56
+    height: int = 242, *, rows: int = 1, columns: int = 1, left: int = 50, bottom: int = 58
 ) -> Callable[[Callable[Concatenate[Any, P], None]], Callable[P, str]]:
     """Turn `draw(axes, ...)` into a function of its other arguments that returns the picture as a data URI.
 
     Sizes are in points. With several `rows` or `columns`, `axes` is an array. The default `bottom` has room for an
     axis label and a `legend`.
     """
-    margins = {"left": left / WIDTH, "right": 0.97, "bottom": bottom / height, "top": 1 - 20 / height}
+    margins = {"left": left / WIDTH, "right": 0.955, "bottom": bottom / height, "top": 1 - 24 / height}
 
     def decorate(draw: Callable[Concatenate[Any, P], None]) -> Callable[P, str]:
         def picture(*args: P.args, **kwargs: P.kwargs) -> str:
             with mpl.rc_context(STYLE), warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Glyph .* missing")
                 figure, svg = Figure((WIDTH / 72, height / 72)), io.BytesIO()
-                axes = figure.subplots(rows, columns, gridspec_kw=margins | {"hspace": 0.55, "wspace": 0.25})
+                axes = figure.subplots(rows, columns, gridspec_kw=margins | {"hspace": 0.8, "wspace": 0.3})
                 for ax in figure.axes:
                     ax.locator_params(nbins=5)
                     for axis in (ax.xaxis, ax.yaxis):
@@ -115,7 +118,10 @@ def legend(ax: Axes, columns: int = 4) -> None:
 
 def date_axis(ax: Axes) -> None:
     """Few, short ticks for clock readings without a zone."""
-    locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+    span = np.ptp(ax.get_xlim())  # days
+    locator: dates.DateLocator = dates.AutoDateLocator(minticks=3, maxticks=7)
+    if 1.5 < span < 100:  # at even steps: the usual locator crowds the turn of a month
+        locator = dates.DayLocator(interval=math.ceil(span / 4.5))
     formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M"]
     starts = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
     ax.xaxis.set_major_locator(locator)

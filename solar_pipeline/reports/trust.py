@@ -11,6 +11,7 @@ from solar_pipeline.reports import words
 from solar_pipeline.reports.page import number
 from solar_pipeline.schema import DAILY_TOTALS
 from solar_pipeline.sites import Site
+from solar_pipeline.sun import DAY
 
 MIN_DAYS = 7
 
@@ -20,10 +21,12 @@ class Trust(NamedTuple):
     sentence: str
 
 
-def usual_basis(forecast: pd.DataFrame) -> str:
-    """What most of the forecast's sunlit intervals had to go on."""
+def bases_of(forecast: pd.DataFrame) -> list[str]:
+    """What its sunlit intervals had to go on. Of a day-ahead forecast, only tomorrow's count, as in its backtest."""
+    if forecast.horizon.iloc[0] == "day_ahead":
+        forecast = forecast[forecast.valid_at > forecast.valid_at.max() - DAY]
     lit = forecast[forecast["mean"] > 0]
-    return (lit if len(lit) else forecast).basis.mode().iloc[0]
+    return list((lit if len(lit) else forecast).basis.unique())
 
 
 def trust(site: Site, forecast: pd.DataFrame, backtest: pd.DataFrame) -> Trust:
@@ -31,21 +34,22 @@ def trust(site: Site, forecast: pd.DataFrame, backtest: pd.DataFrame) -> Trust:
 
     So skill earned with weather forecasts is not claimed for a day without one.
     """
-    model, target, basis = forecast.model.iloc[0], forecast.target.iloc[0], usual_basis(forecast)
+    model, target, bases = forecast.model.iloc[0], forecast.target.iloc[0], bases_of(forecast)
     rows = scored(backtest[backtest.target == target]) if len(backtest) else backtest
     if rows.empty:
         return Trust("not yet tested", "Treat it as a rough guide: there is too little history to test it on.")
-    own = rows[(rows.model == model) & (rows.basis == basis) & rows["mean"].notna()]
+    own = rows[(rows.model == model) & rows.basis.isin(bases) & rows["mean"].notna()]
     days = site.dates(own.valid_at).nunique()
     if days < MIN_DAYS:
-        sentence = f"Treat it as a rough guide: {model} has not been tested here with only {basis} to go on."
+        sentence = f"Treat it as a rough guide: it has not been tested here with only {' and '.join(bases)} to go on."
         return Trust("not yet tested", sentence)
     metrics, verdict = forecast_metrics(own), _verdict(pd.concat([own, rows[rows.model != model]]), model)
     interval = "a day" if target in DAILY_TOTALS else "a daylight hour"
-    share = f" ({metrics['mae'] / own.observed.mean():.0%} of the mean)" if own.observed.mean() > 0 else ""
+    miss = f"{number(float(format(metrics['mae'], '.2g')), 2)} {words.unit(target)}"
+    if own.observed.mean() > 0:
+        miss = f"{metrics['mae'] / own.observed.mean():.0%} ({miss})"
     sentence = (
-        f"Expect {interval} to be off by about {number(metrics['mae'], 2)} {words.unit(target)}{share}: "
-        f"on {days} past days this forecast was {verdict}, "
+        f"On {days} past days this forecast was {verdict}: it missed {interval} by {miss} on average, "
         f"and its 80% band held {metrics['coverage_80_pct']:.0f}% of the time."
     )
     return Trust(verdict, sentence)

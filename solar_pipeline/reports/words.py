@@ -5,13 +5,24 @@ import pandas as pd
 from solar_pipeline.schema import FIELDS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
 
-PLAIN = {"ac_power": "Power", "ghi": "Irradiance", "energy": "Energy", "insolation": "Insolation"}
+PLAIN = {
+    "ac_power": "Power",
+    "ghi": "Irradiance",
+    "dni": "Direct light",
+    "dhi": "Diffuse light",
+    "poa_global": "Light on array",
+    "temp_air": "Temperature",
+    "temp_max": "Highest temp.",
+    "temp_min": "Lowest temp.",
+    "temp_dew": "Dew point",
+    "relative_humidity": "Humidity",
+}
 PLANT = ("ac_power", "energy")
 
 
 def name(column: str) -> str:
     """A source's extra column keeps the name that it came with."""
-    return PLAIN.get(column, column)
+    return PLAIN.get(column, column.replace("_", " ").capitalize()) if column in FIELDS else column
 
 
 def unit(column: str) -> str:

@@ -19,15 +19,20 @@ from solar_pipeline.stages import archive, champions, clock
 from solar_pipeline.stages.backtests import read_backtest
 
 TABLE = "reports"
-DATA = ("raw_observations", "validated_observations", "hourly_observations", "daily_observations")
-FIGURED = (*DATA, "seasonal_differences")
-LISTED = ("landed_files", "quality_findings", "selected_features", "trained_models", "champions", "health")
-SCORED = ("track_record", "estimates")
+FIGURED = (  # the tables behind the figures of the data
+    *("raw_observations", "validated_observations", "hourly_observations", "daily_observations"),
+    "seasonal_differences",
+)
+READ = (
+    *FIGURED,
+    *("landed_files", "quality_findings", "weather_forecasts", "selected_features", "trained_models"),
+    *("backtests", "champions", "track_record", "estimates", "health"),
+)
 
 
 def report(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
     """Write the site's report and leaderboard, unless their inputs are unchanged. Returns the report's location."""
-    versions = {table: lake.digests(table, site.name) for table in (*FIGURED, *LISTED, *SCORED, "backtests")}
+    versions = {table: lake.digests(table, site.name) for table in READ}
     inputs = fingerprint(site, versions["backtests"])
     lake.refresh(Part(TABLE, site.name, "leaderboard"), inputs, lambda: _leaderboard(lake, site))
 
@@ -78,8 +83,8 @@ def _content(lake: Lake, site: Site, as_of: pd.Timestamp, versions: dict[str, An
     standing = [
         *attention.unread_files(files),
         *attention.failed_checks(health),
-        *attention.weak_forecasts(forecasts, due),
-        *attention.recent_findings(site, findings, min(as_of, measured_until or as_of)),
+        *attention.weak_forecasts(forecasts, due, bool(versions["weather_forecasts"])),
+        *attention.recent_findings(findings, min(as_of, measured_until or as_of)),
     ]
     tested = (versions["backtests"], names, list(backtests))
     return {
