@@ -17,13 +17,14 @@ from solar_pipeline.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.tasks.history import History
 from solar_pipeline.tasks.task import Task
 
+MEASURED_WEATHER = "measured weather"
 PLANT = ("ac_power", "energy")
 IRRADIANCE = ("ghi", "dni", "dhi", "poa_global", "insolation")
 NOT_VARIABLES = r"^date$|_(?:provisional|withdrawn_at|available_at)$"
 
 
 def targets(history: History) -> list[str]:
-    """Each measure of the sun that has weather beside it: a plant's first, and hours before days."""
+    """Each measure of the sun that has weather beside it: a plant's first, hours before days."""
     found = []
     for target in (*PLANT, "ghi", "insolation"):
         rows = history.daily if target in DAILY_TOTALS else history.hourly
@@ -46,7 +47,7 @@ def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFra
     informed = weather.filter(regex="^[^:]*$").notna().any(axis=1)
     rows = rows.assign(
         trains=rows.observed.notna() & informed & (rows.scale > 0),
-        basis=np.where(informed, "measured weather", "history"),
+        basis=np.where(informed, MEASURED_WEATHER, "history"),
         day_of_year=site.local(rows.valid_at).dayofyear,
     )
     asked = site.dates(rows.issued_at).isin(site.dates(issues))
@@ -58,8 +59,8 @@ def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame
     hours, sky, day = days.hours[own], days.sky[own], np.nonzero(days.own)[0]
     clear = days.grid(clear_yield(site, days.sky) if target in PLANT else days.sky.ghi)
     size = _size(history, target, days)
-    yesterday = days.known(history.hourly, target, days.starts)[:, :BEFORE]
-    persistence = ratio(np.nansum(yesterday, axis=1), (clear[:, :BEFORE] * ~np.isnan(yesterday)).sum(axis=1) * size)
+    yesterday = days.known(history.hourly, target, days.starts)[:, BEFORE - 24 : BEFORE]
+    persistence = ratio(np.nansum(yesterday, axis=1), (clear[:, BEFORE - 24 : BEFORE] * ~np.isnan(yesterday)).sum(axis=1) * size)
     rows = as_first_known(history.hourly.reindex(hours), target).reset_index(drop=True)
     rows = rows.assign(
         issued_at=days.starts[day],

@@ -1,0 +1,70 @@
+"""What the site should have measured, over its whole history: to fill gaps and to reveal underperformance."""
+
+import logging
+from functools import cache, partial
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.errors import DataError
+from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake.cache import cached
+from solar_pipeline.lake.tables import content_digest
+from solar_pipeline.models.base import CONTEXT
+from solar_pipeline.schema import DAILY_TOTALS, GRID
+from solar_pipeline.sites import Site
+from solar_pipeline.stages.history import history_version, read_history
+from solar_pipeline.sun import DAY
+from solar_pipeline.tasks.estimate import ESTIMATE, MEASURED_WEATHER
+from solar_pipeline.tasks.forecasting import Fitted, Recipe, chosen, describe, fit, select, training_rows
+from solar_pipeline.tasks.history import History
+
+log = logging.getLogger(__name__)
+TABLE = "estimates"
+UNSEEN_DAYS = 30  # the model learns nothing from the latest days, so that a new fault cannot become its norm
+
+
+def estimates(lake: Lake, site: Site) -> None:
+    """Refresh a part for each target. `value` is `observed` where there is one; else it is `mean`, and `filled`."""
+    inputs, parts = history_version(lake, site), lake.parts(TABLE, site.name)
+    if parts and all(lake.is_current(part, inputs) for part in parts):
+        return
+    history = read_history(lake, site)
+    targets = ESTIMATE.targets(history)
+    for part in parts:
+        if part.key not in targets:
+            lake.remove(part)
+    for target in targets:
+        lake.refresh(Part(TABLE, site.name, target), inputs, partial(_estimate, lake, history, target))
+
+
+def _estimate(lake: Lake, history: History, target: str) -> pd.DataFrame:
+    site = history.site
+    first, last = site.dates((history.daily if target in DAILY_TOTALS else history.hourly).index[[0, -1]])
+    table = ESTIMATE.table(history, target, ESTIMATE.backtest_issues(site, first, last))
+    table = table[table.basis == MEASURED_WEATHER]
+    unseen = last - UNSEEN_DAYS * DAY
+    try:
+        fitted = _fitted(lake, site, target, table, site.utc([unseen - unseen.weekday() * DAY])[0])
+    except DataError as error:
+        log.info("%s: no estimate of %s yet, as the last %d days stay unseen: %s", site.name, target, UNSEEN_DAYS, error)
+        return pd.DataFrame()
+
+    quantiles, lit = np.zeros((len(table), len(GRID))), (table.scale > 0).to_numpy()
+    quantiles[lit] = fitted.model.predict_quantiles(table.loc[lit, [*CONTEXT, *fitted.recipe.features]])
+    rows = describe(table, np.sort(quantiles).clip(0, table[["limit"]].to_numpy()), site.levels)
+    observed = table.observed.where(table.withdrawn_at.isna())
+    rows = rows.drop(columns="issued_at").assign(target=target, model=fitted.recipe.model, observed=observed)
+    return rows.assign(value=observed.fillna(rows["mean"]), filled=observed.isna())
+
+
+def _fitted(lake: Lake, site: Site, target: str, table: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
+    """The cut-off moves once a week, and on the other nights the cache has the model."""
+
+    def build() -> Fitted:
+        features = chosen(select(ESTIMATE, table, cutoff))
+        return fit(ESTIMATE, table, Recipe(model, cutoff, features, site.estimate.settings))
+
+    model = site.estimate.model or ESTIMATE.default_model
+    inputs = fingerprint(site.estimate, cutoff, content_digest(training_rows(table, cutoff)))
+    return cached((lake.store.location(), site.name, TABLE, target), inputs, build)
