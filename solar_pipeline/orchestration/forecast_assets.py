@@ -6,7 +6,13 @@ import dagster as dg
 
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.orchestration.checks import HEALTH_SPECS, health_results
-from solar_pipeline.orchestration.metadata import Metadata, describe
+from solar_pipeline.orchestration.metadata import (
+    Metadata,
+    describe,
+    describe_backtest,
+    describe_forecast,
+    describe_report,
+)
 from solar_pipeline.orchestration.observation_assets import (
     Results,
     daily_observations,
@@ -16,8 +22,8 @@ from solar_pipeline.orchestration.observation_assets import (
 from solar_pipeline.orchestration.partitions import SITE_HORIZONS, SITES, for_each
 from solar_pipeline.orchestration.request import Request
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive, features
 from solar_pipeline.stages import backtests as backtesting
+from solar_pipeline.stages import features
 from solar_pipeline.stages import forecasts as nightly
 from solar_pipeline.stages.estimates import estimates as refresh_estimates
 from solar_pipeline.stages.health import health as check_health
@@ -42,7 +48,7 @@ def seasonal_differences(context: Context, lake: LakeParam) -> None:
 
     def build(site: Site, _: str) -> Metadata:
         features.seasonal_differences(lake, site)
-        return describe(lake, Part("seasonal_differences", site.name))
+        return describe(lake, site, Part("seasonal_differences", site.name))
 
     for_each(context, lake, build)
 
@@ -53,7 +59,7 @@ def lag_windows(context: Context, lake: LakeParam) -> None:
 
     def build(site: Site, _: str) -> Metadata:
         features.lag_windows(lake, site)
-        return describe(lake, Part("lag_windows", site.name))
+        return describe(lake, site, Part("lag_windows", site.name))
 
     for_each(context, lake, build)
 
@@ -64,7 +70,7 @@ def selected_features(context: Context, lake: LakeParam, request: Request) -> No
 
     def build(site: Site, horizon: str) -> Metadata:
         nightly.selected_features(_issue(lake, request, site, horizon))
-        return describe(lake, Part("selected_features", site.name, horizon))
+        return describe(lake, site, Part("selected_features", site.name, horizon))
 
     for_each(context, lake, build)
 
@@ -75,7 +81,7 @@ def trained_models(context: Context, lake: LakeParam, request: Request) -> None:
 
     def build(site: Site, horizon: str) -> Metadata:
         nightly.trained_models(_issue(lake, request, site, horizon))
-        return describe(lake, Part("trained_models", site.name, horizon))
+        return describe(lake, site, Part("trained_models", site.name, horizon))
 
     for_each(context, lake, build)
 
@@ -87,8 +93,7 @@ def forecasts(context: Context, lake: LakeParam, request: Request) -> None:
     def build(site: Site, horizon: str) -> Metadata:
         if "dagster/backfill" not in context.run.tags:
             nightly.forecasts(_issue(lake, request, site, horizon))
-        issued = lake.parts(archive.TABLE, site.name, horizon)
-        return describe(lake, issued[-1]) if issued else {}
+        return describe_forecast(lake, site, horizon)
 
     for_each(context, lake, build)
 
@@ -99,7 +104,7 @@ def track_record(context: Context, lake: LakeParam) -> None:
 
     def build(site: Site, horizon: str) -> Metadata:
         score_issued(lake, site, horizon)
-        return describe(lake, Part("track_record", site.name, horizon))
+        return describe(lake, site, Part("track_record", site.name, horizon))
 
     for_each(context, lake, build)
 
@@ -110,8 +115,7 @@ def backtests(context: Context, lake: LakeParam, request: Request) -> None:
 
     def build(site: Site, horizon: str) -> Metadata:
         backtesting.backtests(lake, site, horizon, request.time(lake, site), request.challengers)
-        parts = lake.parts("backtests", site.name, horizon)
-        return describe(lake, parts[0]) | {"models": len(parts)} if parts else {}
+        return describe_backtest(lake, site, horizon)
 
     for_each(context, lake, build)
 
@@ -122,8 +126,7 @@ def estimates(context: Context, lake: LakeParam) -> None:
 
     def build(site: Site, _: str) -> Metadata:
         refresh_estimates(lake, site)
-        parts = lake.parts("estimates", site.name)
-        return describe(lake, parts[0]) if parts else {}
+        return describe(lake, site, *lake.parts("estimates", site.name))
 
     for_each(context, lake, build)
 
@@ -134,7 +137,7 @@ def health(context: Context, lake: LakeParam, request: Request) -> Results:
 
     def build(site: Site, _: str) -> Metadata:
         numbers = check_health(lake, site, request.time(lake, site)).set_index("check").value.dropna()
-        return describe(lake, Part("health", site.name)) | numbers.to_dict()
+        return describe(lake, site, Part("health", site.name)) | numbers.to_dict()
 
     for_each(context, lake, build)
     yield dg.MaterializeResult()
@@ -146,7 +149,7 @@ def reports(context: Context, lake: LakeParam, request: Request) -> None:
     """The site's HTML report, and the leaderboard of every horizon."""
 
     def build(site: Site, _: str) -> Metadata:
-        location = report(lake, site, request.time(lake, site))
-        return describe(lake, Part("reports", site.name, "leaderboard")) | {"report": dg.MetadataValue.path(location)}
+        report(lake, site, request.time(lake, site))
+        return describe_report(lake, site)
 
     for_each(context, lake, build)

@@ -1,26 +1,89 @@
-"""What Dagster's UI shows of each partition."""
+"""What Dagster's UI shows of each partition. Numbers and pictures are worked out again only when their rows change."""
 
+from collections.abc import Callable, Sequence
+from numbers import Integral
 from typing import Any
 
 import dagster as dg
+import pandas as pd
 
-from solar_pipeline.lake import Lake, Part
-from solar_pipeline.schema import FIELDS
+from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake.cache import cached
+from solar_pipeline.reports import words
+from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, champion_scores
+from solar_pipeline.schema import FIELDS, HORIZONS
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import archive, backtests, reports
+from solar_pipeline.stages.champions import champion
 
 Metadata = dict[str, Any]
 
 
-def describe(lake: Lake, part: Part) -> Metadata:
-    """Rows, period, schema and location, from the part's footer."""
-    footer = lake.footer(part)
-    if footer is None:
+def describe(lake: Lake, site: Site, *parts: Part) -> Metadata:
+    """Rows, period, schema, location and key numbers of one table's `parts`."""
+    footers = [footer for part in parts if (footer := lake.footer(part))]
+    if not footers:
         return {"dagster/row_count": 0}
-    columns = [dg.TableColumn(name, kind, _meaning(name)) for name, kind in footer.columns.items()]
-    period = {"period": f"{footer.first} to {footer.last}"} if footer.first else {}
-    return period | {
-        "dagster/row_count": footer.rows,
+    columns = [dg.TableColumn(name, kind, _meaning(name)) for name, kind in footers[0].columns.items()]
+    times = [pd.Timestamp(time) for footer in footers for time in (footer.first, footer.last) if time]
+    path = parts[0].path if len(parts) == 1 else parts[0].path.rpartition("/")[0]
+    metadata: Metadata = {
+        "dagster/row_count": sum(footer.rows for footer in footers),
         "dagster/column_schema": dg.TableSchema(columns),
-        "path": dg.MetadataValue.path(lake.store.location(part.path)),
+        "path": dg.MetadataValue.path(lake.store.location(path)),
+    }
+    if times:
+        metadata["period"] = words.period(min(times), max(times), site)
+    if numbers := KEY_NUMBERS.get(parts[0].table):
+        metadata |= _kept(lake, site, "numbers", parts, lambda rows: _plottable(numbers(site, rows)))
+    return metadata
+
+
+def describe_forecast(lake: Lake, site: Site, horizon: str) -> Metadata:
+    """The latest issue of `horizon`."""
+    latest = lake.parts(archive.TABLE, site.name, horizon)[-1:]
+    return describe(lake, site, *latest) | _picture_and_report(lake, site, latest)
+
+
+def describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
+    parts, model = lake.parts(backtests.TABLE, site.name, horizon), champion(lake, site, horizon).model
+    scores = _kept(lake, site, model, parts, lambda rows: _plottable(champion_scores(rows, model))) if parts else {}
+    return describe(lake, site, *parts) | scores
+
+
+def describe_report(lake: Lake, site: Site) -> Metadata:
+    """The leaderboard, what the report says first, and the forecast of the site's shortest horizon."""
+    issued = (lake.parts(archive.TABLE, site.name, horizon)[-1:] for horizon in HORIZONS)
+    metadata = describe(lake, site, Part(reports.TABLE, site.name, "leaderboard"))
+    if summary := reports.read_summary(lake, site.name):
+        metadata |= {"forecast": summary.total, "verdict": summary.verdict, "notices": len(summary.notices)}
+    return metadata | _picture_and_report(lake, site, next(filter(None, issued), []))
+
+
+def _picture_and_report(lake: Lake, site: Site, forecast: list[Part]) -> Metadata:
+    def draw(rows: pd.DataFrame) -> Metadata:
+        from solar_pipeline.reports.answer import picture  # this loads matplotlib
+
+        return {"picture": dg.MetadataValue.md(f"![The forecast]({picture(lake, site, rows, words.targets(rows)[0])})")}
+
+    location = {"report": dg.MetadataValue.path(lake.store.location(reports.report_path(site.name)))}
+    return location | (_kept(lake, site, "picture", forecast, draw) if forecast else {})
+
+
+def _kept(
+    lake: Lake, site: Site, name: str, parts: Sequence[Part], build: Callable[[pd.DataFrame], Metadata]
+) -> Metadata:
+    slot = (lake.store.location(), site.name, parts[0].table, str(parts[0].key).split("/")[0], "metadata", name)
+    inputs = fingerprint(site, [lake.digest(part) for part in parts])
+    return cached(slot, inputs, lambda: build(pd.concat(map(lake.read, parts), ignore_index=True)))
+
+
+def _plottable(numbers: Numbers) -> Metadata:
+    """Dagster plots Python's own `int` and `float`."""
+    return {
+        name: value if isinstance(value, str) else int(value) if isinstance(value, Integral) else round(float(value), 3)
+        for name, value in numbers.items()
+        if pd.notna(value)
     }
 
 

@@ -30,7 +30,7 @@ def _each_year(
 ) -> None:
     def build(site: Site, year: str) -> Metadata:
         stage(lake, site, int(year))
-        return describe(lake, Part(stage.__name__, site.name, year))
+        return describe(lake, site, Part(stage.__name__, site.name, year))
 
     for_each(context, lake, build, first)
 

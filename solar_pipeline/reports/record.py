@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import pandas as pd
-
-from solar_pipeline.evaluation.metrics import forecast_metrics, pinball
 from solar_pipeline.evaluation.verification import scored
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import words
 from solar_pipeline.reports.accuracy import latest_days
 from solar_pipeline.reports.bands import over_time
+from solar_pipeline.reports.key_numbers import record_scores, share_of_estimate
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY
@@ -25,7 +23,7 @@ def issued(lake: Lake, site: Site) -> dict[str, Any]:
         for target in words.targets(record)[:1]:
             rows = record[record.target == target]
             for in_time, own in rows.groupby("in_time"):
-                scores.append({"horizon": horizon, "target": target, "in_time": in_time, **_scores(own)})
+                scores.append({"horizon": horizon, "target": target, "in_time": in_time, **record_scores(own)})
             if horizon in HORIZONS[:2] and len(scored(rows)):
                 days = latest_days(site, rows)
                 picture = {"horizon": horizon, "replays": days.issued_at[~days.in_time].nunique()}
@@ -33,25 +31,15 @@ def issued(lake: Lake, site: Site) -> dict[str, Any]:
     return {"scores": scores, "pictures": pictures}
 
 
-def _scores(record: pd.DataFrame) -> dict[str, float]:
-    rows = scored(record)
-    compared = rows[rows.reference_loss.notna()]
-    reference = compared.reference_loss.sum()
-    skill = {"skill_pct": 100 * (1 - pinball(compared).sum() / reference)} if reference else {}
-    return {"issues": record.issued_at.nunique()} | forecast_metrics(rows) | skill
-
-
 def estimated(lake: Lake, site: Site) -> list[dict[str, Any]]:
     """For energy and insolation, the latest days beside what the measured weather should have given."""
     found = []
     for target in ("energy", "insolation"):
-        rows = lake.read(Part("estimates", site.name, target), ["valid_at", "observed", "mean", "q10", "q90"])
-        if len(rows) and len(rows := rows[rows["mean"].notna()]):
+        rows = lake.read(Part("estimates", site.name, target), ["valid_at", "observed", "mean", "q10", "q90", "filled"])
+        if len(rows):
             rows = rows[rows.valid_at > rows.valid_at.max() - ESTIMATED_DAYS * DAY]
-            rows = rows.assign(filled=rows["mean"].where(rows.observed.isna()))
-            expected = rows["mean"][rows.observed.notna()].sum()
-            share = rows.observed.sum() / expected if expected else None
-            facts = {"target": target, "share": share, "filled": rows.filled.count()}
+            rows = rows.assign(filled=rows["mean"].where(rows.filled))
+            facts = {"target": target, "share": share_of_estimate(rows), "filled": rows.filled.count()}
             period = words.period(rows.valid_at.min(), rows.valid_at.max(), site)
             found.append(facts | {"period": period, "picture": over_time(site, rows, target, "Estimate")})
     return found

@@ -12,6 +12,7 @@ from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.reports import attention, fleet, model, words
 from solar_pipeline.reports.attention import Notice
+from solar_pipeline.reports.key_numbers import forecast_total
 from solar_pipeline.reports.page import number, render, templates_version
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
@@ -36,13 +37,13 @@ def report(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
     inputs = fingerprint(site, versions["backtests"])
     lake.refresh(Part(TABLE, site.name, "leaderboard"), inputs, lambda: _leaderboard(lake, site))
 
-    path, is_past = _path(site.name, "report.html"), as_of < clock.now() - STALE_AFTER
+    path, is_past = report_path(site.name), as_of < clock.now() - STALE_AFTER
     inputs = fingerprint(templates_version(), site, as_of, is_past, versions, lake.parts(archive.TABLE, site.name))
-    summary = _summary(lake, site.name)
+    summary = read_summary(lake, site.name)
     if summary is None or summary.inputs != inputs or not lake.store.exists(path):
         content = _content(lake, site, as_of, versions)
         lake.store.put(path, render("report.html", site=site, as_of=as_of, is_past=is_past, **content).encode())
-        lake.store.put(_path(site.name, "summary.json"), _summarise(content, inputs).to_json())
+        lake.store.put(_path(site.name, "summary.json"), _summarise(lake, site, content, inputs).to_json())
     return lake.store.location(path)
 
 
@@ -51,6 +52,10 @@ def fleet_page(lake: Lake) -> str:
     path, now = f"{TABLE}/index.html", clock.now()
     lake.store.put(path, fleet.page([_entry(lake, name, now) for name in lake.site_names()], now).encode())
     return lake.store.location(path)
+
+
+def report_path(site: str) -> str:
+    return _path(site, "report.html")
 
 
 def _leaderboard(lake: Lake, site: Site) -> pd.DataFrame:
@@ -92,7 +97,7 @@ def _content(lake: Lake, site: Site, as_of: pd.Timestamp, versions: dict[str, An
         "measured_until": measured_until,
         "standing": attention.by_urgency(standing),
         "notices": attention.by_urgency([*attention.overdue(site, measured_until, issued, as_of), *standing]),
-        "totals": answer.totals(site, forecasts),
+        "totals": {horizon: forecast_total(site, rows) for horizon, rows in forecasts.items()},
         "panels": [one for key, rows in backtests.items() for one in answer.panels(lake, site, forecasts[key], rows)],
         "accuracy": reused("accuracy", tested, lambda: accuracy.section(site, backtests, board, names)),
         "record": record.issued(lake, site),
@@ -107,13 +112,18 @@ def _content(lake: Lake, site: Site, as_of: pd.Timestamp, versions: dict[str, An
     }
 
 
-def _summarise(content: dict[str, Any], inputs: str) -> fleet.Summary:
-    total = next((f"{number(one.mean)} {one.unit}, {one.period}" for one in content["totals"]), "")
+def _summarise(lake: Lake, site: Site, content: dict[str, Any], inputs: str) -> fleet.Summary:
+    """The last issues come from the archive, so that a report on a past day does not make a site look overdue."""
+    issued = {horizon: time for horizon in HORIZONS if (time := archive.latest_issue(lake, site.name, horizon))}
+    totals = (
+        f"{number(total['mean'])} {total['unit']}, {words.period(total['first'], total['last'], site)}"
+        for total in content["totals"].values()
+    )
     verdict = next((panel["trust"].verdict for panel in content["panels"]), "")
-    return fleet.Summary(inputs, content["measured_until"], content["issued"], content["standing"], total, verdict)
+    return fleet.Summary(inputs, content["measured_until"], issued, content["standing"], next(totals, ""), verdict)
 
 
-def _summary(lake: Lake, name: str) -> fleet.Summary | None:
+def read_summary(lake: Lake, name: str) -> fleet.Summary | None:
     """None where it is absent, or damaged and so due to be rebuilt."""
     try:
         return fleet.Summary.from_json(lake.store.get(_path(name, "summary.json")))
@@ -123,7 +133,7 @@ def _summary(lake: Lake, name: str) -> fleet.Summary | None:
 
 def _entry(lake: Lake, name: str, now: pd.Timestamp) -> fleet.Entry:
     """One site's trouble never keeps the others off the page."""
-    summary = _summary(lake, name)
+    summary = read_summary(lake, name)
     try:
         site, errors = lake.site(name), lake.read(Part("last_run", name)).get("error", pd.Series()).dropna()
     except PipelineError as error:

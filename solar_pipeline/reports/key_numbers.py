@@ -1,0 +1,136 @@
+"""The few numbers that say most about a table's rows. Dagster plots them from night to night."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from solar_pipeline.aggregation.daily import TOTAL_PER_MEAN
+from solar_pipeline.evaluation.metrics import forecast_metrics, pinball
+from solar_pipeline.evaluation.monitoring import RECENT
+from solar_pipeline.evaluation.verification import leaderboard, scored
+from solar_pipeline.features.lags import is_lag
+from solar_pipeline.quality.checks import EXCLUDING
+from solar_pipeline.reports import words
+from solar_pipeline.schema import DAILY_TOTALS, TOTAL_OF
+from solar_pipeline.sites import Site
+
+Numbers = dict[str, Any]
+
+
+def main_target(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows.target == words.targets(rows)[0]]
+
+
+def forecast_total(site: Site, forecast: pd.DataFrame) -> Numbers:
+    """The main target's `mean` total over a horizon, its `unit`, and its `first` and `last` interval.
+
+    An outlook has `q10` and `q90` too. The day ahead has not, since hourly quantiles do not add up.
+    """
+    rows = main_target(forecast)
+    target = rows.target.iloc[0]
+    if target in DAILY_TOTALS:
+        total = rows[rows.total].iloc[0][["mean", "q10", "q90"]].to_dict()
+    else:
+        rows = rows[site.dates(rows.valid_at) == site.dates(rows.valid_at).max()]
+        total, target = {"mean": rows["mean"].sum() * TOTAL_PER_MEAN[target]}, TOTAL_OF[target]
+    return total | {"unit": words.unit(target), "first": rows.valid_at.min(), "last": rows.valid_at.max()}
+
+
+def record_scores(record: pd.DataFrame) -> Numbers:
+    """Every metric of one target's track record, with `skill_pct` against its persistence ensemble."""
+    rows = scored(record)
+    compared = rows[rows.reference_loss.notna()]
+    reference = compared.reference_loss.sum()
+    skill = {"skill_pct": 100 * (1 - pinball(compared).sum() / reference)} if reference else {}
+    return {"issues": record.issued_at.nunique()} | forecast_metrics(rows) | skill
+
+
+def share_of_estimate(estimates: pd.DataFrame) -> float | None:
+    """What was measured, over what was estimated for the same intervals."""
+    expected = estimates["mean"][estimates.observed.notna()].sum()
+    return estimates.observed.sum() / expected if expected else None
+
+
+def champion_scores(backtest: pd.DataFrame, champion: str) -> Numbers:
+    rows = main_target(backtest)
+    board = leaderboard(rows).set_index("model")
+    scores = board.loc[champion].to_dict() if champion in board.index else {}
+    return {"champion": champion, "models": rows.model.nunique()} | _verification(scores, rows)
+
+
+def _verification(scores: Numbers, rows: pd.DataFrame) -> Numbers:
+    error = f"mean absolute error ({words.unit(rows.target.iloc[0])})"
+    names = {"skill_pct": "skill (%)", "mae": error, "coverage_80_pct": "in the 80% band (%)"}
+    return {name: scores.get(key) for key, name in names.items()}
+
+
+def _flags(site: Site, rows: pd.DataFrame) -> Numbers:
+    left_out = rows.filter(regex="_flag$").isin(EXCLUDING).any(axis=1)
+    return {"rows with a value left out": left_out.sum(), "rows with a value left out (%)": 100 * left_out.mean()}
+
+
+def _means(rows: pd.DataFrame, columns: Any, interval: str) -> Numbers:
+    numbers = {}
+    for column in filter(rows.__contains__, columns):
+        numbers[f"{interval} of {words.name(column).lower()}"] = rows[column].count()
+        numbers[f"mean {words.name(column).lower()} ({words.unit(column)})"] = rows[column].mean()
+    return numbers
+
+
+def _spreads(site: Site, rows: pd.DataFrame) -> Numbers:
+    return {
+        f"standard deviation of {name}{suffix} ({words.unit(name)})": rows[name + suffix].std()
+        for name in filter(rows.__contains__, DAILY_TOTALS)
+        for suffix in ("", "_difference")
+    }
+
+
+def _selection(site: Site, rows: pd.DataFrame) -> Numbers:
+    return {"candidates": len(main_target(rows)), "selected": main_target(rows).selected.sum()}
+
+
+def _recipe(site: Site, rows: pd.DataFrame) -> Numbers:
+    recipe = main_target(rows).iloc[0]
+    return {
+        "model": recipe.model,
+        "trained until": words.moment(recipe.cutoff, site),
+        "features": len(json.loads(recipe.features)),
+    }
+
+
+def _forecast(site: Site, rows: pd.DataFrame) -> Numbers:
+    total, first = forecast_total(site, rows), main_target(rows).iloc[0]
+    names = {"mean": "expected total", "q10": "low total, q10", "q90": "high total, q90"}
+    numbers = {f"{name} ({total['unit']})": total.get(key) for key, name in names.items()}
+    return numbers | {"issued": words.moment(first.issued_at, site), "model": first.model, "revision": first.revision}
+
+
+def _record(site: Site, rows: pd.DataFrame) -> Numbers:
+    rows = main_target(rows)
+    counts = {"issues": rows.issued_at.nunique(), "replays": rows.issued_at[~rows.in_time].nunique()}
+    return counts | _verification(record_scores(rows), rows)
+
+
+def _estimates(site: Site, rows: pd.DataFrame) -> Numbers:
+    rows = main_target(rows)
+    share = share_of_estimate(rows[rows.valid_at > rows.valid_at.max() - RECENT])
+    return {"filled": rows.filled.sum(), "measured over estimated, last 30 days (%)": share and 100 * share}
+
+
+#: By table: (site, rows) gives numbers, and a few texts, by name. A null is left out.
+KEY_NUMBERS: dict[str, Callable[[Site, pd.DataFrame], Numbers]] = {
+    "raw_observations": lambda site, rows: {"files": rows.file.nunique(), "days": site.dates(rows.time).nunique()},
+    "weather_forecasts": lambda site, rows: {"issues": rows.issued_at.nunique()},
+    "validated_observations": _flags,
+    "hourly_observations": lambda site, rows: _means(rows, TOTAL_OF, "hours"),
+    "daily_observations": lambda site, rows: _means(rows, DAILY_TOTALS, "days"),
+    "seasonal_differences": _spreads,
+    "lag_windows": lambda site, rows: {"lags": sum(map(is_lag, rows))},
+    "selected_features": _selection,
+    "trained_models": _recipe,
+    "forecasts": _forecast,
+    "track_record": _record,
+    "estimates": _estimates,
+}
