@@ -12,17 +12,13 @@ from solar_pipeline.models.point import ratio_of
 from solar_pipeline.schema import GRID
 from solar_pipeline.sun import DAY
 
-WINDOW_DAYS = 15  # standard deviation of the window around the date
-
 
 class Climatology(Forecaster):
     """What earlier days gave at this time of year and hour of day."""
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         once = ~X.valid_at.duplicated().to_numpy()
-        self.climate_ = Climate.of(
-            X.loc[once, ["valid_at", "valid_until"]], ratio_of(X, y).to_numpy()[once], WINDOW_DAYS
-        )
+        self.climate_ = Climate.of(X.loc[once, ["valid_at", "valid_until"]], ratio_of(X, y).to_numpy()[once])
         return self
 
     def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:

@@ -10,6 +10,7 @@ from solar_pipeline.schema import GRID
 
 SEASONS = 73  # of five days each
 BINS = 100
+WINDOW_DAYS = 15  # the standard deviation of the window around a date
 # The clear-sky index of a place that nothing is known about: broad, and more often bright than dull.
 PRIOR_LEVELS, PRIOR_INDEX = [0, 0.1, 0.25, 0.5, 0.75, 0.9, 1], [0, 0.25, 0.48, 0.75, 0.92, 1.0, 1.15]
 PRIOR_SAMPLE = np.interp((np.arange(50) + 0.5) / 50, PRIOR_LEVELS, PRIOR_INDEX)
@@ -25,16 +26,19 @@ class Climate:
     shares: np.ndarray
 
     @classmethod
-    def of(cls, X: pd.DataFrame, ratio: np.ndarray, width: float, weights: np.ndarray | None = None) -> Self:
-        """`width`: the standard deviation, in days, of the window around each date."""
+    def of(
+        cls,
+        X: pd.DataFrame,
+        ratio: np.ndarray,
+    ) -> Self:
         sample = np.r_[ratio, PRIOR_SAMPLE[:: 1 if len(ratio) < 500 else 7]]
         edges = np.unique(np.quantile(sample, np.linspace(0, 1, BINS + 1)))
         edges = np.unique(np.r_[edges, np.linspace(edges[0], edges[-1], BINS // 4)])
         shape = (1 if is_daily(X) else 24, SEASONS, len(edges) - 1)
         cell = np.ravel_multi_index((*_cells(X, shape[0]), _bins(edges, ratio)), shape)
-        counts = np.bincount(cell, weights, np.prod(shape)).reshape(shape)
+        counts = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
         apart = (np.subtract.outer(np.arange(SEASONS), np.arange(SEASONS)) + SEASONS // 2) % SEASONS - SEASONS // 2
-        window = np.exp(-0.5 * (apart * 365 / SEASONS / width) ** 2) + FAR_WEIGHT
+        window = np.exp(-0.5 * (apart * 365 / SEASONS / WINDOW_DAYS) ** 2) + FAR_WEIGHT
         counts = window @ counts + PRIOR_DAYS * np.diff(np.interp(edges, PRIOR_INDEX, PRIOR_LEVELS)) + 1e-9
         return cls(edges, counts / counts.sum(axis=-1, keepdims=True))
 

@@ -1,7 +1,7 @@
 """What the site should have measured, over its whole history: to fill gaps and to reveal underperformance."""
 
 import logging
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -47,7 +47,9 @@ def _estimate(lake: Lake, history: History, target: str) -> pd.DataFrame:
     try:
         fitted = _fitted(lake, site, target, table, site.utc([unseen - unseen.weekday() * DAY])[0])
     except DataError as error:
-        log.info("%s: no estimate of %s yet, as the last %d days stay unseen: %s", site.name, target, UNSEEN_DAYS, error)
+        log.info(
+            "%s: no estimate of %s yet, as the last %d days stay unseen: %s", site.name, target, UNSEEN_DAYS, error
+        )
         return pd.DataFrame()
 
     quantiles, lit = np.zeros((len(table), len(GRID))), (table.scale > 0).to_numpy()

@@ -9,8 +9,9 @@ import pandas as pd
 from solar_pipeline.features.as_known import as_first_known
 from solar_pipeline.features.clear_days import clear_days, plant_size
 from solar_pipeline.features.plant import clear_yield, peak_known
-from solar_pipeline.features.same_day import BEFORE, LocalDays, curves, traces
+from solar_pipeline.features.same_day import BEFORE, LocalDays, curves
 from solar_pipeline.features.solar_days import ratio
+from solar_pipeline.features.traces import Grids, snow_cover, traces
 from solar_pipeline.schema import DAILY_TOTALS
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, DAYLIGHT_ZENITH, HOUR
@@ -57,10 +58,12 @@ def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFra
 def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame, pd.DataFrame]:
     site, own = history.site, days.own.ravel()
     hours, sky, day = days.hours[own], days.sky[own], np.nonzero(days.own)[0]
-    clear = days.grid(clear_yield(site, days.sky) if target in PLANT else days.sky.ghi)
+    clear = _clear(target, days)
     size = _size(history, target, days)
     yesterday = days.known(history.hourly, target, days.starts)[:, BEFORE - 24 : BEFORE]
-    persistence = ratio(np.nansum(yesterday, axis=1), (clear[:, BEFORE - 24 : BEFORE] * ~np.isnan(yesterday)).sum(axis=1) * size)
+    persistence = ratio(
+        np.nansum(yesterday, axis=1), (clear[:, BEFORE - 24 : BEFORE] * ~np.isnan(yesterday)).sum(axis=1) * size
+    )
     rows = as_first_known(history.hourly.reindex(hours), target).reset_index(drop=True)
     rows = rows.assign(
         issued_at=days.starts[day],
@@ -78,9 +81,9 @@ def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame
     if target in PLANT:
         light = (as_first_known(history.hourly.reindex(hours), name).observed for name in ("ghi", "poa_global"))
         rows["irradiance"] = next(light).fillna(next(light)).to_numpy()
-    return rows, pd.DataFrame(
-        {name: grid[days.own] for name, grid in (weather | traces(days, weather)).items()}, rows.index
-    )
+    weather = {name: grid[:, BEFORE:] for name, grid in weather.items()}
+    weather |= traces(weather, (days.grid(days.sky.ghi) * days.own)[:, BEFORE:])
+    return rows, pd.DataFrame({name: grid[days.own[:, BEFORE:]] for name, grid in weather.items()}, rows.index)
 
 
 def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -102,7 +105,14 @@ def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame,
         scored=scale > 0,
     )
     means = {name: as_first_known(today, name).observed.to_numpy() for name in _inputs(today, target)}
-    return rows, pd.DataFrame(means | curves(days, _weather(history, target, days)), rows.index)
+    weather = _weather(history, target, days)
+    return rows, pd.DataFrame(
+        means | (curves(days, weather | {"clear": _clear(target, days)}) if weather else {}), rows.index
+    )
+
+
+def _clear(target: str, days: LocalDays) -> np.ndarray:
+    return days.grid(clear_yield(days.site, days.sky) if target in PLANT else days.sky.ghi)
 
 
 def _inputs(rows: pd.DataFrame, target: str) -> list[str]:
@@ -112,8 +122,9 @@ def _inputs(rows: pd.DataFrame, target: str) -> list[str]:
     return [name for name in names[~names.str.contains(NOT_VARIABLES)] if name not in barred]
 
 
-def _weather(history: History, target: str, days: LocalDays) -> dict[str, np.ndarray]:
-    return {name: days.known(history.hourly, name, days.ends) for name in _inputs(history.hourly, target)}
+def _weather(history: History, target: str, days: LocalDays) -> Grids:
+    weather = {name: days.known(history.hourly, name, days.ends) for name in _inputs(history.hourly, target)}
+    return weather | snow_cover(weather, days.grid(days.sky.ghi)) if weather and target in PLANT else weather
 
 
 def _size(history: History, target: str, days: LocalDays) -> np.ndarray:
@@ -127,7 +138,7 @@ def _size(history: History, target: str, days: LocalDays) -> np.ndarray:
 
 ESTIMATE = Task(
     name="estimate",
-    default_model="lightgbm",
+    default_model="same-day-blend",
     targets=targets,
     table=table,
     backtest_issues=backtest_issues,
