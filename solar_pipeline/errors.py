@@ -19,3 +19,11 @@ class DataError(PipelineError):
 
 class LakeError(PipelineError):
     """The lake cannot be opened or written."""
+
+
+class Unsettled(ReadError):
+    """A file can be read in more than one way, and the source's `key` says which."""
+
+    def __init__(self, doubt: str, key: str, example: str) -> None:
+        super().__init__(f"{doubt} Set `{key}` for its source in the site file ({example}).")
+        self.doubt, self.key, self.example = doubt, key, example

@@ -1,7 +1,112 @@
-"""The `sources` block of the site file: how to read a group of files."""
+"""The `sources` block of the site file: how to read a group of files. Every key but `files` is optional."""
 
-from solar_pipeline.settings import Settings
+import re
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal, Self
+from unicodedata import normalize
+
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, field_validator, model_validator
+
+from solar_pipeline.schema import FIELDS, QUANTITIES, SCHEMAS
+from solar_pipeline.settings import ClockTime, Settings, TimeZone, suggestion
+from solar_pipeline.units import check_unit
+
+OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
+
+
+def _zone(name: str) -> str:
+    """A zone's name, or a fixed offset as `UTC+05:30`."""
+    if not (offset := OFFSET.fullmatch(name if not name.isdigit() else f"+{name}")):
+        return TypeAdapter(TimeZone).validate_python(name)
+    sign, hours, minutes = offset.groups("00")
+    if int(hours) > 14:
+        raise ValueError(f"{name} is not an offset from UTC")
+    return f"UTC{sign}{hours:0>2}:{minutes}"
+
+
+def _listed(given: Any) -> Any:
+    return given if isinstance(given, list | tuple) else [given]
+
+
+Zone = Annotated[str, AfterValidator(_zone)]
+Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Marks = Literal["start", "end", "instant"]
+Order = Literal["dmy", "mdy", "ymd"]
+Counter = Literal["daily", "lifetime", "none"]
+
+
+class Time(Settings):
+    """Where the stamps are and what they mean. `column` may list a date's and a clock's parts, largest first."""
+
+    column: Texts = ()
+    zone: Zone | None = None
+    marks: Marks | None = None
+    order: Order | None = None
+    step_minutes: float | None = Field(None, gt=0, le=1440)
+
+
+class Column(Settings):
+    """Where one quantity is. Several headers are added up, or for wind are its eastward and northward parts."""
+
+    headers: Texts = Field(alias="from", min_length=1)
+    unit: Annotated[str, AfterValidator(check_unit)] | None = None
+    scale: float = 1
+    counter: Counter | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _header_alone(cls, given: Any) -> Any:
+        return {"from": given} if isinstance(given, str | list) else given
+
+
+class Forecast(Settings):
+    """When each row became known: by a rule on the site's clock, from a column of issue times, or from a lead."""
+
+    issued: ClockTime | None = None
+    days_before: int = Field(1, ge=0, le=366)
+    covers: Literal["day", "month"] = "day"
+    issued_column: Texts = ()
+    lead_column: str | None = None
+    delay_hours: float = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.issued is not None) == bool(self.issued_column or self.lead_column):
+            raise ValueError("give either `issued` (a time of day), or `issued_column` and/or `lead_column`")
+        return self
 
 
 class Source(Settings):
-    files: str
+    files: Texts = Field(min_length=1)
+    sheet: str | None = None
+    where: dict[str, str] = Field(default_factory=dict)
+    decimal: Literal[".", ","] | None = None
+    missing: Texts = ()
+    time: Time = Time()
+    forecast: Forecast | None = None
+    columns: dict[str, Column] = Field(default_factory=dict)
+    extra: dict[str, Column] = Field(default_factory=dict)
+
+    @field_validator("columns")
+    @classmethod
+    def _quantities(cls, columns: dict[str, Column]) -> dict[str, Column]:
+        for name, column in columns.items():
+            if name not in QUANTITIES:
+                raise ValueError(f"unknown quantity {name!r}; {suggestion(name, QUANTITIES)}")
+            if column.unit:
+                check_unit(column.unit, name)
+        return columns
+
+    @field_validator("extra", mode="before")
+    @classmethod
+    def _under_their_own_names(cls, given: Any) -> Any:
+        named = given if isinstance(given, dict) else {str(name): str(name) for name in _listed(given)}
+        for name in named:
+            if name in FIELDS or any(name in schema.names for schema in SCHEMAS.values()):
+                raise ValueError(f"the lake has its own {name!r}; rename it, as in `extra: {{my_{name}: {name}}}`")
+        return named
+
+    def matches(self, name: str) -> bool:
+        """Whether `files` names this file, or matches its path in the landing folder, in any letter case."""
+        path, *patterns = (normalize("NFC", text).lower() for text in (name, *self.files))
+        return any(path == pattern or fnmatchcase(path, pattern) for pattern in patterns)

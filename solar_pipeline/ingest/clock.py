@@ -1,0 +1,82 @@
+"""From what a file's clock read to UTC, and from a row's neighbours to its length. Times are seconds since 1970."""
+
+import numpy as np
+import pandas as pd
+
+HOUR = 3600
+REGULAR_RUN = 6  # equal gaps in a row that make a step; fewer are missing rows
+JITTER = 0.1  # share by which two gaps may differ and be equal
+
+
+def as_times(seconds: np.ndarray) -> pd.DatetimeIndex:
+    return pd.DatetimeIndex(np.round(seconds * 1e6).astype("int64").view("datetime64[us]"))
+
+
+def as_seconds(times: pd.DatetimeIndex) -> np.ndarray:
+    return np.where(times.isna(), np.nan, times.as_unit("us").asi8 / 1e6)
+
+
+def local_clock(utc: np.ndarray, zone: str) -> np.ndarray:
+    return as_seconds(as_times(utc).tz_localize("UTC").tz_convert(zone).tz_localize(None))
+
+
+def first_moment(clock: np.ndarray, zone: str) -> np.ndarray:
+    """When the clock in `zone` first reads, or has skipped past, each of `clock`."""
+    summer = np.ones(len(clock), bool)
+    return as_seconds(as_times(clock).tz_localize(zone, ambiguous=summer, nonexistent="shift_forward"))
+
+
+def to_utc(clock: np.ndarray, zone: str, marks_end: bool) -> np.ndarray:
+    """UTC for stamps in the order written, NaN for those in an hour that `zone` skipped.
+
+    The interval that ends as the clocks change is stamped in the old time by some systems and in the new by others.
+    """
+    readings = [_localized(clock, zone)]
+    if marks_end and _misfits(readings[0]):
+        readings.append(_localized(clock - 1, zone) + 1)
+    return min(readings, key=_misfits) if len(readings) > 1 else readings[0]
+
+
+def _localized(clock: np.ndarray, zone: str) -> np.ndarray:
+    """In an hour that comes twice, rows are summer time until the stamps step back or repeat."""
+    times = as_times(clock)
+    utc = as_seconds(times.tz_localize(zone, ambiguous="NaT", nonexistent="NaT"))
+    unsure = np.flatnonzero(np.isnan(utc))
+    if len(unsure):
+        same_night = np.r_[False, np.diff(unsure) == 1] & np.r_[False, abs(np.diff(clock[unsure])) < 2 * HOUR]
+        stepped_back = same_night & np.r_[False, np.diff(clock[unsure]) <= 0]
+        winter = pd.Series(stepped_back).groupby(np.cumsum(~same_night)).cummax().to_numpy()
+        utc[unsure] = as_seconds(times[unsure].tz_localize(zone, ambiguous=~winter, nonexistent="NaT"))
+    return utc
+
+
+def _misfits(utc: np.ndarray) -> int:
+    return int((~(np.diff(utc) > 0)).sum())
+
+
+def durations(gaps: np.ndarray, marks_end: bool) -> np.ndarray:
+    """Each row's seconds, from the `gaps` between rows (NaN between two series).
+
+    The step may change within a file. A row beside missing rows lasts one step, never the whole gap.
+    """
+    changes = np.r_[True, ~(abs(np.diff(gaps)) <= JITTER * gaps[1:])]
+    run = np.cumsum(changes) - 1
+    regular = np.bincount(run)[run] >= REGULAR_RUN
+    if regular.mean() < 0.5:
+        regular = abs(gaps - usual_gap(gaps)) <= JITTER * gaps
+    padding = (1, 0) if marks_end else (0, 1)
+    own, steps = (np.pad(each, padding, constant_values=np.nan) for each in (gaps, np.where(regular, gaps, np.nan)))
+    known = pd.Series(steps)
+    return np.fmin(own, (known.bfill().ffill() if marks_end else known.ffill().bfill()).to_numpy())
+
+
+def usual_gap(gaps: np.ndarray) -> float:
+    """The commonest gap, or the median where none stands out. NaN without any."""
+    lengths, counts = np.unique(gaps[gaps > 0], return_counts=True)
+    if not len(lengths):
+        return np.nan
+    return (
+        lengths[counts.argmax()]
+        if counts.max() >= counts.sum() / 4
+        else np.quantile(gaps[gaps > 0], 0.5, method="lower")
+    )

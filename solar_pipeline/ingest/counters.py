@@ -1,0 +1,71 @@
+"""Running totals (a meter's lifetime energy, today's yield, accumulated radiation) as amounts per interval."""
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.sources import Counter
+
+RESET = 0.5  # a fall to under this share of the last reading is a restart; a smaller one is noise
+DROPOUT_ROWS = 12  # a counter that is back within this many rows never restarted
+BRIDGED = 3600  # seconds between two readings over which their difference is spread
+
+
+def kind_of_counter(values: np.ndarray, days: np.ndarray) -> Counter:
+    """Amounts per interval fall about as often as they rise; a counter hardly ever falls."""
+    known = values > 0
+    changes, same_day = np.diff(values[known]), np.diff(days[known]) == 0
+    rises, falls = (changes > 0).sum(), (changes < 0).sum()
+    if rises < 8 or falls > 0.15 * rises or (not same_day.any() and falls > 0.05 * rises):
+        return "none"
+    overnight = values[known][1:][~same_day] / values[known][:-1][~same_day]
+    restarts = (changes < -RESET * values[known][:-1]).sum()
+    if len(overnight):
+        return "daily" if same_day.any() and restarts > len(overnight) / 2 else "lifetime"
+    return "daily" if values[known][0] < RESET * values[known][-1] else "lifetime"
+
+
+def amounts(
+    values: np.ndarray, ends: np.ndarray, durations: np.ndarray, periods: np.ndarray, daily: bool
+) -> np.ndarray:
+    """What each interval added to a counter that was read at its end. NaN where that is unknown.
+
+    A `daily` counter starts from zero in each of `periods` (days); any other starts from an unknown reading.
+    """
+    rows = np.flatnonzero(~np.isnan(values))
+    rows = rows[~_dropouts(values[rows], periods[rows], daily)]
+    if not len(rows):
+        return np.full(len(values), np.nan)
+    totals, previous = values[rows], np.r_[np.nan, values[rows][:-1]]
+    opens = np.r_[True, np.diff(periods[rows]) != 0]
+    restarts = opens | (totals < RESET * previous)
+    highest = pd.Series(totals).groupby(np.cumsum(restarts)).cummax().to_numpy()
+    added = np.where(restarts, totals if daily else np.nan, np.diff(highest, prepend=np.nan))
+    spans = np.diff(ends[rows], prepend=-np.inf)
+    if daily:
+        added[opens & (totals == previous)] = 0  # an inverter shows yesterday's total until it wakes
+    rates = np.where((spans <= np.maximum(BRIDGED, 1.1 * durations[rows])) | (added == 0), added / spans, np.nan)
+    if daily and totals[0] <= np.max(added[~opens], initial=0) * 2 and not _is_held(totals):
+        rates[0] = totals[0] / durations[rows[0]]
+    elif daily:
+        rates[0] = np.nan
+    following = np.searchsorted(rows, np.arange(len(values)))
+    return np.where(np.arange(len(values)) >= rows[0], np.r_[rates, np.nan][following], np.nan) * durations
+
+
+def _is_held(totals: np.ndarray) -> bool:
+    return len(totals) > 1 and totals[0] > 0 and totals[1] <= totals[0]
+
+
+def _dropouts(totals: np.ndarray, periods: np.ndarray, daily: bool) -> np.ndarray:
+    """Readings that fall away and come back, as when a logger writes 0 for an inverter that does not answer."""
+    lost = (
+        np.zeros(len(totals), bool)
+        if daily
+        else (totals == 0) & (np.r_[totals[totals > 0], 0][0] > 0.01 * totals.max(initial=0))
+    )
+    for row in np.flatnonzero((totals[1:] < RESET * totals[:-1]) & (np.diff(periods) == 0)) + 1:
+        ahead = slice(row, row + DROPOUT_ROWS + 1)
+        back = np.flatnonzero((totals[ahead] >= RESET * totals[row - 1]) & (periods[ahead] == periods[row]))
+        if len(back) and totals[row + back[0]] >= totals[row - 1] and totals[row + back[0] - 1] <= totals[row]:
+            lost[row : row + back[0]] = True
+    return lost | (~np.array(daily) & (totals == 0) & (np.maximum.accumulate(totals) > 0))

@@ -1,0 +1,166 @@
+"""Find the table in delimited text: its separator, its header and its first row. Cells stay text."""
+
+import csv
+import io
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from solar_pipeline.errors import ReadError
+from solar_pipeline.ingest.dates import looks_like_stamp
+from solar_pipeline.ingest.table import Table, check_width, folded
+from solar_pipeline.units import unit_name
+
+HEAD_BYTES = 500_000
+HEAD_ROWS = 150
+DELIMITERS = "\t;|,"
+NUMBER = re.compile(r"[-+−]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
+# What loggers write between the header and the data, besides units.
+ANNOTATION = re.compile(r"[\[(].*[\])]|avg|smp|m(ax|in)|tot|tm[xn]|std|wvc|ts|rn|v(olts)?|analog|status|[-=]+", re.I)
+
+
+@dataclass(frozen=True)
+class _Row:
+    """`end` is the number of the row's last line, and `stamp` the position of its first cell that tells a time."""
+
+    cells: list[str]
+    end: int
+    stamp: int | None
+
+    @property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell]
+
+
+def read_delimited(content: bytes) -> Table:
+    """The table in UTF-8 `content`, whatever titles, units and notes surround it."""
+    head = content[:HEAD_BYTES].decode(errors="ignore")
+    if not head.strip():
+        raise ReadError("It is empty.")
+    splits = {delimiter: _rows(head, delimiter) for delimiter in DELIMITERS if delimiter in head}
+    delimiter = max(splits, key=lambda each: sum(row.stamp is not None for row in splits[each]), default=",")
+    rows = splits.get(delimiter, [])
+    check_width(max((len(row.cells) for row in rows), default=0))
+    start = _first_reading(rows)
+    if start is None and re.search(r"\S +\S", head) and not set(head) & set("\t;|"):
+        return read_delimited(re.sub(rb"(?<=\S) +(?=\S)", b"\t", content))
+    if start is None:
+        raise ReadError(f"Its first {HEAD_ROWS} lines hold no row with a date and a value.")
+    if start == 0:
+        raise ReadError("It has no header. Add a first line that names each column.")
+    top = start - 1
+    while top and _is_annotation(rows[top]) and len(rows[top - 1].filled) >= max(2, len(rows[top].filled) / 2):
+        top -= 1
+    width = Counter(len(row.cells) for row in rows[start:]).most_common(1)[0][0]
+    headers = _distinct(rows[top].cells)
+    cells = _cells(content, delimiter, rows[start - 1].end, width, headers)
+    under = [row.cells for row in rows[top + 1 : start]]
+    below = {header: [row[i] for row in under if i < len(row) and row[i]] for i, header in enumerate(headers)}
+    lines = np.arange(len(cells)) + rows[start - 1].end + 1
+    return Table(cells, lines, [row.cells for row in rows[:top]], below, delimiter)
+
+
+def _rows(head: str, delimiter: str) -> list[_Row]:
+    reader = csv.reader(io.StringIO(head, newline=""), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    rows = []
+    try:
+        for row in islice((row for row in reader if "".join(row).strip()), HEAD_ROWS):
+            cells = [cell.strip() for cell in row]
+            stamps = (i for i, cell in enumerate(cells) if len(cells) > 1 and looks_like_stamp(cell))
+            rows.append(_Row(cells, reader.line_num, next(stamps, None)))
+    except csv.Error:  # an endless cell: this is not the delimiter
+        pass
+    return rows
+
+
+def _first_reading(rows: list[_Row]) -> int | None:
+    """Readings have a stamp in the place where most rows do. A dated title has no number beside it."""
+    places = Counter(row.stamp for row in reversed(rows) if row.stamp is not None)
+    if not places:
+        return None
+    place = places.most_common(1)[0][0]
+    dated = [i for i, row in enumerate(rows) if place < len(row.cells) and looks_like_stamp(row.cells[place])]
+    valued = (i for i in dated if any(NUMBER.fullmatch(cell) for j, cell in enumerate(rows[i].cells) if j != place))
+    start = next(valued, dated[0])
+    while start and (start - 1 in dated or _is_spoilt(rows, start - 1, place)):
+        start -= 1
+    return start
+
+
+def _is_spoilt(rows: list[_Row], index: int, place: int) -> bool:
+    """A reading with a wrong or no stamp, which must not be taken for the header."""
+    stamp = "".join(rows[index].cells[place : place + 1])
+    return index > 0 and not stamp[:1].isalpha() and all(re.match(r"[-+.]?\d", cell) for cell in rows[index].filled)
+
+
+def _is_annotation(row: _Row) -> bool:
+    known = sum(bool(unit_name(cell) or ANNOTATION.fullmatch(cell)) for cell in row.filled)
+    return known >= 0.4 * len(row.filled) or row.cells[0].startswith("#") or len(row.filled) == 1
+
+
+def _distinct(headers: list[str]) -> list[str]:
+    """A repeated header gets a number, as in `Temp #2`; a blank one is `column 3`."""
+    seen: Counter[str] = Counter()
+    names = []
+    for position, header in enumerate(headers, 1):
+        name = " ".join(header.split()) or f"column {position}"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
+    return names
+
+
+def _cells(content: bytes, delimiter: str, skip: int, width: int, headers: list[str]) -> pa.Table:
+    """A row for each line after the first `skip`. Arrow parses those of the usual `width`, and `csv` the others."""
+    offset = list(islice(re.finditer(rb"\r\n?|\n", content), skip))[-1].end()
+    names = [str(position) for position in range(width)]
+    odd: dict[int, list[str]] = {}
+
+    def set_aside(row: Any) -> str:
+        if "\n" in row.text.strip():  # an open quote has swallowed the lines after it
+            return "error"
+        odd[row.number - 1] = next(csv.reader([row.text], delimiter=delimiter, skipinitialspace=True), [])
+        return "skip"
+
+    body = content[offset:].replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode()) if b' "' in content else None
+    try:
+        usual = pyarrow.csv.read_csv(
+            pa.BufferReader(body or pa.py_buffer(content).slice(offset)),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 23),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True, null_values=[""]
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        raise ReadError(f"Its rows cannot be told apart: {str(error)[:200]}") from None
+    rows = np.delete(np.arange(len(usual) + len(odd)), list(odd))
+    surplus = [row for row, cells in odd.items() if any(map(NUMBER.fullmatch, cells[len(headers) :]))]
+    for column in usual.columns[len(headers) :]:
+        surplus += list(rows[np.flatnonzero(column.is_valid())[:1]])
+    if surplus:
+        raise ReadError(f"Line {min(surplus) + skip + 1} has more cells than the header. Is a number split at a comma?")
+    columns = (usual.columns + [pa.nulls(len(usual), pa.string())] * len(headers))[: len(headers)]
+    table = pa.table(columns, names=headers)
+    if not odd:
+        return table
+    if (last := len(usual) + len(odd) - 1) in odd and not content.endswith((b"\n", b"\r")):
+        odd[last] = odd[last][:-1] if len(odd[last]) < min(width, len(headers)) else odd[last]  # cut off mid-cell
+    padded = [[cells[i] or None if i < len(cells) else None for cells in odd.values()] for i in range(len(headers))]
+    both = pa.concat_tables([table, pa.table(padded, schema=table.schema)])
+    return both.take(np.argsort(np.r_[rows, list(odd)]))
+
+
+def second_header(table: Table, rows: np.ndarray, time_header: str) -> int | None:
+    """The first of `rows` that heads another table, with other columns or in another order."""
+    expected = [folded(re.sub(r" #\d+$|^column \d+$", "", header)) for header in table.headers]
+    for row, cells in zip(rows, table.cells.take(rows).to_pylist(), strict=True):
+        found = [folded(str(cell or "")) for cell in cells.values()]
+        if folded(time_header) in found and found != expected:
+            return int(row)
+    return None

@@ -1,0 +1,121 @@
+"""A file's bytes as a table: text in any encoding, a workbook or Parquet, each perhaps compressed."""
+
+import csv
+import gzip
+import io
+import warnings
+import zipfile
+import zlib
+from datetime import datetime, timedelta
+from functools import cached_property
+from typing import Any
+
+import charset_normalizer
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.ingest.delimited import HEAD_BYTES, read_delimited
+from solar_pipeline.ingest.table import Table, check_width
+
+MAX_BYTES = 1_000_000_000
+MAX_WORKBOOK_BYTES = 300_000_000  # unpacked
+MAX_CELLS = 200_000_000
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp949", "cp932", "gb18030"]
+EXCEL_DAY_ZERO = datetime(1899, 12, 31)
+
+
+def check_size(size: int, limit: int = MAX_BYTES) -> None:
+    if size > limit:
+        raise ReadError(f"It holds more than the limit of {limit // 10**6:,} MB. Split it, by year for example.")
+
+
+class File:
+    """`content` is Parquet, or else UTF-8 text whose first lines are `head`."""
+
+    def __init__(self, name: str, content: bytes, sheet: str | None = None) -> None:
+        check_size(len(content))
+        self.name = name
+        try:
+            self.content = _unpack(content, sheet)
+        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, KeyError, SyntaxError, RuntimeError) as error:
+            raise ReadError(f"It is damaged or cut short ({error}). Export or copy it again.") from None
+        self.is_parquet = self.content.startswith(b"PAR1")
+        self.head = "" if self.is_parquet else self.content[:HEAD_BYTES].decode(errors="ignore")
+
+    @cached_property
+    def table(self) -> Table:
+        return _parquet(self.content) if self.is_parquet else read_delimited(self.content)
+
+
+def _unpack(content: bytes, sheet: str | None) -> bytes:
+    if content.startswith(b"\x1f\x8b"):
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+        check_size(len(content))
+    if content.startswith(b"PK\x03\x04"):
+        return _workbook(content, sheet)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ReadError("It is an Excel 97 workbook, or has a password. Save it as .xlsx or CSV.")
+    if content.startswith(b"PAR1"):
+        return content
+    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+    if text is None or "\0" in str(text).rstrip("\0")[:HEAD_BYTES] or content.startswith(b"%PDF"):
+        raise ReadError("It is not a table in text, .xlsx or Parquet. Export it as CSV, in UTF-8.")
+    return str(text).lstrip("\ufeff").rstrip("\0\x1a").encode()
+
+
+def _workbook(content: bytes, sheet: str | None) -> bytes:
+    """One sheet as tab-separated text."""
+    import openpyxl
+
+    members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+    if not any(member.filename.startswith("xl/") for member in members):
+        raise ReadError("It is an archive, not an .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
+    check_size(sum(member.file_size for member in members), MAX_WORKBOOK_BYTES)
+    with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+        sheets = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
+        texts = {each.title: _sheet_text(each) for each in sheets if sheet in (None, each.title)}
+    tables = [title for title, text in texts.items() if len(texts) == 1 or _is_table(text)]
+    if len(tables) != 1:
+        doubt = f"It has no sheet {sheet!r}." if sheet else f"{len(tables)} of its sheets hold a table of readings."
+        raise Unsettled(doubt, "sheet", f"one of {', '.join(tables or [each.title for each in sheets])}")
+    return texts[tables[0]]
+
+
+def _sheet_text(sheet: Any) -> bytes:
+    sheet.reset_dimensions()  # some exporters state them wrongly
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows(map(_cell_text, row) for row in sheet.iter_rows(values_only=True))
+    return text.getvalue().encode()
+
+
+def _cell_text(cell: Any) -> Any:
+    """Excel keeps 24:00 as a day after its day zero. A number 1.234 gets a fourth decimal: it is not 1,234."""
+    if isinstance(cell, datetime) and cell.year <= 1900:
+        cell = cell - EXCEL_DAY_ZERO
+    if isinstance(cell, timedelta):
+        minutes, seconds = divmod(round(cell.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    if isinstance(cell, datetime):
+        return (cell + timedelta(seconds=0.5)).replace(microsecond=0)
+    return f"{cell}0" if isinstance(cell, float) and len(str(cell).partition(".")[2]) == 3 else cell
+
+
+def _is_table(text: bytes) -> bool:
+    try:
+        return len(read_delimited(text)) > 1
+    except ReadError:
+        return False
+
+
+def _parquet(content: bytes) -> Table:
+    try:
+        file = pq.ParquetFile(pa.BufferReader(content))
+        check_width(file.metadata.num_columns)
+        if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
+            raise ReadError(f"It holds more than the limit of {MAX_CELLS:,} cells. Split it, by year for example.")
+        cells = file.read(use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        raise ReadError(f"It is damaged or cut short ({error}). Export or copy it again.") from None
+    flat = [field.name for field in cells.schema if not pa.types.is_nested(field.type)]
+    return Table.of(cells.select(flat))

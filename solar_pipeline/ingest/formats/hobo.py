@@ -1,0 +1,23 @@
+"""Onset's HOBO loggers, exported by HOBOware or HOBOlink. Headers name each sensor, its unit and its serial number."""
+
+import re
+
+from solar_pipeline.ingest.files import File
+from solar_pipeline.ingest.headers import named_quantities
+from solar_pipeline.ingest.layout import Layout
+from solar_pipeline.sources import Time
+
+
+def hoboware(file: File) -> Layout | None:
+    """The time's header holds the offset, which stays the same all year. The order of dates is the user's choice."""
+    headers = "\n".join(file.table.headers)
+    is_own = re.search(r"LGR S/N|^(#|Anz\.)\n.*(\n.*)?, GMT[-+]\d\d:\d\d", headers, re.IGNORECASE)
+    return _layout(file) if is_own else None
+
+
+def hobolink(file: File) -> Layout | None:
+    return _layout(file) if re.search(r"\([\w -]+ \d+:\d+-\w+\)", " ".join(file.table.headers)) else None
+
+
+def _layout(file: File) -> Layout:
+    return Layout(file.table, Time(marks="instant"), named_quantities(file.table))

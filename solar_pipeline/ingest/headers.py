@@ -1,0 +1,161 @@
+"""What a header says of its column: the quantity and its unit, or the part of a time stamp."""
+
+import re
+from unicodedata import combining, normalize
+
+from solar_pipeline.ingest.dates import STAMP, looks_like_stamp, parse_clock, zone_offset
+from solar_pipeline.ingest.stamps import DAY_OF_YEAR
+from solar_pipeline.ingest.table import Table
+from solar_pipeline.sources import Column, Marks
+from solar_pipeline.units import measures, unit_name
+
+_TEMPERATURE = r"temp|\bair ?t|\bt ?air|\btamb|기온|温度|気温"
+_POWER = r"power|energ|leistung|potencia|puissance|potenza|vermogen|output|\bpac\b|功率|电量"
+_MADE = r"produ[ckz]|generat|yield|ertrag|erzeug|gera[cd]|generacion|opbrengst|발전|発電|发电"
+# A header is of the first quantity whose words it has and whose unit it fits. Of two headers, the earlier line wins.
+WORDS = [
+    ("dni", r"\bdni\b|direct normal|beam normal"),
+    ("dhi", r"\bdhi\b|diffus|difus"),
+    ("poa_global", r"\bpoa\b|\bgti\b|plane|tilt|inclin|modul|경사"),
+    ("ghi", r"\bghi\b|global hor|horizontal"),
+    ("ghi", r"global|solar|\bslr|irrad|radia|rayonnement|strahlung|straling|insolation|pyrano|shortwave|일사|日射|辐"),
+    ("ac_power", rf"(\bpv\b|solar|photovolt).*({_MADE}|{_POWER})|^(pv|solar)$"),
+    ("ac_power", rf"{_MADE}|\bac power|power ac\b|\bpac\b|active power"),
+    ("ac_power", _POWER),
+    ("temp_dew", r"dew|taupunkt|rosee|rocio|orvalho|condensa|rugiada|\bdp\b|이슬점"),
+    ("temp_max", rf"(?=.*(max|high|최고))(?=.*({_TEMPERATURE}))"),
+    ("temp_min", rf"(?=.*(\bmin|\blow|최저))(?=.*({_TEMPERATURE}))"),
+    ("temp_air", rf"(?=.*(\bair|amb|out|dry|luft|aussen))(?=.*({_TEMPERATURE}))|dry ?bulb"),
+    ("temp_air", _TEMPERATURE),
+    ("relative_humidity", r"humid|\brh\b|\bhr\b|feucht|humedad|umid|습도|湿度"),
+    ("wind_gust", r"gust|\bboen?|rafale|rafaga|rajada|raffica|(?=.*(wind|\bws\b))(?=.*(max|peak))"),
+    ("wind_direction", r"wind ?dir|\bwdir|\bwd\b|richtung|dire[cz].*v[ie]+nt|v[ie]+nt.*dire[cz]|풍향"),
+    ("wind_speed", r"wind|\bws\b|\bwspd|\bvi?ento?\b|풍속|风速|風速"),
+    ("pressure", r"press|presion|druck|baro|\bbp\b|기압"),
+    ("precipitation", r"rain|precip|regen|niederschlag|pluie|lluvia|chuva|pioggia|강수량"),
+    ("cloud_cover", r"cloud|bewolk|nubos|nebul|전운량"),
+]
+# Words that make a column something else than the quantity that it seems to name.
+_EXTREME = r"\b(max|min)(imum|ima|imal)?\b|peak|\bhigh\b|\blow\b"
+_NOT_AIR = r"modul|panel|cell|soil|water|ground|inver|batt|logger|\bcr\d|intern|indoor|inside|heat|chill|feels|apparent"
+_NOT_AIR += r"|wet|surface|\bmrt\b|boden|sensor temp$|\bptemp|cabinet|\bpv\b|\bbom\b|지면|지중"
+_NOT_SKY = rf"clear|extra|\bnet\b|reflect|upw|long ?wave|infra|\buv|\bpar\b|thermal|\btoa\b|albedo|accum|{_EXTREME}"
+OTHER_THINGS = {
+    "ghi": rf"{_NOT_SKY}|direct|direkt|beam",
+    **dict.fromkeys(["dni", "dhi", "poa_global"], _NOT_SKY),
+    "ac_power": r"consum|verbrauch|load|import|export|grid|netz|feed|einspeis|purchas|bezug|batt|charg|\bdc\b|reactive"
+    rf"|apparent|factor|limit|rated|nominal|install|capacity|self|expect|anticip|specific|wind|\bus(ed|age)|{_EXTREME}",
+    **dict.fromkeys(["temp_air", "temp_max", "temp_min"], _NOT_AIR),
+    **dict.fromkeys(["temp_dew", "relative_humidity"], rf"{_NOT_AIR}|{_EXTREME}"),
+    "wind_speed": rf"{_EXTREME}|\b[uv]\b",
+    "pressure": rf"sea|\bm?slp?\b|vapou?r|해면|증기|{_EXTREME}",
+    "precipitation": r"accum|total rain|daily|week|month|year|event|precipitable|24",
+    "cloud_cover": r"low|mid|high",
+}
+NEVER = r"\bstd|\bs?dev|\bqc\b|flag|uncert|\btm[xn]\b|플래그"
+FORECAST = re.compile(r"forecast|fcst|\bnwp|predict|prognos|vorhersage|previs|예보")
+ISSUED = re.compile(r"issue|\binit|reference time|\brun (time|date)|base (time|date)|created|published|발표")
+PARTS = ["year|yr|yyyy|jahr|ano|annee|년", "month|mo|mon|monat|mes|mois|월", "day|dy|dd|tag|dia|jour|일"]
+PARTS += ["hour|hr|hh|stunde|hora|heure|시", "minute|min|minuto|분", "second|sec"]
+TIME_WORDS = (
+    r"time|date|\bts\b|epoch|unix|\butc\b|zeit|datum|hora|heure|\bdata\b|fecha|hour|period|stamp|시간|시각|时间"
+)
+
+
+def words(header: str) -> str:
+    """Lower-case words without accents or a sensor's serial number: `AirT_Avg` is `air t avg`."""
+    text = re.sub(r"\((LGR|S-|RX|C-).*", "", header)
+    text = normalize("NFC", "".join(each for each in normalize("NFKD", text) if not combining(each)))
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", text).casefold()))
+
+
+def stated_unit(table: Table, header: str, quantity: str | None = None) -> str | None:
+    """The unit in a row under the header, or in its brackets, after a comma or as its last words."""
+    bare = re.sub(r" #\d+$", "", header)
+    pieces = re.split(r"[][(){},;]", bare)[1:] + [cell.strip("[]()") for cell in table.below.get(header, [])]
+    pieces += [bare[gap.start() :].strip(" _/-") for gap in re.finditer(r"[ _]|(?=[°%])", bare)] + [bare]
+    units = (unit_name(re.sub(r"(?<=m[2²])/(day|d|hr?)$", "", piece.strip())) for piece in pieces)
+    return next((unit for unit in units if unit and (quantity is None or measures(unit, quantity))), None)
+
+
+def named_quantities(table: Table) -> dict[str, list[Column]]:
+    """For each quantity, the headers that name it best. Their unit is None where they state none."""
+    found: dict[str, list[tuple[tuple[bool, int], Column]]] = {}
+    for header in table.headers:
+        label, any_unit = words(header), stated_unit(table, header)
+        for rank, (quantity, pattern) in enumerate(WORDS):
+            if not re.search(pattern, label) or re.search(NEVER, label):
+                continue
+            unit = stated_unit(table, header, quantity)
+            if any_unit and (not unit or (quantity == "ac_power" and unit == "%")):
+                continue
+            if not re.search(OTHER_THINGS.get(quantity, NEVER), label):
+                found.setdefault(quantity, []).append(((not unit, rank), Column(**{"from": header, "unit": unit})))
+            break
+    return {
+        quantity: [column for rank, column in ranked if rank == min(rank for rank, _ in ranked)]
+        for quantity, ranked in found.items()
+    }
+
+
+def time_columns(table: Table, other_than: tuple[str, ...] = ()) -> tuple[str, ...]:
+    """The first column of dates and that of clock times, or the columns named after a date's parts."""
+    headers = [header for header in table.headers if header not in other_than]
+    parts = [next((h for h in headers if re.fullmatch(names, words(h))), "") for names in PARTS]
+    dates = [h for h in headers if holds_dates(table, h)]
+    clocks = [h for h in headers if h not in dates and _holds_clock(table, h)]
+    clock = [part for part in parts[3:] if part] if parts[3] and (parts[4] or not clocks) else clocks[:1]
+    if dates:
+        date = next((h for h in dates if _has_clock(table, h)), None)
+        return (date,) if date else (dates[0], *clock)
+    day_of_year = [h for h in headers if DAY_OF_YEAR.fullmatch(h)]
+    if parts[0] and (all(parts[1:3]) or day_of_year):
+        return (*(parts[:3] if all(parts[1:3]) else [parts[0], day_of_year[0]]), *clock)
+    return ()
+
+
+def holds_dates(table: Table, header: str) -> bool:
+    """A bare number counts only in the first column, or under a header that speaks of time."""
+    cells = [str(cell).strip() for cell in table.column(header).slice(0, 20).drop_null()[:3]]
+    cell = next((cell for cell in cells if looks_like_stamp(cell)), "")
+    if re.fullmatch(r"[\d.,]*", cell) and cell.count(".") < 2:
+        is_first = header == table.headers[0] and len(cell) > 7
+        return len(cell.removesuffix(".0")) > 4 and (is_first or bool(re.search(TIME_WORDS, words(header))))
+    return True
+
+
+def _has_clock(table: Table, header: str) -> bool:
+    cells = [str(cell).strip() for cell in table.column(header).slice(0, 50).drop_null()]
+    stamps = [re.match(STAMP, cell) for cell in cells]
+    counted = not any(stamps) and any(len(cell) > 7 for cell in cells)
+    return counted or any(stamp and (parse_clock(stamp["clock"]) or [0])[0] for stamp in stamps)
+
+
+def _holds_clock(table: Table, header: str) -> bool:
+    cell = table.first(header)
+    named = re.search(TIME_WORDS, words(header)) or zone_offset(header) is not None
+    is_number = re.fullmatch(r"[\d.]*", cell)
+    return bool(
+        parse_clock(cell)
+        and (named if is_number else ":" in cell or named)
+        and not (is_number and stated_unit(table, header))
+    )
+
+
+def stated_zone(table: Table, names: tuple[str, ...]) -> str | None:
+    """A zone in the time columns' headers, as in `Date Time, GMT-05:00`, or on a `Time zone` line above them."""
+    text = " ".join(cell for name in names for cell in (name, *table.below.get(name, [])))
+    for found in re.findall(r"(?:UTC|GMT) ?[-+][\d:]+|[-+]\d\d:?\d\d|[a-z]+", text, re.IGNORECASE):
+        if len(found) > 1 and (offset := zone_offset(found)) is not None and found.lower() not in ("cet", "mez"):
+            return offset_name(offset)
+    return table.stated("time ?zone|zeitzone")
+
+
+def offset_name(seconds: float) -> str:
+    hours, minutes = divmod(round(abs(seconds) / 60), 60)
+    return f"UTC{'-' if seconds < 0 else '+'}{hours:02}:{minutes:02}" if seconds else "UTC"
+
+
+def stated_marks(names: tuple[str, ...]) -> Marks | None:
+    label = words(" ".join(names))
+    return "end" if re.search(r"\bend(ing|e)?\b", label) else "start" if re.search("start|begin", label) else None

@@ -1,0 +1,83 @@
+"""Cells as numbers, whichever way they group thousands and mark decimals."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.ingest.table import Table
+from solar_pipeline.sources import Source
+from solar_pipeline.units import unit_name
+
+# What NREL, NOAA, NASA, INMET and Campbell write for a missing value.
+SENTINELS = (-999, -999.9, -999.99, -6999, -7999, -9999, -9999.9, -9999.99, -99999)
+# A number that can only have this decimal mark. "1,234" and "1.234" prove nothing.
+PROOF = {
+    mark: rf"^[-+]?(?:(?:0?|\d{{4,}}|[\d{other}]*[{other}]\d{{3}})[{mark}]\d+|\d+[{mark}](?:\d\d?|\d{{4,}})"
+    rf"|\d+(?:[{other}]\d{{3}}){{2,}})(?:[eE][-+]?\d+)?$"
+    for mark, other in (".,", ",.")
+}
+VALID = {
+    mark: rf"^[-+]?(?:(?:\d+|\d{{1,3}}(?:[{other}]\d\d\d?)*[{other}]\d{{3}})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
+    for mark, other in (".,", ",.")
+}
+
+
+class Numbers:
+    """Reads the columns of one table, which share a decimal mark unless a column proves its own."""
+
+    def __init__(self, table: Table, source: Source) -> None:
+        self.table, self.source = table, source
+        texts = [column for column in table.cells.slice(0, 300).columns if column.type == pa.string()]
+        sample = pa.chunked_array([chunk for column in texts for chunk in column.chunks], pa.string())
+        proven = _proven(pc.unique(sample))
+        self.decimal = source.decimal or (proven[0] if len(proven) == 1 else None)
+
+    def __call__(self, name: str, unit: str | None = None) -> np.ndarray:
+        """NaN where a cell is blank, a word or a sentinel. A cell may repeat the column's `unit`."""
+        cells = self.table.column(name)
+        values = self._plain(cells)
+        if values is None:
+            encoded = self.table.text(name).combine_chunks().dictionary_encode()
+            values = self._spelt(name, encoded.dictionary, unit).take(encoded.indices).to_numpy(zero_copy_only=False)
+        marked = [float(text) for text in self.source.missing if re.match(VALID["."], text) and "," not in text]
+        return np.where(np.isfinite(values) & ~np.isin(values, [*SENTINELS, *marked]), values, np.nan)
+
+    def _plain(self, cells: pa.ChunkedArray) -> np.ndarray | None:
+        has_points = self.decimal == "." or (self.decimal is None and self.table.delimiter != ";")
+        try:
+            return cells.cast(pa.float64(), safe=False).to_numpy() if has_points or cells.type != pa.string() else None
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+            return None
+
+    def _spelt(self, name: str, written: pa.Array, unit: str | None) -> pa.Array:
+        texts = pc.replace_substring(pc.replace_substring_regex(written, r"[\s\x{a0}\x{202f}'’]", ""), "−", "-")
+        suffixes = pc.unique(pc.replace_substring_regex(texts, r"^[-+\d.,]*", "")).to_pylist()
+        for suffix in (each for each in suffixes if unit and unit_name(each) == unit):
+            texts = pc.replace_substring_regex(texts, f"{re.escape(suffix)}$", "")
+        mark = self._mark(name, texts)
+        valid = pc.match_substring_regex(texts, VALID[mark])
+        wrong = pc.and_not(pc.match_substring_regex(texts, r"^[^#]*\d"), valid)
+        for text in written.filter(wrong).to_pylist():
+            if text not in self.source.missing:
+                line = self.table.lines[pc.index(self.table.text(name), text).as_py()]
+                raise ReadError(
+                    f"Line {line}: {text[:40]!r} in {name!r} is not a number with the decimal mark {mark!r}. "
+                    "Correct it, or list it under the source's `missing`."
+                )
+        bare = pc.replace_substring(pc.if_else(valid, texts, None), "," if mark == "." else ".", "")
+        return pc.replace_substring(bare, ",", ".").cast(pa.float64())
+
+    def _mark(self, name: str, texts: pa.Array) -> str:
+        if mark := self.source.decimal or next(iter(_proven(texts)), self.decimal):
+            return mark
+        unclear = texts.filter(pc.match_substring_regex(texts, r"^[-+]?\d+[.,]\d{3}$")).to_pylist()
+        if unclear and self.table.delimiter != "," and (self.table.delimiter == ";" or "," in unclear[0]):
+            raise Unsettled(f"{unclear[0]} in {name!r} may have decimals or thousands.", "decimal", '"." or ","')
+        return "."
+
+
+def _proven(texts: pa.Array) -> list[str]:
+    return [mark for mark, proof in PROOF.items() if pc.any(pc.match_substring_regex(texts, proof)).as_py()]

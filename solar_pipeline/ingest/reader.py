@@ -1,0 +1,210 @@
+"""The one table reader. What a source says comes first, then what the format knows, then what the headers reveal."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from solar_pipeline.errors import Unsettled
+from solar_pipeline.ingest import clock, counters, headers, timeline
+from solar_pipeline.ingest.files import File
+from solar_pipeline.ingest.formats import recognise
+from solar_pipeline.ingest.layout import Layout
+from solar_pipeline.ingest.numbers import Numbers
+from solar_pipeline.ingest.repeats import each_time_once
+from solar_pipeline.ingest.stamps import DAY, Stamps, read_stamps
+from solar_pipeline.ingest.table import Table
+from solar_pipeline.ingest.values import Chosen, choose, in_lake_units
+from solar_pipeline.sources import Column, Forecast, Source, Time
+from solar_pipeline.units import UNITS
+
+ANY_FILE = Source(files=("*",))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`rows` have `time`, `duration`, `instant` and the lake's columns, and `issued_at` if they are a forecast.
+
+    `source` describes the file in full, with all that was inferred. `notes` say what was assumed or left out.
+    """
+
+    format: str
+    rows: pd.DataFrame
+    source: Source
+    place: dict[str, Any]
+    unread: list[str]
+    notes: list[str] = field(default_factory=list)
+
+
+def read(
+    file: File, source: Source = ANY_FILE, timezone: str | None = None, capacity_kw: float | None = None
+) -> Reading:
+    """Read `file` for a site in `timezone`, or raise a `ReadError` that says why not."""
+    format_name, layout = recognise(file)
+    table = layout.table.where(source.where).hours_as_rows()
+    forecast = source.forecast or layout.forecast or _forecast_in_headers(file, table, source)
+    time = _time(table, layout, source, forecast)
+    hints = " ".join([file.name, *time.column, *table.below.get(time.column[0], []), "/".join(layout.time.order or "")])
+    stamps = read_stamps(table, time.column, source.time.order, hints)
+    chosen = choose(table, layout, source)
+    notes: list[str] = []
+    time = time.model_copy(
+        update={"order": stamps.order, "marks": time.marks or ("end" if stamps.has_hour_24 else None)}
+    )
+    spans, rows = _spans(table, stamps, chosen, forecast, timeline.Clocks(time, timezone), notes)
+    daily = bool(spans["daily"].iloc[0])
+    columns = {name: _with_counter(name, twins[0][0], twins[0][1][rows], spans) for name, twins in chosen.items()}
+    time = _with_marks(time, columns, daily, notes)
+    frame = _intervals(spans, time)
+    for name, twins in chosen.items():
+        parts = [(columns[name], twins[0][1]), *twins[1:]]
+        converted = [_converted(name, column, values[rows], frame, capacity_kw) for column, values in parts]
+        frame[name] = converted[0] if len(converted) == 1 else np.fmax.reduce(converted)
+    frame = _as_rows(frame, forecast, timezone or time.zone or "UTC", list(chosen))
+    extra = {name: columns.pop(name) for name in list(columns) if name in source.extra or name in layout.extra}
+    described = source.model_copy(update={"time": time, "forecast": forecast, "columns": columns, "extra": extra})
+    used = {table.header(header) for twins in chosen.values() for column, _ in twins for header in column.headers}
+    unread = [header for header in table.headers if header not in {*used, *time.column, *source.where}]
+    return Reading(format_name, frame, described, layout.place, unread, notes)
+
+
+def _forecast_in_headers(file: File, table: Table, source: Source) -> Forecast | None:
+    """A forecast must not pass for a measurement: it has a column of issue times, or the source says what it is."""
+    dates = [header for header in table.headers if headers.holds_dates(table, header)]
+    issued = [header for header in dates if headers.ISSUED.search(headers.words(header))]
+    if issued and len(dates) > 1 and issued[0] not in source.time.column:
+        return Forecast(issued_column=(issued[0],))
+    named = [] if source.columns else [file.name.rpartition("/")[2], *table.headers]
+    if sign := next((name for name in named if headers.FORECAST.search(headers.words(name))), None):
+        example = 'such as {issued: "12:00", days_before: 1}; for measurements, list their `columns` instead'
+        raise Unsettled(f"{sign!r} speaks of a forecast, but no column says when it was issued.", "forecast", example)
+    return None
+
+
+def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | None) -> Time:
+    issued = forecast.issued_column if forecast else ()
+    by_lead = issued if forecast and forecast.lead_column else ()
+    names = source.time.column or layout.time.column or by_lead or headers.time_columns(table, issued)
+    if not names:
+        raise Unsettled("No column holds dates.", "time.column", f"from {', '.join(table.headers[:30])}")
+    names = tuple(map(table.header, names))
+    if "hour" in table.headers and "value" in table.headers and len(names) == 1:
+        names = (*names, "hour")
+    stated = {"zone": headers.stated_zone(table, names), "marks": headers.stated_marks(names)}
+    given = layout.time.model_dump(exclude_none=True) | source.time.model_dump(exclude_none=True)
+    try:
+        return Time.model_validate(stated | given | {"column": names})
+    except ValidationError:
+        raise Unsettled(f"Its zone {stated['zone']!r} is unknown.", "time.zone", "such as Europe/Berlin") from None
+
+
+def _spans(
+    table: Table, stamps: Stamps, chosen: Chosen, forecast: Forecast | None, clocks: timeline.Clocks, notes: list[str]
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The table's rows in order of issue and time, each once, with their stamp in UTC and on the file's clock."""
+    values = [numbers for twins in chosen.values() for _, numbers in twins]
+    valued = np.logical_or.reduce([np.isfinite(numbers) for numbers in values])
+    rows = timeline.stamped_rows(table, stamps, clocks.time.column, valued)
+    if not any(_is_amount(twins[0][0]) for twins in chosen.values()):
+        rows = rows[~timeline.between_readings(stamps.clock[rows], valued[rows])]
+    leads = Numbers(table, ANY_FILE)(forecast.lead_column) * clock.HOUR if forecast and forecast.lead_column else None
+    from_issue = forecast is not None and leads is not None and bool(forecast.issued_column)
+    daily = not from_issue and timeline.is_daily(stamps.clock[rows], stamps, clocks.time)
+    utc, lengths = timeline.site_days(stamps, rows, clocks) if daily else (timeline.in_utc(stamps, rows, clocks), None)
+    if (skipped := np.isnan(utc)).any():
+        if wrong := [row for row in rows[skipped] if any(abs(numbers[row]) > 0 for numbers in values)]:
+            zone = clocks.time.zone or clocks.site_zone or ""
+            raise timeline.skipped_hour(stamps.clock[wrong[0]], table.lines[wrong[0]], zone)
+        notes.append(
+            "Empty rows in the hour that daylight saving skips were left out; does the clock really follow it?"
+        )
+        rows, utc = rows[~skipped], utc[~skipped]
+    issued = np.zeros(len(rows))
+    if forecast and forecast.issued_column:
+        issue_stamps = read_stamps(table, forecast.issued_column, stamps.order, "")
+        timeline.stamped_rows(table, issue_stamps, forecast.issued_column, valued & np.isfinite(stamps.clock))
+        zone = clocks.time.zone or clocks.site_zone
+        stated = issue_stamps.clock[rows] - issue_stamps.offset[rows]
+        if np.isnan(stated).any() and zone is None:
+            timeline.in_utc(issue_stamps, rows, clocks)
+        issued = np.where(
+            np.isnan(stated), clock.first_moment(np.nan_to_num(issue_stamps.clock[rows]), zone or "UTC"), stated
+        )
+    if leads is not None:
+        utc, issued = (issued + leads[rows], issued) if from_issue else (utc, utc - leads[rows])
+        if np.isnan(leads[rows]).any():
+            raise Unsettled(
+                f"Line {table.lines[rows[np.isnan(leads[rows])][0]]} has no lead.", "forecast", "lead_column"
+            )
+    kept = each_time_once(table, rows, (issued, utc), values, notes)
+    spans = {"issued": issued[kept], "utc": utc[kept], "clock": stamps.clock[rows[kept]], "daily": daily}
+    return pd.DataFrame(spans | ({"length": lengths[kept]} if lengths is not None else {})), rows[kept]
+
+
+def _is_amount(column: Column) -> bool:
+    return column.unit is not None and UNITS[column.unit].hours == 1
+
+
+def _with_counter(name: str, column: Column, values: np.ndarray, spans: pd.DataFrame) -> Column:
+    if column.counter or not _is_amount(column):
+        return column
+    kind = counters.kind_of_counter(values, (spans["clock"].to_numpy() - 1) // DAY)
+    is_named = re.search(
+        "total|life|today|daily|cumul|count|meter|gesamt|tages|zahler", headers.words(column.headers[0])
+    )
+    if kind != "none" and not is_named and np.ptp(spans["clock"]) < DAY / 2:
+        doubt = f"{column.headers[0]!r} only rises, so it may be a running total."
+        raise Unsettled(doubt, f"columns.{name}.counter", "daily, lifetime or none")
+    return column.model_copy(update={"counter": kind})
+
+
+def _with_marks(time: Time, columns: dict[str, Column], daily: bool, notes: list[str]) -> Time:
+    counted = any(column.counter in ("daily", "lifetime") for column in columns.values())
+    if time.marks == "instant" and not daily and (counted or any(map(_is_amount, columns.values()))):
+        if not counted:
+            raise Unsettled("Energy belongs to an interval, not to an instant.", "time.marks", "start or end")
+        return time.model_copy(update={"marks": "end"})
+    if time.marks is None and not daily and not counted:
+        notes.append("It does not say what its stamps mark; they were taken as the start of each interval.")
+    return time.model_copy(update={"marks": time.marks or ("end" if counted and not daily else "start")})
+
+
+def _intervals(spans: pd.DataFrame, time: Time) -> pd.DataFrame:
+    """`start` and `duration` in seconds, and the `day` on the file's clock in which a daily counter runs."""
+    utc, issued = spans["utc"].to_numpy(), spans["issued"].to_numpy()
+    daily = "length" in spans
+    duration = spans["length"].to_numpy() if daily else timeline.row_lengths(utc, issued, time)
+    back = duration if time.marks == "end" and not daily else 0
+    day = (spans["clock"].to_numpy() - back) // DAY
+    instant = time.marks == "instant" and not daily
+    return pd.DataFrame(
+        {"_issued": issued, "_start": utc - back, "_day": day, "duration": duration, "instant": instant}
+    )
+
+
+def _converted(
+    name: str, column: Column, values: np.ndarray, frame: pd.DataFrame, capacity_kw: float | None
+) -> np.ndarray:
+    duration = frame["duration"].to_numpy()
+    if column.counter in ("daily", "lifetime"):
+        periods = frame["_issued"].to_numpy() + (frame["_day"].to_numpy() if column.counter == "daily" else 0)
+        values = counters.amounts(
+            values, frame["_start"].to_numpy() + duration, duration, periods, column.counter == "daily"
+        )
+    return in_lake_units(name, column, values, duration / clock.HOUR, capacity_kw)
+
+
+def _as_rows(frame: pd.DataFrame, forecast: Forecast | None, zone: str, names: list[str]) -> pd.DataFrame:
+    starts = frame["_start"].to_numpy()
+    rows = frame[["duration", "instant", *names]]
+    rows.insert(0, "time", clock.as_times(starts).tz_localize("UTC"))
+    if forecast:
+        issued = (
+            frame["_issued"].to_numpy() if forecast.issued is None else timeline.issued_by_rule(starts, forecast, zone)
+        )
+        rows.insert(0, "issued_at", clock.as_times(issued + forecast.delay_hours * clock.HOUR).tz_localize("UTC"))
+        return rows.dropna(subset=names, how="all", ignore_index=True)
+    return rows

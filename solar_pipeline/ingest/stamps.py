@@ -1,0 +1,124 @@
+"""A table's time columns as what the file's clock read."""
+
+import re
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from solar_pipeline.ingest.dates import STAMP, YEARS, parse_clock, parse_dates
+from solar_pipeline.ingest.table import Table
+from solar_pipeline.sources import Order
+
+DAY = 86_400
+EXCEL_1970 = 25_569  # days
+DAY_OF_YEAR = re.compile(r"doy|day ?of ?(the )?year|julian.*|jday", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Stamps:
+    """`clock` is in seconds since 1970 (NaN where unreadable), `offset` in seconds ahead of UTC (NaN if not stated)."""
+
+    clock: np.ndarray
+    offset: np.ndarray
+    order: Order | None = None
+    has_clock: bool = True
+    has_hour_24: bool = False
+
+
+def read_stamps(table: Table, names: tuple[str, ...], order: Order | None, hints: str) -> Stamps:
+    """`names` hold a whole stamp; or a date, year and day of year, or year, month and day, and then the clock."""
+    first = table.column(names[0])
+    if len(names) == 1 and pa.types.is_timestamp(first.type):
+        return _typed(pd.DatetimeIndex(first.to_pandas()))
+    texts = [_without_point(table.text(name).combine_chunks()) for name in names]
+    if len(names) > 1 and re.fullmatch(r"\d{4}|\d\d", table.first(names[0]).removesuffix(".0")):
+        if DAY_OF_YEAR.fullmatch(names[1]):
+            stamps = _combined(_joined([texts[0]], "", "-01-01"), texts[2:], "ymd", hints)
+            days = pd.to_numeric(texts[1].to_pandas(), errors="coerce").to_numpy()
+            return Stamps(stamps.clock + (days - 1) * DAY, stamps.offset, None, stamps.has_clock, stamps.has_hour_24)
+        return _combined(_joined(texts[:3], "-"), texts[3:], "ymd", hints)
+    if len(names) == 1 and (counted := _counted(texts[0], table.first(names[0]))):
+        return counted
+    return _combined(texts[0], texts[1:], order, hints)
+
+
+def _typed(times: pd.DatetimeIndex) -> Stamps:
+    clock, utc = (
+        np.where(times.isna(), np.nan, each.as_unit("us").asi8 / 1e6) for each in (times.tz_localize(None), times)
+    )
+    return Stamps(clock, clock - utc if times.tz else np.full(len(times), np.nan))
+
+
+def _without_point(texts: pa.Array) -> pa.Array:
+    """A program that holds 2024 as a float writes 2024.0."""
+    is_float = re.fullmatch(r"\d{1,8}\.0", str(texts[0]))
+    return pc.replace_substring_regex(texts, r"^(\d+)\.0$", r"\1") if is_float else texts
+
+
+def _joined(texts: list[pa.Array], separator: str, suffix: str = "") -> pa.Array:
+    joined = reduce(lambda left, right: pc.binary_join_element_wise(left, right, separator), texts)
+    return pc.binary_join_element_wise(joined, suffix, "") if suffix else joined
+
+
+def _counted(texts: pa.Array, first: str) -> Stamps | None:
+    """Excel's days since 1900, or Unix time in seconds, or in their thousandths, millionths or billionths."""
+    is_excel = re.fullmatch(r"\d{5}([.,]\d+)?", first)
+    if not is_excel and not re.fullmatch(r"(\d{9}|1\d{9}(\d{3}){0,3})(\.\d+)?", first):
+        return None
+    if re.fullmatch(r"19[789]\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d", first):  # 1998010100 is a date and an hour
+        return None
+    numeric = pc.if_else(pc.match_substring_regex(texts, r"^\d+([.,]\d+)?$"), texts, None)
+    counts = pc.replace_substring(numeric, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
+    seconds = (
+        np.round((counts - EXCEL_1970) * DAY) if is_excel else counts / 1000 ** ((len(first.split(".")[0]) - 8) // 3)
+    )
+    seconds = np.where(seconds < (YEARS.stop - 1970) * 365 * DAY, seconds, np.nan)
+    return Stamps(seconds, np.full(len(texts), np.nan if is_excel else 0), has_clock=bool(np.nansum(seconds % DAY)))
+
+
+def _combined(stamps: pa.Array, clocks: list[pa.Array], order: Order | None, hints: str) -> Stamps:
+    if not clocks and (iso := _iso(stamps)):
+        return iso
+    distinct, rows = _encoded(stamps)
+    parts = pc.extract_regex(distinct, STAMP)
+    dates, date_rows = _encoded(pc.struct_field(parts, "date"))
+    if clocks:
+        clock = _joined([clocks[0], *(pc.utf8_lpad(each, 2, "0") for each in clocks[1:])], ":")
+        times, time_rows = _encoded(clock)
+    else:
+        times, time_rows = _encoded(pc.struct_field(parts, "clock"))
+        time_rows = time_rows[rows]
+    seconds, offsets = _clock_times(times.to_pylist(), bare_date_is_midnight=not clocks)
+    days, order = parse_dates(dates.to_pylist(), order, hints, sub_daily=len(set(seconds[seconds >= 0])) > 1)
+    has_clock = bool(clocks) or any(times.to_pylist())
+    clock = days[date_rows[rows]] * DAY + seconds[time_rows]
+    return Stamps(clock, offsets[time_rows], order, has_clock, bool((seconds == DAY).any()))
+
+
+def _iso(stamps: pa.Array) -> Stamps | None:
+    """The quick way, for a column wholly in ISO 8601 without offsets."""
+    if not re.fullmatch(r"(19|20)\d\d-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*", str(stamps[0])):
+        return None
+    try:
+        stamps.slice(0, 100).cast(pa.timestamp("us"))
+        times = pd.DatetimeIndex(stamps.cast(pa.timestamp("us")).to_pandas())
+    except pa.ArrowInvalid:
+        return None
+    return _typed(times) if times.min().year in YEARS and times.max().year in YEARS else None
+
+
+def _encoded(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    encoded = texts.fill_null("").dictionary_encode()
+    return encoded.dictionary, encoded.indices.to_numpy()
+
+
+def _clock_times(texts: list[str], bare_date_is_midnight: bool) -> np.ndarray:
+    """Seconds and offsets. Whole numbers are hours, unless some are too large for that: then 5 is 00:05."""
+    if any(text.isdigit() and len(text) > 2 for text in texts):
+        texts = [text.zfill(4) if text.isdigit() else text for text in texts]
+    parsed = (parse_clock(text or ("0" if bare_date_is_midnight else "")) for text in texts)
+    return np.array([each or (np.nan, np.nan) for each in parsed]).T

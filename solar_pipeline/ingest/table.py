@@ -1,0 +1,116 @@
+"""The cells of a file under their headers, before they are given any meaning."""
+
+import re
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, Self
+from unicodedata import normalize
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from solar_pipeline.errors import ReadError
+from solar_pipeline.settings import suggestion
+
+MAX_COLUMNS = 2000
+HOUR_HEADER = re.compile(r"(?:h|he|hr|hour)?[ _]?(\d\d?)(?::(\d\d)(?::00)?)? ?(?:h|시|時|时)?", re.IGNORECASE)
+
+
+def check_width(columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise ReadError(f"It has more than the limit of {MAX_COLUMNS:,} columns. Export only those that you need.")
+
+
+def folded(text: str) -> str:
+    """`text` without the differences of case, spacing and Unicode form that re-saving brings."""
+    return "".join(normalize("NFKC", text).casefold().split())
+
+
+@dataclass(frozen=True)
+class Table:
+    """`lines` numbers the rows as an editor would. `above` holds the rows over the header, `below` those under it."""
+
+    cells: pa.Table
+    lines: np.ndarray
+    above: list[list[str]] = field(default_factory=list)
+    below: dict[str, list[str]] = field(default_factory=dict)
+    delimiter: str = ","
+
+    @classmethod
+    def of(cls, cells: pa.Table, first_line: int = 1) -> Self:
+        return cls(cells, np.arange(len(cells)) + first_line)
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def headers(self) -> list[str]:
+        return self.cells.column_names
+
+    def find(self, name: str) -> str | None:
+        """The header that `name` spells."""
+        return name if name in self.headers else next((h for h in self.headers if folded(h) == folded(name)), None)
+
+    def header(self, name: str) -> str:
+        if (found := self.find(name)) is None:
+            raise ReadError(f"It has no column {name!r}; {suggestion(name, self.headers[:50])}")
+        return found
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        return self.cells[self.header(name)]
+
+    def text(self, name: str) -> pa.ChunkedArray:
+        return pc.utf8_trim_whitespace(self.column(name).cast(pa.string()))
+
+    def first(self, name: str) -> str:
+        """The column's first filled cell, among the first rows."""
+        cells = self.column(name).slice(0, 200).drop_null()
+        return str(cells[0]).strip() if len(cells) else ""
+
+    def stated(self, label: str) -> str | None:
+        """What follows `label` in the rows above the header, on its row."""
+        for row in self.above:
+            if found := re.match(rf"(?:{label})[:\s]*(.*\S)", " ".join(row).strip(), re.IGNORECASE):
+                return found[1]
+        return None
+
+    def stated_under(self, label: str) -> dict[str, str]:
+        """The row of names above the header that has `label`, in lower case, with the row of values under it."""
+        for names, values in pairwise(self.above):
+            if label in map(str.lower, names):
+                return dict(zip(map(str.lower, names), values, strict=False))
+        return {}
+
+    def take(self, rows: Any) -> Self:
+        return replace(self, cells=self.cells.take(rows), lines=self.lines[rows])
+
+    def with_column(self, name: str, cells: Any) -> Self:
+        others = self.cells.drop_columns([name] if name in self.headers else [])
+        return replace(self, cells=others.append_column(name, pa.array(cells, from_pandas=True)))
+
+    def where(self, wanted: dict[str, str]) -> Self:
+        """The rows whose cells read as in `wanted`."""
+        table = self
+        for name, value in wanted.items():
+            cells = table.text(name)
+            present = pc.unique(cells).drop_null().to_pylist()
+            same = [each for each in present if folded(each).removesuffix(".0") == folded(value)]
+            if not same:
+                raise ReadError(f"No row has {name} = {value}; {suggestion(value, present[:20])}")
+            table = table.take(np.flatnonzero(pc.is_in(cells, pa.array(same))))
+        return table
+
+    def hours_as_rows(self) -> Self:
+        """A row a day with a column an hour (or half or quarter) becomes a row an `hour`, with its `value`."""
+        clocks = {h: found for h in self.headers if (found := HOUR_HEADER.fullmatch(h))}
+        minutes = [int(found[1]) * 60 + int(found[2] or 0) for found in clocks.values()]
+        if minutes[-2:] > [0, 0] and minutes[-1] == 0:
+            minutes[-1] = 24 * 60
+        if len(clocks) < 12 or len(set(np.diff(minutes))) > 1 or max(minutes) > 24 * 60:
+            return self
+        days, hours = np.divmod(np.arange(len(self) * len(clocks)), len(clocks))
+        values = pa.concat_arrays([self.text(header).combine_chunks() for header in clocks])
+        labels = pa.array([f"{minute // 60}:{minute % 60:02}" for minute in minutes])
+        long = replace(self, cells=self.cells.drop_columns(list(clocks))).take(days)
+        return long.with_column("hour", labels.take(hours)).with_column("value", values.take(hours * len(self) + days))

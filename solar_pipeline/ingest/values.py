@@ -1,0 +1,103 @@
+"""Which columns to read, and their values in the lake's units."""
+
+import re
+
+import numpy as np
+
+from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.ingest.headers import named_quantities, stated_unit, words
+from solar_pipeline.ingest.layout import Layout
+from solar_pipeline.ingest.numbers import Numbers
+from solar_pipeline.ingest.table import Table
+from solar_pipeline.schema import QUANTITIES
+from solar_pipeline.sources import Column, Source
+from solar_pipeline.units import UNITS, measures
+
+SENSOR_FAULT = -888.88  # HOBO's code for a sensor that does not answer; kept as it is, for validation to report
+TARGETS = {"ghi", "poa_global", "ac_power"}
+
+Chosen = dict[str, list[tuple[Column, np.ndarray]]]
+
+
+def choose(table: Table, layout: Layout, source: Source) -> Chosen:
+    """Each name's column with its numbers as written, followed by any twins that fill its blanks."""
+    numbers = Numbers(table, source)
+    known = named_quantities(table) if layout.columns is None else layout.columns
+    chosen: Chosen = {}
+    for name, given in source.columns.items():
+        column = _with_unit(table, name, given, known.get(name, []))
+        chosen[name] = [(column, _combined(name, column, numbers))]
+    for name, candidates in {} if source.columns else known.items():
+        if filled := _filled(name, candidates, numbers):
+            chosen[name] = filled
+    if not source.columns and not TARGETS & set(chosen) and layout.columns is None:
+        _ask_for_target(table, known, bool(chosen or source.extra))
+    for name, column in (source.extra or ({} if source.columns else layout.extra)).items():
+        chosen[name] = [(column, _combined(name, column, numbers))]
+    if not any(np.isfinite(values).any() for twins in chosen.values() for _, values in twins):
+        raise ReadError("It has no values of irradiance, power or weather.")
+    return chosen
+
+
+def _with_unit(table: Table, name: str, column: Column, known: list[Column]) -> Column:
+    header = table.header(column.headers[0])
+    preset = next((each.unit for each in known if each.headers[0] == header), None)
+    if unit := column.unit or preset or stated_unit(table, header, name):
+        return column.model_copy(update={"unit": unit})
+    raise _unknown_unit(name, header)
+
+
+def _unknown_unit(name: str, header: str) -> Unsettled:
+    units = ", ".join(unit for unit in UNITS if measures(unit, name))
+    return Unsettled(f"{header!r} states no unit.", "columns", f"{name}: {{from: {header}, unit: ...}}, in {units}")
+
+
+def _filled(name: str, candidates: list[Column], numbers: Numbers) -> list[tuple[Column, np.ndarray]]:
+    """The first candidate with values, and its twins: those that have values only where it has none."""
+    filled: list[tuple[Column, np.ndarray]] = []
+    for column in candidates:
+        if column.unit is None and re.fullmatch(r"[gd][hn]i|poa global", words(column.headers[0])):
+            column = column.model_copy(update={"unit": "W/m2"})
+        if column.unit is None or np.isnan(values := _combined(name, column, numbers)).all():
+            continue
+        if not any((np.isfinite(values) & np.isfinite(others)).any() for _, others in filled):
+            filled.append((column, values))
+        elif name == "ac_power" and UNITS[column.unit].hours == UNITS[filled[0][0].unit or ""].hours:
+            both = f"{filled[0][0].headers[0]!r} and {column.headers[0]!r}"
+            example = "ac_power: {from: ...} with one header, or a list of those to add up"
+            raise Unsettled(f"Both {both} may be the plant's output.", "columns", example)
+    return filled
+
+
+def _ask_for_target(table: Table, known: dict[str, list[Column]], has_weather: bool) -> None:
+    for name in sorted(TARGETS & set(known)):
+        if known[name][0].unit is None:
+            raise _unknown_unit(name, known[name][0].headers[0])
+    if not has_weather:
+        doubt = f"None of its headers ({', '.join(table.headers[:30])}) names a quantity and its unit."
+        raise Unsettled(doubt, "columns", f"such as ac_power: {{from: {table.headers[-1]}, unit: kWh}}")
+
+
+def _combined(name: str, column: Column, numbers: Numbers) -> np.ndarray:
+    parts = [numbers(header, column.unit) for header in column.headers]
+    if len(parts) == 2 and name == "wind_speed":
+        return np.hypot(*parts)
+    if len(parts) == 2 and name == "wind_direction":
+        return np.degrees(np.arctan2(-parts[0], -parts[1])) % 360
+    return parts[0] if len(parts) == 1 else np.sum(parts, axis=0)
+
+
+def in_lake_units(
+    name: str, column: Column, values: np.ndarray, hours: np.ndarray, capacity_kw: float | None
+) -> np.ndarray:
+    """Energy in an interval of `hours` becomes its mean power, and a rate of rain its amount."""
+    unit = UNITS.get(column.unit or "")
+    converted = values * column.scale
+    if unit:
+        converted = converted * unit.factor + unit.offset
+        converted = converted / hours**unit.hours if unit.hours else converted
+    if unit and name in QUANTITIES and unit.of != QUANTITIES[name].unit:
+        if capacity_kw is None:
+            raise ReadError("Its power is a share of the plant's capacity. Set `plant.capacity_kw` in the site file.")
+        converted = converted / 100 * capacity_kw
+    return converted if name == "ac_power" else np.where(abs(values - SENSOR_FAULT) < 0.03, SENSOR_FAULT, converted)

@@ -1,0 +1,122 @@
+"""From the landing folders to `raw_observations` and `weather_forecasts`. A file is parsed once, until it changes."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from solar_pipeline.errors import ReadError
+from solar_pipeline.ingest.files import File, check_size
+from solar_pipeline.ingest.reader import ANY_FILE, read
+from solar_pipeline.ingest.repeats import merge_forecasts, merge_observations
+from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
+from solar_pipeline.sites import Site
+from solar_pipeline.sources import Source
+
+log = logging.getLogger(__name__)
+
+PARSED = "parsed_files"
+TIME = "datetime64[us, UTC]"
+# `table` is where the rows go, `years` the site's years that they touch, and `part` their key in `parsed_files`.
+LANDED_FILES = {
+    **dict.fromkeys(["file", "format", "table", "error", "notes", "years", "part", "inputs"], "str"),
+    **{"source": "int64", "rows": "int64", "first": TIME, "last": TIME},
+}
+LEFT_BY_OTHER_PROGRAMS = ("~$", "thumbs.db", "desktop.ini")
+
+
+def read_files(lake: Lake, site: Site) -> pd.DataFrame:
+    """Parse what changed in the site's landing folders, and return a row for each file and source that reads it.
+
+    A file that cannot be read has its reason in `error`, and does not stop the others.
+    """
+    listing = Part("landed_files", site.name)
+    before = {row["inputs"]: row for row in lake.read(listing).to_dict("records")}
+    stored = {str(part.key) for part in lake.parts(PARSED, site.name)}
+    rows = []
+    for file, position, source in _assignments(lake, site):
+        inputs = fingerprint(file.path, file.version, position, source, site.timezone, site.plant.capacity_kw)
+        row = before.get(inputs)
+        is_current = row is not None and (not row["rows"] or row["part"] in stored)
+        rows.append(row if is_current else _parse(lake, site, file, source, position) | {"inputs": inputs})
+    files = pd.DataFrame(rows, columns=list(LANDED_FILES)).astype(LANDED_FILES)
+    lake.write(listing, files)
+    for key in stored - set(files["part"]):
+        lake.remove(Part(PARSED, site.name, key))
+    return files
+
+
+def data_years(lake: Lake, site: Site) -> list[int]:
+    """The site's years that hold observations or forecasts."""
+    years = lake.read(Part("landed_files", site.name), ["years"]).get("years", [])
+    return sorted({int(year) for listed in years for year in listed.split()})
+
+
+def raw_observations(lake: Lake, site: Site, year: int) -> None:
+    _refresh(lake, site, Part("raw_observations", site.name, year), merge_observations)
+
+
+def weather_forecasts(lake: Lake, site: Site, year: int) -> None:
+    _refresh(lake, site, Part("weather_forecasts", site.name, year), merge_forecasts)
+
+
+def _assignments(lake: Lake, site: Site) -> list[tuple[StoredFile, int, Source]]:
+    """Files that no source names rank after the sources, and fetched files after those."""
+    found = []
+    for file in lake.landed(site.name):
+        if not file.name.rpartition("/")[2].lower().startswith(LEFT_BY_OTHER_PROGRAMS):
+            named = [
+                (file, position, source) for position, source in enumerate(site.sources) if source.matches(file.name)
+            ]
+            found += named or [(file, len(site.sources), ANY_FILE)]
+    return found + [(file, len(site.sources) + 1, ANY_FILE) for file in lake.landed(site.name, "fetched")]
+
+
+def _parse(lake: Lake, site: Site, file: StoredFile, source: Source, position: int) -> dict[str, Any]:
+    row = {"file": file.name, "source": position, "rows": 0, "years": ""}
+    log.info("Reading %s", file.name)
+    try:
+        check_size(file.size)
+        reading = read(
+            File(file.name, lake.store.get(file.path), source.sheet), source, site.timezone, site.plant.capacity_kw
+        )
+    except (ReadError, OSError) as error:
+        return row | {"error": str(error)}
+    rows, times = reading.rows, reading.rows["time"]
+    key = hashlib.sha256(f"{position}/{file.path}".encode()).hexdigest()[:20]
+    lake.write(Part(PARSED, site.name, key), rows)
+    return row | {
+        "format": reading.format,
+        "table": "weather_forecasts" if "issued_at" in rows else "raw_observations",
+        "notes": " ".join(reading.notes) or None,
+        "years": " ".join(map(str, sorted(site.local(times).year.unique()))),
+        "part": key,
+        "rows": len(rows),
+        "first": times.min(),
+        "last": times.max(),
+    }
+
+
+def _refresh(lake: Lake, site: Site, part: Part, merge: Callable[[list[pd.DataFrame]], pd.DataFrame]) -> None:
+    listed = lake.read(Part("landed_files", site.name)).to_dict("records")
+    files = [file for file in listed if file["table"] == part.table and str(part.key) in file["years"].split()]
+    start, end = site.year_span(int(part.key))
+
+    def rows_of(file: Any) -> pd.DataFrame:
+        rows = lake.read(Part(PARSED, site.name, file["part"]), filters=[("time", ">=", start), ("time", "<", end)])
+        rows.insert(rows.columns.get_loc("instant") + 1, "source", file["source"])
+        if part.table == "raw_observations":
+            rows.insert(rows.columns.get_loc("source") + 1, "file", file["file"])
+        return rows
+
+    def build() -> pd.DataFrame:
+        sources = sorted({file["source"] for file in files})
+        merged = [merge([rows_of(file) for file in files if file["source"] == source]) for source in sources]
+        if not merged:
+            return pd.DataFrame()
+        rows = pd.concat(merged, ignore_index=True)
+        return rows.sort_values([key for key in ("issued_at", "time", "source") if key in rows], ignore_index=True)
+
+    lake.refresh(part, fingerprint([file["inputs"] for file in files]), build)
