@@ -9,6 +9,7 @@ import typer
 from solar_pipeline.cli import backtesting, forecasts, quality, running, studying
 from solar_pipeline.errors import PipelineError
 
+progress = logging.getLogger("solar_pipeline")
 app = typer.Typer(
     help="Logger, plant and weather files in; a validated lake, calibrated forecasts and reports out.",
     no_args_is_help=True,
@@ -32,12 +33,11 @@ for command in (
 
 @app.callback()
 def _show_progress(verbose: Annotated[bool, typer.Option("--verbose", help="Show tracebacks too.")] = False) -> None:
-    progress = logging.getLogger("solar_pipeline")
-    progress.handlers = [logging.StreamHandler()]
     progress.setLevel(logging.DEBUG if verbose else logging.INFO)
 
 
 def main() -> None:
+    progress.addHandler(logging.StreamHandler())
     try:
         app()
     except (PipelineError, OSError) as error:

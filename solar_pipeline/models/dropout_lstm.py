@@ -42,21 +42,18 @@ def sky_classes(X: pd.DataFrame, y: pd.Series) -> pd.Series:
 def svm_importances(inputs: pd.DataFrame, y: pd.Series, classes: pd.Series) -> pd.DataFrame:
     """For each input that varies (rows) and sky class (columns), a score that sums to 1 over the inputs.
 
-    The score is how much an RBF machine's squared weight changes without the input (Guyon et al. 2002).
+    The score is how far an RBF machine's output moves when the input is held at its mean. The paper takes the change
+    in the machine's weight, but that is greatest for an input that serves only to fit noise.
     """
-    from sklearn.metrics.pairwise import rbf_kernel
     from sklearn.svm import SVR
 
-    inputs = inputs.loc[:, inputs.std() > 0]
-    scaled, target, gamma = standardiser().fit_transform(inputs), (y / (y.std() or 1)).to_numpy(), 1 / inputs.shape[1]
-    scores = {}
+    inputs, scores = inputs.loc[:, inputs.std() > 0], {}
     for name, rows in classes.groupby(classes, observed=True).indices.items():
         rows = np.random.default_rng(0).permutation(rows)[:SVM_ROWS]
-        machine = SVR(gamma=gamma).fit(scaled[rows], target[rows])
-        if len(vectors := machine.support_vectors_):
-            dual, choices = machine.dual_coef_[0], [np.ones(inputs.shape[1]), *(1 - np.eye(inputs.shape[1]))]
-            whole, *without = (dual @ rbf_kernel(vectors * kept, gamma=gamma) @ dual for kept in choices)
-            scores[name] = np.abs(whole - np.array(without))
+        scaled, target = standardiser().fit_transform(inputs.iloc[rows]), y.iloc[rows]
+        machine = SVR().fit(scaled, target / (target.std(ddof=0) or 1))
+        whole = machine.predict(scaled)
+        scores[name] = [np.std(machine.predict(scaled * kept) - whole) for kept in 1 - np.eye(inputs.shape[1])]
     table = pd.DataFrame(scores, inputs.columns)
     return table / table.sum()
 

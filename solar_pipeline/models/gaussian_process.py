@@ -30,9 +30,10 @@ class GaussianProcess:
     def fit(self, X: np.ndarray, y: np.ndarray) -> Self:
         order = np.random.default_rng(self.seed).permutation(len(y))
         few, many = order[:RESTART_ROWS], order[:TUNING_ROWS]
-        starts = np.linspace(*np.log(LENGTH_SCALES), self.restarts + 3)[1:-1]
+        shortest, longest = np.log(LENGTH_SCALES)
+        starts = np.linspace(shortest, longest, self.restarts + 3)[1:-1]
         best = min(starts, key=lambda start: _misfit(X[few], y[few], np.exp(start))[0])
-        reach = 1.5 * (starts[0] - np.log(LENGTH_SCALES[0]))
+        reach = 1.5 * (starts[0] - shortest)
         found = minimize_scalar(
             lambda log_length: _misfit(X[many], y[many], np.exp(log_length))[0],
             bounds=(best - reach, best + reach),

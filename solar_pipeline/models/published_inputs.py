@@ -21,7 +21,7 @@ def sky_column(X: pd.DataFrame, given: str | None = None) -> str:
     if given is not None and given not in names:
         raise SiteError(f"The setting sky names {given!r}, which the site's weather lacks; {suggestion(given, names)}")
     codes = sorted((name for name in names if re.fullmatch("(?i)[^:]*(cloud|sky)[^:]*", name)), key=len)
-    return next((name for name in (given, "cloud_cover", *codes, "ghi") if name in names), "cloud_cover")
+    return given or next((name for name in ("cloud_cover", *codes, "ghi") if name in names), "cloud_cover")
 
 
 def day_of(X: pd.DataFrame) -> pd.Series:

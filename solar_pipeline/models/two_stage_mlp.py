@@ -33,6 +33,13 @@ def hour_group(X: pd.DataFrame) -> np.ndarray:
     return ((X.hour.to_numpy(int) + 1 - FIRST_HOUR) // 2).clip(0, GROUPS - 1)
 
 
+def irradiance_to_learn(power: pd.Series, measured: pd.Series | None) -> tuple[str, pd.Series]:
+    """Where stage one's target comes from, and its values. The plant's highest hour implies 1000 W/m²."""
+    if measured is not None and measured.notna().mean() >= MEASURED_SHARE:
+        return "measured", measured
+    return "implied by power", 1000 * power / (power.max() or 1)
+
+
 class Network:
     """A ReLU network trained by Adam on squared error, kept as it was after its best epoch on whole days held out."""
 
@@ -121,11 +128,8 @@ class TwoStageMLP(PointForecaster):
         """`irradiance` is what was measured during the rows' hours, on site or at a station, in W/m²."""
         if "hour" not in X:
             raise DataError("this model predicts hours, not whole days")
-        if irradiance is None or irradiance.notna().mean() < MEASURED_SHARE:
-            log.info("two-stage-mlp: no irradiance is measured, so stage one learns the irradiance implied by power")
-            self.irradiance_source_, self._irradiance = "implied by power", 1000 * y / (y.max() or 1)
-        else:
-            self.irradiance_source_, self._irradiance = "measured", irradiance
+        self.irradiance_source_, self._irradiance = irradiance_to_learn(y, irradiance)
+        log.info("two-stage-mlp: the irradiance that stage one learns is %s", self.irradiance_source_)
         return super().fit(X, y)
 
     def _fit_ratio(self, X: pd.DataFrame, ratio: pd.Series) -> Stages:

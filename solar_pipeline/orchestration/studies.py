@@ -20,10 +20,11 @@ class StudyConfig(dg.Config):
 
 
 @dg.op
-def repeat_experiment(context: dg.OpExecutionContext, config: StudyConfig) -> dg.Output[str]:
+def repeat_experiment(
+    context: dg.OpExecutionContext, config: StudyConfig, lake: dg.ResourceParam[Lake]
+) -> dg.Output[str]:
     """Reads any new files, then writes the study's tables and page. Its output is the page's location."""
     try:
-        lake = Lake()
         ingest(lake, config.site)
         for problem in unreadable_files(lake, config.site):
             context.log.warning(problem)

@@ -1,0 +1,142 @@
+"""Each study runs on a synthetic site, with its grids cut down, and finds what was put there."""
+
+import base64
+import re
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from solar_pipeline.cli import app
+from solar_pipeline.errors import DataError, SiteError
+from solar_pipeline.lake import Part
+from solar_pipeline.models.dropout_lstm import DropoutLSTM
+from solar_pipeline.models.two_stage_mlp import TwoStageMLP
+from solar_pipeline.reports.studies import study_page
+from solar_pipeline.studies import bagged_boosted_stack, dropout_lstm, rfe_lags, stacked_gp, two_stage_mlp
+from solar_pipeline.studies.findings import Chart, Exhibit, Findings
+from solar_pipeline.studies.registry import STUDIES
+from solar_pipeline.studies.split import split
+from solar_pipeline.tasks.history import History
+from solar_pipeline_tests.made_up_sites import of_days, plant, station
+
+
+def tables(name, history):
+    findings = STUDIES[name](history)
+    page = study_page(history.site.name, name, findings)
+    assert page.count("<img") == sum(len(exhibit.charts) for exhibit in findings.exhibits)
+    assert not re.search("https?://", page)
+    return {exhibit.key: exhibit.table for exhibit in findings.exhibits}
+
+
+@pytest.mark.parametrize("task", ["day_ahead", "estimate"])
+def test_a_split_tests_each_of_the_last_hours_once_and_trains_before_them(task):
+    part = split(plant(), task, "ac_power", 7)
+    assert part.test.valid_at.tolist() == plant().hourly.index[-7 * 24 :].tolist()
+    assert part.train.valid_until.max() <= part.test.issued_at.min()
+    assert not {"observed", "irradiance", "ac_power"} & set(part.X)
+
+
+def test_stacked_gp(monkeypatch):
+    monkeypatch.setattr(stacked_gp, "SEEDS", 2)
+    monkeypatch.setattr(stacked_gp, "SHARES", (0.1, 1))
+    found = tables("stacked-gp", station(100))
+    month = found["choices"].query("horizon == '28d' and chosen_on == 'earlier days'").set_index("task").rmse
+    assert month.estimate < month.outlook
+    assert found["estimate_shares"].groupby("horizon").n.max().to_dict() == {"7d": 7, "14d": 14, "21d": 21, "28d": 28}
+    assert len(found["estimate_kernels"]) == 2 * 2 * 2
+    assert found["estimate_days"].observed.tolist() == station(100).daily.insolation[-28:].tolist()
+
+
+@pytest.fixture
+def quick_rankers(monkeypatch):
+    monkeypatch.setattr(rfe_lags, "GRIDS", ["linear"])
+    monkeypatch.setattr(rfe_lags, "REPEATS", 1)
+
+
+def test_rfe_lags(quick_rankers):
+    random, dates = np.random.default_rng(0), pd.date_range("2020", periods=700, unit="us")
+    humidity = pd.Series(random.uniform(30, 90, 700))
+    found = tables("rfe-lags", of_days(dates, relative_humidity=humidity, insolation=9 - humidity.shift(4) / 15))
+    assert found["linear_ranking"].feature.iloc[0] == "relative_humidity_lag_4"
+    assert found["folds"].folds.value_counts().to_dict() == {"chronological": 10, "shuffled": 10}
+    assert found["rankers"].r2.min() > 0.9
+
+
+def test_two_stage_mlp(monkeypatch):
+    monkeypatch.setattr(two_stage_mlp, "TwoStageMLP", partial(TwoStageMLP, patience=1))
+    found = tables(
+        "two-stage-mlp", replace(plant(), hourly=plant().hourly[["ac_power", "ghi"]], weather=pd.DataFrame())
+    )
+    assert found["errors"].irradiance.tolist() == ["measured", "implied by power"]
+    assert (found["errors"].rmse_16_hours < found["errors"].rmse).all()
+    assert found["months"].query("variable == 'irradiance'").correlation.tolist() == pytest.approx([1])
+    assert found["cloud_groups"].n.sum() == len(found["cloud_hours"])
+
+
+def test_bagged_boosted_stack(monkeypatch):
+    monkeypatch.setattr(bagged_boosted_stack, "SHARES", (0.25, 1))
+    found = tables("bagged-boosted-stack", plant())
+    assert len(found["errors"]) == 7 + 4
+    assert found["errors"].r2.min() > 0.8
+    assert found["stack_curve"].groupby("on").training_rows.nunique().to_dict() == {"test": 2, "training": 2}
+
+
+def test_dropout_lstm(monkeypatch):
+    pytest.importorskip("jax", reason="needs the lstm extra")
+    monkeypatch.setattr(dropout_lstm, "DropoutLSTM", partial(DropoutLSTM, dropout=0.3, epochs=8))
+    monkeypatch.setattr(dropout_lstm, "SWEEP", (0, 0.3))
+    found = tables("dropout-lstm", plant())
+    assert len(found["errors"]) == 7
+    assert found["errors"].n.nunique() == 1
+    assert found["importance"].groupby("input").importance.mean().idxmin() == "temp_air"
+    sweep = found["sweep"].query("dropout == 0").set_index("sky").n
+    assert sweep["all"] == sweep.drop("all").sum()
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_site_without_the_data_is_told_what_it_lacks(name):
+    empty = station(10).hourly
+    for history in (History(plant().site, empty, empty), station(10)):
+        with pytest.raises(DataError, match="This study needs"):
+            STUDIES[name](history)
+
+
+def test_a_column_name_stays_text():
+    table = pd.DataFrame({"feature": ["<b>$x^$"], "importance": [1]})
+    exhibit = Exhibit("key", "Title", table, charts=[Chart("bar", "feature", "importance")], columns=["feature"])
+    page = study_page("site", "study", Findings("", "ghi", [exhibit]))
+    assert "&lt;b&gt;$x^$" in page
+    assert "&lt;b&gt;$x^$" in base64.b64decode(re.search('base64,([^"]+)', page)[1]).decode()
+
+
+@pytest.fixture
+def landed(lake):
+    days = station(500).daily
+    lake.store.put("landing/hill/days.csv", days[["date", "insolation"]].to_csv(index=False).encode())
+    source = "{files: days.csv, time: {column: date, marks: start}, columns: {ghi: {from: insolation, unit: kWh/m2}}}"
+    lake.store.put("sites/hill.yaml", f"latitude: 36\nlongitude: 0\ntimezone: UTC\nsources: [{source}]".encode())
+    return lake
+
+
+def test_the_command_and_the_launchpad_write_tables_and_a_page(landed, quick_rankers, capfd):
+    from solar_pipeline.definitions import defs
+
+    stale = Part("studies", "hill", "rfe-lags/earlier")
+    landed.write(stale, pd.DataFrame({"a": [1]}))
+    app(["study", "hill", "rfe-lags"], standalone_mode=False)
+    page = landed.store.location("studies/site=hill/rfe-lags/report.html")
+    assert page in capfd.readouterr().out
+    assert len(pd.read_parquet(page.replace("report.html", "folds.parquet"))) == 20
+    assert stale not in landed.parts("studies", "hill")
+
+    def launch(study):
+        config = {"ops": {"repeat_experiment": {"config": {"site": "hill", "study": study}}}}
+        return defs.resolve_job_def("study_job").execute_in_process(config, raise_on_error=False)
+
+    assert launch("rfe-lags").output_for_node("repeat_experiment") == page
+    assert "This study needs" in launch("dropout-lstm").get_step_failure_events()[0].event_specific_data.error.message
+    with pytest.raises(SiteError, match="stacked-gp"):
+        app(["study", "hill", "stacked-pg"], standalone_mode=False)
