@@ -32,7 +32,7 @@ class Settings(BaseModel):
         return given
 
 
-def _time_zone(name: str) -> str:
+def time_zone(name: str) -> str:
     zones = _zones()
     if name.lower() not in zones:
         close = difflib.get_close_matches(name.lower(), zones, n=1)
@@ -54,7 +54,7 @@ def _clock_time(given: Any) -> Any:
     return time(*map(int, given.split(":")))
 
 
-TimeZone = Annotated[str, AfterValidator(_time_zone)]
+TimeZone = Annotated[str, AfterValidator(time_zone)]
 ClockTime = Annotated[time, BeforeValidator(_clock_time)]
 
 

@@ -5,19 +5,19 @@ from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 from unicodedata import normalize
 
-from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from solar_pipeline.schema import FIELDS, QUANTITIES, SCHEMAS
-from solar_pipeline.settings import ClockTime, Settings, TimeZone, suggestion
+from solar_pipeline.settings import ClockTime, Settings, suggestion, time_zone
 from solar_pipeline.units import check_unit
 
 OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
 
 
-def _zone(name: str) -> str:
+def zone_name(name: str) -> str:
     """A zone's name, or a fixed offset as `UTC+05:30`."""
     if not (offset := OFFSET.fullmatch(name if not name.isdigit() else f"+{name}")):
-        return TypeAdapter(TimeZone).validate_python(name)
+        return time_zone(name)
     sign, hours, minutes = offset.groups("00")
     if int(hours) > 14:
         raise ValueError(f"{name} is not an offset from UTC")
@@ -28,7 +28,7 @@ def _listed(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else [given]
 
 
-Zone = Annotated[str, AfterValidator(_zone)]
+Zone = Annotated[str, AfterValidator(zone_name)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Marks = Literal["start", "end", "instant"]
 Order = Literal["dmy", "mdy", "ymd"]

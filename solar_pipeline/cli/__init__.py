@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from solar_pipeline.cli import backtesting, forecasts, quality, running, studying
+from solar_pipeline.cli import adding, backtesting, forecasts, inspecting, quality, running, studying
 from solar_pipeline.errors import PipelineError
 
 progress = logging.getLogger("solar_pipeline")
@@ -19,6 +19,8 @@ app = typer.Typer(
 )
 for command in (
     running.demo,
+    adding.add,
+    inspecting.inspect,
     running.run,
     quality.quality,
     backtesting.backtest,

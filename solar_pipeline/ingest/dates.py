@@ -17,7 +17,8 @@ _GAP = r"(?:[-/.,年月년월] ?| de | )"
 DATE = rf"(?:{_WORD}\.?,? )??(?:(?:{_DAY}|{_WORD}){_GAP}(?:{_DAY}|{_WORD}\.?){_GAP}\d{{1,4}}[.日일]?|(?:19|20)\d{{6}})"
 STAMP = rf"^(?P<date>{DATE})(?:[\sT_,:]|at |- )*(?P<clock>.*)$"
 CLOCK = re.compile(
-    r"(?P<before>오전|오후|上午|下午)? ?(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)(?:(?:[:.]|min)?(?P<second>\d\d?(?:[.,]\d+)?)s?)?)?"
+    r"(?P<before>오전|오후|上午|下午)? ?(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)"
+    r"(?:(?:[:.]|min)?(?P<second>\d\d?(?:[.,]\d+)?)s?)?)?"
     r"(?:h|시|min| uhr)? ?(?P<half>[ap]\.? ?m\.?)? ?(?P<zone>[a-z]{1,4}|(?:utc|gmt)?[-+][\d:]+)?"
 )
 # Abbreviations that name one offset, in hours. CST, IST and BST each name several.

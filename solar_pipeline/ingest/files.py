@@ -3,11 +3,13 @@
 import csv
 import gzip
 import io
+import re
 import warnings
 import zipfile
 import zlib
 from datetime import datetime, timedelta
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import charset_normalizer
@@ -46,6 +48,20 @@ class File:
     @cached_property
     def table(self) -> Table:
         return _parquet(self.content) if self.is_parquet else read_delimited(self.content)
+
+
+def open_path(path: Path, sheet: str | None = None) -> File:
+    """A file on this machine, outside the lake."""
+    try:
+        check_size(path.stat().st_size)
+        return File(path.name, path.read_bytes(), sheet)
+    except OSError as error:
+        raise ReadError(f"It cannot be opened: {error.strerror}.") from None
+
+
+def is_data(name: str) -> bool:
+    """False for what is hidden, and for what Excel and Windows leave in folders."""
+    return not re.search(r"(?i)(^|/)(\.|~\$|thumbs\.db$|desktop\.ini$)", name)
 
 
 def _unpack(content: bytes, sheet: str | None) -> bytes:

@@ -21,6 +21,7 @@ class Layout:
     extra: dict[str, Column] = field(default_factory=dict)
     forecast: Forecast | None = None
     place: dict[str, Any] = field(default_factory=dict)
+    decimal: str | None = None
 
 
 def column(header: str | list[str], unit: str | None = None, **more: Any) -> Column:

@@ -20,7 +20,8 @@ PROOF = {
     for mark, other in (".,", ",.")
 }
 VALID = {
-    mark: rf"^[-+]?(?:(?:\d+|\d{{1,3}}(?:[{other}]\d\d\d?)*[{other}]\d{{3}})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?$"
+    mark: rf"^[-+]?(?:(?:\d+|\d{{1,3}}(?:[{other}]\d\d\d?)*[{other}]\d{{3}})(?:[{mark}]\d*)?|[{mark}]\d+)"
+    r"(?:[eE][-+]?\d+)?$"
     for mark, other in (".,", ",.")
 }
 
@@ -28,12 +29,13 @@ VALID = {
 class Numbers:
     """Reads the columns of one table, which share a decimal mark unless a column proves its own."""
 
-    def __init__(self, table: Table, source: Source) -> None:
+    def __init__(self, table: Table, source: Source, usual_decimal: str | None = None) -> None:
         self.table, self.source = table, source
+        self.sentinels = 0
         texts = [column for column in table.cells.slice(0, 300).columns if column.type == pa.string()]
         sample = pa.chunked_array([chunk for column in texts for chunk in column.chunks], pa.string())
         proven = _proven(pc.unique(sample))
-        self.decimal = source.decimal or (proven[0] if len(proven) == 1 else None)
+        self.decimal = source.decimal or (proven[0] if len(proven) == 1 else usual_decimal)
 
     def __call__(self, name: str, unit: str | None = None) -> np.ndarray:
         """NaN where a cell is blank, a word or a sentinel. A cell may repeat the column's `unit`."""
@@ -43,7 +45,9 @@ class Numbers:
             encoded = self.table.text(name).combine_chunks().dictionary_encode()
             values = self._spelt(name, encoded.dictionary, unit).take(encoded.indices).to_numpy(zero_copy_only=False)
         marked = [float(text) for text in self.source.missing if re.match(VALID["."], text) and "," not in text]
-        return np.where(np.isfinite(values) & ~np.isin(values, [*SENTINELS, *marked]), values, np.nan)
+        coded = np.isin(values, [*SENTINELS, *marked])
+        self.sentinels += int(coded.sum())
+        return np.where(np.isfinite(values) & ~coded, values, np.nan)
 
     def _plain(self, cells: pa.ChunkedArray) -> np.ndarray | None:
         has_points = self.decimal == "." or (self.decimal is None and self.table.delimiter != ";")

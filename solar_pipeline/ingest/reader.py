@@ -1,7 +1,7 @@
 """The one table reader. What a source says comes first, then what the format knows, then what the headers reveal."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -49,8 +49,8 @@ def read(
     time = _time(table, layout, source, forecast)
     hints = " ".join([file.name, *time.column, *table.below.get(time.column[0], []), "/".join(layout.time.order or "")])
     stamps = read_stamps(table, time.column, source.time.order, hints)
-    chosen = choose(table, layout, source)
     notes: list[str] = []
+    chosen = choose(table, layout, source, notes)
     time = time.model_copy(
         update={"order": stamps.order, "marks": time.marks or ("end" if stamps.has_hour_24 else None)}
     )

@@ -41,7 +41,9 @@ def _label(table: Table, first: int, second: int) -> str | None:
     differing = [h for h in table.headers if table.cells[h][first] != table.cells[h][second]]
     counts = {header: len(pc.unique(table.cells[header])) for header in differing}
     header = min(counts, key=lambda each: counts[each], default=None)
-    return f"such as {header}: {table.cells[header][first]}" if header and counts[header] <= len(table) / 2 else None
+    return (
+        f"such as {{{header}: {table.cells[header][first]}}}" if header and counts[header] <= len(table) / 2 else None
+    )
 
 
 def merge_observations(files: list[pd.DataFrame]) -> pd.DataFrame:

@@ -19,9 +19,9 @@ TARGETS = {"ghi", "poa_global", "ac_power"}
 Chosen = dict[str, list[tuple[Column, np.ndarray]]]
 
 
-def choose(table: Table, layout: Layout, source: Source) -> Chosen:
+def choose(table: Table, layout: Layout, source: Source, notes: list[str]) -> Chosen:
     """Each name's column with its numbers as written, followed by any twins that fill its blanks."""
-    numbers = Numbers(table, source)
+    numbers = Numbers(table, source, layout.decimal)
     known = named_quantities(table) if layout.columns is None else layout.columns
     chosen: Chosen = {}
     for name, given in source.columns.items():
@@ -36,6 +36,8 @@ def choose(table: Table, layout: Layout, source: Source) -> Chosen:
         chosen[name] = [(column, _combined(name, column, numbers))]
     if not any(np.isfinite(values).any() for twins in chosen.values() for _, values in twins):
         raise ReadError("It has no values of irradiance, power or weather.")
+    if numbers.sentinels:
+        notes.append(f"{numbers.sentinels:,} cells hold a code for a missing value, such as -9999, and are null.")
     return chosen
 
 
@@ -49,7 +51,7 @@ def _with_unit(table: Table, name: str, column: Column, known: list[Column]) -> 
 
 def _unknown_unit(name: str, header: str) -> Unsettled:
     units = ", ".join(unit for unit in UNITS if measures(unit, name))
-    return Unsettled(f"{header!r} states no unit.", "columns", f"{name}: {{from: {header}, unit: ...}}, in {units}")
+    return Unsettled(f"{header!r} states no unit.", "columns", f"{{{name}: {{from: {header}, unit: ...}}}}, in {units}")
 
 
 def _filled(name: str, candidates: list[Column], numbers: Numbers) -> list[tuple[Column, np.ndarray]]:
@@ -64,7 +66,7 @@ def _filled(name: str, candidates: list[Column], numbers: Numbers) -> list[tuple
             filled.append((column, values))
         elif name == "ac_power" and UNITS[column.unit].hours == UNITS[filled[0][0].unit or ""].hours:
             both = f"{filled[0][0].headers[0]!r} and {column.headers[0]!r}"
-            example = "ac_power: {from: ...} with one header, or a list of those to add up"
+            example = "{ac_power: {from: ...}} with one header, or a list of those to add up"
             raise Unsettled(f"Both {both} may be the plant's output.", "columns", example)
     return filled
 
@@ -75,7 +77,7 @@ def _ask_for_target(table: Table, known: dict[str, list[Column]], has_weather: b
             raise _unknown_unit(name, known[name][0].headers[0])
     if not has_weather:
         doubt = f"None of its headers ({', '.join(table.headers[:30])}) names a quantity and its unit."
-        raise Unsettled(doubt, "columns", f"such as ac_power: {{from: {table.headers[-1]}, unit: kWh}}")
+        raise Unsettled(doubt, "columns", f"such as {{ac_power: {{from: {table.headers[-1]}, unit: kWh}}}}")
 
 
 def _combined(name: str, column: Column, numbers: Numbers) -> np.ndarray:

@@ -16,6 +16,7 @@ SETTINGS = {
     "timezone": "America/Denver",
     "altitude": 1800,
     "plant": {"tilt": 45, "azimuth": 158},
+    "sources": [{"files": "satellite-*.csv", "time": {"marks": "instant"}}],
 }
 # The inverter's 15-minute means, and NSRDB's satellite readings, under headers that need no description.
 EXPORTS = {

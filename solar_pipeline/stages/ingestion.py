@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from solar_pipeline.errors import ReadError
-from solar_pipeline.ingest.files import File, check_size
+from solar_pipeline.ingest.files import File, check_size, is_data
 from solar_pipeline.ingest.reader import ANY_FILE, read
 from solar_pipeline.ingest.repeats import merge_forecasts, merge_observations
 from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
@@ -24,7 +24,6 @@ LANDED_FILES = {
     **dict.fromkeys(["file", "format", "table", "error", "notes", "years", "part", "inputs"], "str"),
     **{"source": "int64", "rows": "int64", "first": TIME, "last": TIME},
 }
-LEFT_BY_OTHER_PROGRAMS = ("~$", "thumbs.db", "desktop.ini")
 
 
 def read_files(lake: Lake, site: Site) -> pd.DataFrame:
@@ -66,7 +65,7 @@ def _assignments(lake: Lake, site: Site) -> list[tuple[StoredFile, int, Source]]
     """Files that no source names rank after the sources, and fetched files after those."""
     found = []
     for file in lake.landed(site.name):
-        if not file.name.rpartition("/")[2].lower().startswith(LEFT_BY_OTHER_PROGRAMS):
+        if is_data(file.name):
             named = [
                 (file, position, source) for position, source in enumerate(site.sources) if source.matches(file.name)
             ]
@@ -76,7 +75,7 @@ def _assignments(lake: Lake, site: Site) -> list[tuple[StoredFile, int, Source]]
 
 def _parse(lake: Lake, site: Site, file: StoredFile, source: Source, position: int) -> dict[str, Any]:
     row = {"file": file.name, "source": position, "rows": 0, "years": ""}
-    log.info("Reading %s", file.name)
+    log.debug("Reading %s", file.name)
     try:
         check_size(file.size)
         reading = read(

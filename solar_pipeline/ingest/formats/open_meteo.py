@@ -2,7 +2,6 @@
 
 import re
 
-
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.headers import offset_name, stated_unit
 from solar_pipeline.ingest.layout import Layout, column, place

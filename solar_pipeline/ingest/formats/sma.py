@@ -17,6 +17,10 @@ def web_ui(file: File) -> Layout | None:
 
 
 def sunny_portal(file: File) -> Layout | None:
-    """Means over the period that ends at the stamp."""
-    is_own = file.table.stated("System ID") and file.table.find("Time period")
-    return Layout(file.table, Time(marks="end")) if is_own else None
+    """Means over the period that ends at the stamp. Numbers follow the stated language."""
+    table = file.table
+    if not (table.stated("System ID") and table.stated("Export UTC date")):
+        return None
+    decimal = {"en": ".", "de": ","}.get((table.stated("Language") or "")[:2])
+    zone = table.stated("Time zone")
+    return Layout(table, Time(marks="end"), place={"timezone": zone} if zone else {}, decimal=decimal)

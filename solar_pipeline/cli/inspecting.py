@@ -1,0 +1,104 @@
+"""The `inspect` command."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from solar_pipeline.cli.reading_options import CapacityKw, Sets, Timezone, hints, reason
+from solar_pipeline.errors import ReadError, SiteError, Unsettled
+
+if TYPE_CHECKING:
+    from solar_pipeline.ingest.reader import Reading
+
+MARKS = {"start": "the start of an interval", "end": "the end of an interval", "instant": "an instant"}
+
+
+def inspect(
+    files: list[Path],
+    timezone: Timezone = None,
+    hourly: Annotated[bool, typer.Option("--hourly", help="Print hourly CSV in the lake's columns instead.")] = False,
+    capacity_kw: CapacityKw = None,
+    sets: Sets = None,
+) -> None:
+    """Say how files are read: format, period, step, columns and units. Nothing is written."""
+    from solar_pipeline.ingest.files import open_path
+    from solar_pipeline.ingest.reader import read
+    from solar_pipeline.sources import zone_name
+
+    try:
+        source, zone, readings = hints(sets), timezone and zone_name(timezone), []
+    except ValueError as error:
+        raise SiteError(f"--timezone: {error}") from None
+    for path in files:
+        try:
+            reading = read(open_path(path, source.sheet), source, zone, capacity_kw)
+            if hourly:
+                _check_hourly(reading)
+            else:
+                _describe(path, reading, zone)
+            readings.append(reading)
+        except ReadError as error:
+            no_zone = isinstance(error, Unsettled) and error.key == "time.zone" and not zone
+            why = "Its times have no zone. Add --timezone, such as Europe/Berlin." if no_zone else reason(error)
+            print(f"Error: {path}: {why}", file=sys.stderr)
+    if hourly and readings:
+        _print_hours(readings, zone or readings[0].source.time.zone or "UTC")
+    if len(readings) < len(files):
+        raise typer.Exit(1)
+
+
+def _check_hourly(reading: "Reading") -> None:
+    from solar_pipeline.quality.timeline import DAILY
+
+    if reading.rows["duration"].min() >= DAILY:
+        raise ReadError("It holds daily values, and so no hours. Leave out --hourly.")
+
+
+def _print_hours(readings: list["Reading"], zone: str) -> None:
+    """Of a forecast, each hour's last issue. A sensor's fault code counts as a blank."""
+    from solar_pipeline.aggregation.hourly import to_hours
+    from solar_pipeline.ingest.repeats import merge_observations
+    from solar_pipeline.ingest.values import SENSOR_FAULT
+
+    files = [each.rows.drop_duplicates("time", keep="last").sort_values("time") for each in readings]
+    rows = merge_observations([each.drop(columns="issued_at", errors="ignore") for each in files])
+    hours = to_hours(rows.replace(SENSOR_FAULT, float("nan")), zone)
+    hours.to_csv(sys.stdout, index=False, date_format="%Y-%m-%dT%H:%M:%SZ", float_format="%.7g", lineterminator="\n")
+    for note in dict.fromkeys(note for each in readings for note in each.notes):
+        print(f"Note: {note}", file=sys.stderr)
+
+
+def _describe(path: Path, reading: "Reading", zone: str | None) -> None:
+    from solar_pipeline.ingest.values import SENSOR_FAULT, TARGETS
+    from solar_pipeline.schema import QUANTITIES
+
+    rows, source, time = reading.rows, reading.source, reading.source.time
+    shares = rows["duration"].round().value_counts(normalize=True)
+    clock = f"in {time.zone or zone} unless they state an offset" if time.zone or zone else "as they state"
+    facts = {
+        "format": reading.format + (", a weather forecast" if source.forecast else ""),
+        "period": f"{rows['time'].min():%Y-%m-%d %H:%M} to {rows['time'].max():%Y-%m-%d %H:%M} UTC, {len(rows):,} rows",
+        "step": ", ".join(map(_step, shares.index[shares >= min(0.05, shares.iloc[0])])),
+        "stamps": f"{' + '.join(time.column)}{f' ({time.order})' if time.order else ''}, {clock}; "
+        f"each marks {MARKS[time.marks or 'start']}",
+        "place": ", ".join(f"{key} {value}" for key, value in reading.place.items()),
+        "not read": ", ".join(header[:40] for header in reading.unread[:20]) + ", ..." * (len(reading.unread) > 20),
+    }
+    print(path, *(f"  {key:<9} {value}" for key, value in facts.items() if value), sep="\n")
+    for name, column in (source.columns | source.extra).items():
+        values = rows[name][rows[name] != SENSOR_FAULT]
+        unit = QUANTITIES[name].unit if name in QUANTITIES else ""
+        counter = f", a {column.counter} counter" if column.counter in ("daily", "lifetime") else ""
+        span = f"{values.min():.6g} to {values.max():.6g} {unit}"
+        written = f"from {' + '.join(column.headers)}" + (f" in {column.unit}" if column.unit else "")
+        print(f"  {name:<18} {span:<28} {values.count() / len(rows):>4.0%} filled  {written}{counter}")
+    no_target = [] if TARGETS & set(rows) else ["It holds weather only: no mean irradiance and no power."]
+    for note in reading.notes + no_target:
+        print(f"  Note: {note}")
+
+
+def _step(seconds: float) -> str:
+    size, unit = next(each for each in ((86_400, "day"), (3600, "h"), (60, "min"), (1, "s")) if seconds % each[0] == 0)
+    return f"{seconds / size:g} {unit}"

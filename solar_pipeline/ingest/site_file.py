@@ -1,0 +1,110 @@
+"""Write what was inferred from files into the site file, where the user can see and change it."""
+
+import glob
+import io
+import json
+import re
+from os.path import commonprefix
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from solar_pipeline.ingest.formats import ANY_TABLE
+from solar_pipeline.ingest.reader import Reading
+from solar_pipeline.sources import Source
+
+HEADING = """\
+Written by `solar-pipeline add`. Edit it freely: the next run follows it. docs/site-file.md has every key.
+Files that no source names are read by their content. Where sources overlap, the first listed wins."""
+COMMENTS = {
+    "latitude": "degrees north",
+    "longitude": "degrees east",
+    "timezone": "the site's hours and days follow this clock",
+    "altitude": "metres",
+    "plant": "capacity_kw, tilt and azimuth are fitted when they are not given",
+    "time": "a stamp marks the start or end of an interval, or an instant",
+}
+
+
+def description(reading: Reading, given: Source) -> dict[str, Any]:
+    """A source without its `files`: in full for a plain table; for a known format, only what it leaves open."""
+    source = reading.source
+    if reading.format != ANY_TABLE:
+        source = given.model_copy(update={"time": given.time.model_copy(update={"order": source.time.order})})
+    keys = source.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"files"})
+    return {key: _unlisted(value) for key, value in keys.items() if value}
+
+
+def _unlisted(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _unlisted(each) for key, each in value.items()}
+    return value[0] if isinstance(value, list) and len(value) == 1 else value
+
+
+def grouped(described: dict[str, tuple[str, dict[str, Any]]], others: list[str]) -> list[tuple[str, dict[str, Any]]]:
+    """A format and a source for each group of files that are read alike. None matches any of `others`."""
+    groups: dict[str, list[str]] = {}
+    for name, each in described.items():
+        groups.setdefault(json.dumps(each), []).append(name)
+    return [
+        (described[names[0]][0], {"files": pattern(names, [*others, *described])} | described[names[0]][1])
+        for names in groups.values()
+    ]
+
+
+def pattern(names: list[str], every: list[str]) -> str | list[str]:
+    """A pattern that next month's file will match too, if there is one that matches only `names` among `every`."""
+    start = re.split(r"\d", commonprefix(names))[0]
+    end = re.split(r"\d", commonprefix([name[len(start) :][::-1] for name in names]))[0][::-1]
+    numbered = "[0-9]" if not start and all(name[0].isdigit() for name in names) else ""
+    guess = f"{glob.escape(start)}{numbered}*{glob.escape(end)}"
+    matched = set(filter(Source(files=(guess,)).matches, every))
+    if (start or numbered) and start != names[0] and matched == set(names):
+        return guess
+    return _unlisted([glob.escape(name) for name in names])
+
+
+def edited(text: str, settings: dict[str, Any], sources: list[tuple[str, dict[str, Any]]]) -> str:
+    """`text` with `settings` set and `sources` appended. Its comments and other keys stay."""
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 1000
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    site = yaml.load(text) or CommentedMap()
+    for key, value in settings.items():
+        if isinstance(value, dict) and site.get(key):
+            site[key].update(value)
+        else:
+            is_new, site[key] = key not in site, _block(value, inline=True)
+            if is_new and key in COMMENTS:
+                site.yaml_add_eol_comment(COMMENTS[key], key, column=0)
+    for format_name, source in sources:
+        entry = CommentedMap({key: _block(value, key not in ("columns", "extra")) for key, value in source.items()})
+        site["sources"] = site.get("sources") or []
+        site["sources"].append(entry)
+        if getattr(site["sources"], "fa", None):
+            site["sources"].fa.set_block_style()
+        if format_name != ANY_TABLE:
+            entry.yaml_add_eol_comment(f"a known format: {format_name}", "files", column=0)
+        elif "time" in entry:
+            entry.yaml_add_eol_comment(COMMENTS["time"], "time", column=0)
+    if not text:
+        site.yaml_set_start_comment(HEADING)
+    written = io.StringIO()
+    yaml.dump(site, written)
+    return written.getvalue()
+
+
+def _block(value: Any, inline: bool) -> Any:
+    """Text that another version of YAML would take for a truth value or a number is quoted."""
+    if isinstance(value, str) and re.fullmatch(r"(?i)y(es)?|no?|on|off|[-+\d:._]+", value):
+        return DoubleQuotedScalarString(value)
+    if isinstance(value, list | tuple):
+        return [_block(each, inline=True) for each in value]
+    if not isinstance(value, dict):
+        return value
+    block = CommentedMap({_block(key, inline=True): _block(each, inline=True) for key, each in value.items()})
+    if inline:
+        block.fa.set_flow_style()
+    return block

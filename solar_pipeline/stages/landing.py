@@ -1,0 +1,172 @@
+"""Copy files to a site's landing folder, and write its site file from what they reveal."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from solar_pipeline.errors import PipelineError, ReadError, SiteError, Unsettled
+from solar_pipeline.ingest import site_file
+from solar_pipeline.ingest.files import is_data, open_path
+from solar_pipeline.ingest.formats import ANY_TABLE, recognise
+from solar_pipeline.ingest.reader import ANY_FILE, read
+from solar_pipeline.lake import Lake
+from solar_pipeline.sites import Site, checked_name, parse_site
+from solar_pipeline.sources import Source
+
+log = logging.getLogger(__name__)
+
+PLACE = ("latitude", "longitude", "timezone")
+NEARBY = 1.5  # degrees; a file from farther away is another site's, or a sign is wrong
+
+
+class Unplaced(SiteError):
+    """Neither the settings nor the files give these `keys`."""
+
+    def __init__(self, keys: list[str]) -> None:
+        super().__init__(f"No file states the site's {', '.join(keys)}. Give {' '.join(f'--{key}' for key in keys)}.")
+        self.keys = keys
+
+
+@dataclass
+class Added:
+    """Files by their names in the landing folder: the format of those read, and why others were left out."""
+
+    formats: dict[str, str] = field(default_factory=dict)
+    refused: dict[str, ReadError] = field(default_factory=dict)
+    columns: set[str] = field(default_factory=set)
+    notes: dict[str, str] = field(default_factory=dict)
+    described: dict[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
+    place: dict[str, Any] = field(default_factory=dict)
+
+
+def add_site(
+    lake: Lake,
+    name: str,
+    paths: Iterable[Path],
+    settings: dict[str, Any],
+    hints: Source = ANY_FILE,
+    replace: bool = False,
+) -> Added:
+    """Create or extend a site. `settings` are keys of its site file; `hints` describe the files that no source does.
+
+    A file that cannot be read is left out. A landed file of the same name and other content stays, unless `replace`.
+    """
+    path, files = f"sites/{checked_name(name)}.yaml", _named(paths)
+    before = lake.store.get(path).decode("utf-8-sig") if lake.store.exists(path) else ""
+    if before:
+        parse_site(name, before)
+    elif unplaced := [key for key in PLACE if key not in settings]:
+        settings = _stated_place(files.values(), unplaced, hints) | settings
+    given = [(ANY_TABLE, source) for source in settings.get("sources", ())]
+    keys = {key: settings[key] for key in Site.model_fields if key in settings and key != "sources"}
+    site = parse_site(name, site_file.edited(before, keys, given))
+    landed = [file.name for file in lake.landed(name)]
+    kept = [] if replace else [each for each in files if each in landed]
+    taken = [each for each in kept if lake.store.get(f"landing/{name}/{each}") != files[each].read_bytes()]
+    added = _read_all(site, {each: file for each, file in files.items() if each not in taken}, hints)
+    added.refused |= dict.fromkeys(
+        taken, ReadError("Another file of that name has landed. Rename it, or use --replace.")
+    )
+    if files and not added.formats:
+        return added
+    if not before and "altitude" in added.place:
+        keys = {key: (added.place | keys)[key] for key in (*PLACE, "altitude")} | keys
+    sources = given + site_file.grouped(added.described, landed)
+    text = site_file.edited(before, keys, sources) if keys or sources else before
+    parse_site(name, text)
+    copies = {f"landing/{name}/{each}": files[each] for each in added.formats if each not in kept}
+    _land(lake, copies, {path: text} if text != before else {})
+    return added
+
+
+def _named(paths: Iterable[Path]) -> dict[str, Path]:
+    """Each file by the name that it will land under. A folder's files keep their paths within it."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise ReadError(f"{path} does not exist.")
+        inside = {each.relative_to(path).as_posix(): each for each in sorted(path.rglob("*")) if each.is_file()}
+        found = (
+            {name: each for name, each in inside.items() if is_data(name)}
+            if path.is_dir()
+            else {path.name.lstrip("."): path}
+        )
+        if not found:
+            raise ReadError(f"{path} holds no files.")
+        for name, file in found.items():
+            if files.setdefault(name, file) != file and files[name].read_bytes() != file.read_bytes():
+                raise ReadError(f"{files[name]} and {file} have one name. Rename one, or add the folder above both.")
+    return files
+
+
+def _stated_place(paths: Iterable[Path], wanted: list[str], hints: Source) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for path in paths:
+        with suppress(ReadError):
+            found = recognise(open_path(path, hints.sheet))[1].place | found
+        if set(wanted) <= set(found):
+            return {key: found[key] for key in wanted}
+    raise Unplaced([key for key in wanted if key not in found])
+
+
+def _read_all(site: Site, files: dict[str, Path], hints: Source) -> Added:
+    """A file too short to show its order of dates takes that of the others with its headers."""
+    added = Added()
+    for name, path in files.items():
+        log.debug("Reading %s", name)
+        _read_one(site, name, path, hints, added)
+    for name, error in list(added.refused.items()):
+        if isinstance(error, Unsettled) and error.key == "time.order":
+            headers = open_path(files[name], hints.sheet).table.headers
+            alike = (each for each, (_, keys) in added.described.items() if keys.get("time", {}).get("order"))
+            if sibling := next(
+                (each for each in alike if open_path(files[each], hints.sheet).table.headers == headers), None
+            ):
+                time = hints.time.model_copy(update={"order": added.described[sibling][1]["time"]["order"]})
+                del added.refused[name]
+                _read_one(site, name, files[name], hints.model_copy(update={"time": time}), added)
+    return added
+
+
+def _read_one(site: Site, name: str, path: Path, hints: Source, added: Added) -> None:
+    sources = [source for source in site.sources if source.matches(name)]
+    try:
+        for source in sources or [hints]:
+            reading = read(open_path(path, source.sheet), source, site.timezone, site.plant.capacity_kw)
+            _check_place(site, reading.place)
+            added.columns |= set(reading.rows)
+            added.notes |= {note: name for note in reading.notes if note not in added.notes}
+    except ReadError as error:
+        added.refused[name] = ReadError(str(error)) if sources else error  # only the site file can settle those
+        return
+    added.formats[name], added.place = reading.format, reading.place | added.place
+    if not sources:
+        added.described[name] = reading.format, site_file.description(reading, hints)
+    elif hints != ANY_FILE:
+        added.notes.setdefault("A source in the site file names it, so that was followed and not the options.", name)
+
+
+def _check_place(site: Site, place: dict[str, Any]) -> None:
+    latitude, longitude = place.get("latitude", site.latitude), place.get("longitude", site.longitude)
+    if max(abs(latitude - site.latitude), abs((longitude - site.longitude + 180) % 360 - 180)) > NEARBY:
+        raise ReadError(
+            f"It is from {latitude}, {longitude}, far from the site at {site.latitude}, {site.longitude}. "
+            "Correct the site's coordinates, or add it to another site."
+        )
+
+
+def _land(lake: Lake, copies: dict[str, Path], texts: dict[str, str]) -> None:
+    """The site file is written last. On failure, the files that are new are taken back."""
+    new = [path for path in copies if not lake.store.exists(path)]
+    try:
+        for path, file in copies.items():
+            lake.store.put(path, file.read_bytes())
+        for path, text in texts.items():
+            lake.store.put(path, text.encode())
+    except (PipelineError, OSError, KeyboardInterrupt):
+        for path in new:
+            lake.store.remove(path)
+        raise
