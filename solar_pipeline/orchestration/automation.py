@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
+from uuid import uuid4
 
 import dagster as dg
 import pandas as pd
@@ -22,7 +23,7 @@ from solar_pipeline.stages import archive, clock, fetching
 from solar_pipeline.stages.backtests import CHALLENGERS
 from solar_pipeline.sun import DAY, HOUR
 
-BATCH = 25  # sites a run: launching one costs seconds
+BATCH = int(os.environ.get("SOLAR_SITES_PER_RUN", "25"))  # launching a run costs seconds
 RETRY_AFTER = HOUR
 REPORTING = ("day_ahead", HORIZONS[-1])  # the outlooks fire together, so the last one reports for all
 
@@ -55,7 +56,7 @@ def update() -> None:
 def _requests(sites: list[str], request: dict[str, Any], **config: Any) -> Iterator[dg.RunRequest]:
     for start in range(0, len(sites), BATCH):
         ops = {"follow_plan": {"config": {"sites": sites[start : start + BATCH], **config}}}
-        yield dg.RunRequest(run_config={"ops": ops, "resources": {"request": {"config": request}}})
+        yield dg.RunRequest(uuid4().hex, {"ops": ops, "resources": {"request": {"config": request}}})
 
 
 def _valid_sites(lake: Lake) -> Iterator[Site]:

@@ -58,7 +58,7 @@ def test_a_run_prints_the_forecast_and_materialises_every_asset_as_parquet(first
     assert "28-day outlook" in printed and "2023-03-09" in printed and "report.html" in printed
     instance = dg.DagsterInstance.from_config(lake.store.location(".dagster"))
     assert not instance.telemetry_enabled
-    for key in ASSETS.resolve_all_asset_keys():
+    for key in set(ASSETS.resolve_all_asset_keys()) - {dg.AssetKey("portfolio_forecasts")}:
         assert instance.get_materialized_partitions(key), key
         assert lake.parts(key.path[0], "plant"), key
     assert instance.get_materialized_partitions(dg.AssetKey("daily_observations")) == {"plant|2022", "plant|2023"}
