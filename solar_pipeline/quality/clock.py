@@ -109,7 +109,7 @@ def _wrong_zones(feed: Feed) -> Iterable[Finding]:
         offsets = to_times(feed.start[rows]).tz_convert(zone).tz_localize(None)
         read_as = np.median(to_seconds(offsets) - feed.start[rows])
         message = (
-            f"The stamps run {_how_far(seconds)} than the sun. Read as {zone}, they fit {_zone(read_as + seconds)}."
+            f"The stamps run {_how_far(seconds)} than the sun. If read as {zone}, they fit {_zone(read_as + seconds)}."
         )
         yield from about(feed, timekeeper(feed), rows, message)
 
@@ -135,7 +135,8 @@ def _how_far(seconds: float) -> str:
 
 
 def _zone_read(feed: Feed) -> str:
-    return feed.site.timezone
+    stated = feed.settings.time.zone if feed.settings else None
+    return stated or feed.site.timezone
 
 
 def _zone(offset: float) -> str:

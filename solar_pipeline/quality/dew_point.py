@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from solar_pipeline.quality.check import Check, Finding, about
-from solar_pipeline.quality.expectations import expect, unexpected
+from solar_pipeline.quality.expectations import exceeds
 from solar_pipeline.quality.feed import Feed, Sensor
 from solar_pipeline.quality.gaps import blank_rows
 
@@ -24,9 +24,7 @@ def derived(feed: Feed) -> np.ndarray:
 
 def _above_air(sensor: Sensor) -> np.ndarray:
     air = sensor.feed.usable("temp_air")[sensor.rows]
-    pair = {"temp_air": np.nan_to_num(air + MARGIN, nan=np.inf), "temp_dew": sensor.value}
-    ordered = expect("ColumnPairValuesAToBeGreaterThanB", column_A="temp_air", column_B="temp_dew", or_equal=True)
-    return sensor.on_sight(unexpected(pair, ordered))
+    return sensor.on_sight(exceeds(temp_dew=sensor.value, temp_air=np.nan_to_num(air + MARGIN, nan=np.inf)))
 
 
 def _missing(feed: Feed) -> Iterable[Finding]:

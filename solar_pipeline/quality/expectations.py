@@ -32,7 +32,7 @@ def expect(kind: str, **arguments: Any) -> Any:
     return getattr(expectations, f"Expect{kind}")(**arguments)
 
 
-def run_suite(frame: pd.DataFrame, expectations: list[Any], detail: str = "BOOLEAN_ONLY") -> list[Any]:
+def _run_suite(frame: pd.DataFrame, expectations: list[Any], detail: str = "BOOLEAN_ONLY") -> list[Any]:
     """The result of each of `expectations`, in their order."""
     from great_expectations import ExpectationSuite
 
@@ -47,8 +47,14 @@ def unexpected(columns: dict[str, np.ndarray], expectation: Any) -> np.ndarray:
     """Which rows of `columns` break `expectation`."""
     frame = pd.DataFrame(columns)
     broken = np.zeros(len(frame), bool)
-    broken[run_suite(frame, [expectation], "COMPLETE")[0].result["unexpected_index_list"]] = True
+    broken[_run_suite(frame, [expectation], "COMPLETE")[0].result["unexpected_index_list"]] = True
     return broken
+
+
+def exceeds(**pair: np.ndarray) -> np.ndarray:
+    """Where the first of two named columns is above the second."""
+    lower, upper = pair
+    return unexpected(pair, expect("ColumnPairValuesAToBeGreaterThanB", column_A=upper, column_B=lower, or_equal=True))
 
 
 def require_structure(raw: pd.DataFrame, where: str) -> None:
@@ -65,7 +71,7 @@ def require_structure(raw: pd.DataFrame, where: str) -> None:
     for name in QUANTITIES:
         if name in raw:
             needs[f"{name} is not numeric"] = expect("ColumnValuesToBeOfType", column=name, type_="float64")
-    for problem, result in zip(needs, run_suite(raw, list(needs.values())), strict=True):
+    for problem, result in zip(needs, _run_suite(raw, list(needs.values())), strict=True):
         if not result.success:
             raise DataError(
                 f"{where} cannot be validated: {problem}. See how its files are read with `solar-pipeline inspect`, "

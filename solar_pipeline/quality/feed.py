@@ -37,6 +37,7 @@ class Feed:
     def __init__(self, site: Site, rows: pd.DataFrame, year: int) -> None:
         self.site, self.rows = site, rows
         self.source = int(rows["source"].iloc[0])
+        self.settings = site.sources[self.source] if self.source < len(site.sources) else None
         self.start, self.end = spans(rows)
         self.duration = rows["duration"].to_numpy(float)
         self.is_daily = bool(self.duration[0] >= DAILY)

@@ -43,7 +43,7 @@ def dark_by_day(sensor: Sensor, nothing: float, bright: np.ndarray | float) -> n
 
 
 def _stuck(sensor: Sensor) -> np.ndarray:
-    """A coarse sensor often repeats itself, so a run must also be ten times as long as its earlier runs."""
+    """A coarse sensor often repeats itself, so a run must also be far longer than its last fifty runs were."""
     runs = sensor.runs(sensor.change == 0)
     hours = runs.total(sensor.step) / HOUR
     if sensor.column in SOLAR:
@@ -57,7 +57,9 @@ def _stuck(sensor: Sensor) -> np.ndarray:
     usual = lengths.fillna(5).to_numpy()[np.searchsorted(starts, runs.first)]
     natural = sensor.value >= 95 if sensor.column == "relative_humidity" else False
     calm = sensor.value == 0 if sensor.column in ("wind_speed", "wind_gust") else False
-    return runs.verdict((hours >= STEADY_HOURS[sensor.column]) & (runs.count >= 10 * usual), ~np.array(natural | calm))
+    return runs.verdict(
+        (hours >= STEADY_HOURS[sensor.column]) & (runs.count >= 10 * usual**1.3), ~np.array(natural | calm)
+    )
 
 
 def _piled_up(sensor: Sensor, sign: int, band: float, hours: float) -> np.ndarray:
@@ -74,8 +76,9 @@ def _piled_up(sensor: Sensor, sign: int, band: float, hours: float) -> np.ndarra
 
 
 def _pinned(sensor: Sensor) -> np.ndarray:
-    ceiling = _piled_up(sensor, 1, band=1, hours=12)
-    return np.minimum(ceiling, _piled_up(sensor, -1, band=1, hours=12)) if sensor.column in TEMPERATURES else ceiling
+    band = 3 if sensor.column == "temp_dew" else 1  # the dew point hardly moves in a day
+    signs = (1, -1) if sensor.column in TEMPERATURES else (1,)
+    return np.minimum.reduce([_piled_up(sensor, sign, band, hours=12 * band) for sign in signs])
 
 
 def _saturated(sensor: Sensor) -> np.ndarray:
@@ -83,10 +86,16 @@ def _saturated(sensor: Sensor) -> np.ndarray:
 
 
 def _interpolated(sensor: Sensor) -> np.ndarray:
-    """The inner readings of a sloping straight line. Rounded weather makes short ones by chance, light hardly ever."""
-    slope = sensor.change / np.where(sensor.gap > 0, sensor.gap, np.nan)
-    bend = abs(np.diff(slope, prepend=np.nan))
-    straight = (bend <= 0.005 * np.minimum(sensor.gap / HOUR, 1) * abs(slope)) & (slope != 0)
+    """The inner readings of a sloping straight line. Rounded weather makes short ones by chance, light hardly ever.
+
+    The line may be rounded to two decimals, unless the step is so short that a smooth curve bends less than that.
+    """
+    gap = np.where(sensor.gap > 0, sensor.gap, np.nan)
+    bend = abs(np.diff(sensor.change / gap, prepend=np.nan)) * np.minimum(gap, MEMORY)
+    digit = 0.00015 * np.nan_to_num(sensor.size) if sensor.column == "ac_power" else 0.011
+    rounding = digit * (gap >= (HOUR / 6 if sensor.column in SOLAR else HOUR / 2))
+    straight = (bend <= 0.005 * np.minimum(gap / HOUR, 1) * abs(sensor.change) + rounding) & (sensor.change != 0)
+    straight &= abs(sensor.change) > (rounding if sensor.column == "ac_power" else 0)  # not an inverter at rest
     lines = sensor.spells(straight)
     needed = 4 if sensor.column in SOLAR else 9
     known = lines.verdict(straight & (lines.count >= needed) & (lines.total(sensor.step) >= 3 * HOUR))

@@ -19,6 +19,7 @@ CODES = np.r_[np.outer(_SCALES, _CODES).ravel(), (_CODES - 32) / 1.8, _CODES - 2
 SOLAR_CONSTANT = 1361  # W/m²
 PERIHELION = 1.034 * SOLAR_CONSTANT
 NIGHT_OFFSET = 30  # W/m²; the zero offset allowed to the lowest class of pyranometer in ISO 9060
+TWILIGHT = 0.035  # added to the cosine of the zenith, for the light of a sun up to 2° below the horizon
 # QCRad's "physically possible" limits (Long and Shi 2008), as factor × sun^power + offset. An array can face the sun.
 QCRAD = {"ghi": (1.5, 1.2, 100), "dhi": (0.95, 1.2, 50), "dni": (1, 0, 0), "poa_global": (1.5, 0, 100)}
 SPIKES = {"temp_air": 10, "temp_dew": 15, "relative_humidity": 60, "pressure": 1500, "wind_speed": 20}
@@ -41,7 +42,7 @@ def _wrong_unit(sensor: Sensor) -> np.ndarray:
     """Too large: the rest of a day with three such readings goes too. Too small: a faint copy of a sunny day."""
     value, sun = sensor.value, sensor.sun
     full = sensor.size if sensor.column == "ac_power" else 1000.0
-    huge = value > 30 * full
+    huge = value > 100 * full
     days = sensor.runs(sensor.same_day)
     too_large = np.minimum(sensor.on_sight(huge), days.verdict(days.total(huge) >= 3, value > 0))
 
@@ -62,7 +63,7 @@ def _out_of_range(sensor: Sensor) -> np.ndarray:
 
 def _beyond_the_sun(sensor: Sensor) -> np.ndarray:
     feed = sensor.feed
-    sun = feed.sun_at_most[sensor.rows].clip(min=0)
+    sun = (feed.sun_at_most[sensor.rows] + TWILIGHT).clip(min=0)
     if sensor.column == "ac_power":
         return sensor.on_sight((sun == 0) & (sensor.value > 0.05 * sensor.size))
     if feed.is_daily and sensor.column in ("ghi", "dhi"):
@@ -145,7 +146,7 @@ SPIKE = Check(
 )
 NIGHT = Check(
     "Irradiance is zero at night.",
-    "Nothing to do: a small offset is normal for a pyranometer.",
+    "Nothing: a small offset is normal for a pyranometer.",
     action="zeroed",
     tolerance=1,
     report=_night_offset,

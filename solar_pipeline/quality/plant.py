@@ -60,7 +60,7 @@ def _capacity_steps(feed: Feed) -> Iterable[Finding]:
 
 DECLARED = Check(
     "Periods under `exclude` in the site file stay out of training.",
-    "Nothing to do.",
+    "Nothing.",
     tolerance=1,
     columns=POWER,
     flag=_declared,
@@ -75,7 +75,7 @@ OUTAGE = Check(
 )
 CLIPPING = Check(
     "Output does not flatten at the inverter's limit.",
-    "Nothing to do where the array is larger than its inverter by design.",
+    "Nothing, where the array is larger than its inverter by design.",
     action="reported",
     tolerance=1,
     columns=POWER,

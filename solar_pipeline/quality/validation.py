@@ -9,7 +9,7 @@ import pandas as pd
 from solar_pipeline.quality import clock
 from solar_pipeline.quality.check import Finding
 from solar_pipeline.quality.checks import CHECKS
-from solar_pipeline.quality.expectations import expect, require_structure, run_suite
+from solar_pipeline.quality.expectations import exceeds, require_structure
 from solar_pipeline.quality.feed import Feed
 from solar_pipeline.quality.flags import flag_feed
 from solar_pipeline.quality.timeline import DAILY, spans, to_times
@@ -29,7 +29,9 @@ def validate(site: Site, raw: pd.DataFrame, year: int) -> Validation:
     for feed in _feeds(site, raw, year):
         rows, findings = flag_feed(feed)
         readings.append(rows)
-        found += [{"check": name, "source": feed.source, **vars(finding)} for name, finding in findings]
+        files = f" In {', '.join(feed.settings.files)}." if feed.settings and raw["source"].nunique() > 1 else ""
+        for name, finding in findings:
+            found.append(vars(finding) | {"check": name, "source": feed.source, "message": finding.message + files})
     findings = pd.DataFrame(found, columns=["check", "source", *Finding.__dataclass_fields__])
     findings = findings.astype({"check": "str", "source": int, "column": "str", "count": int, "share": float})
     findings = findings.assign(**{name: to_times(findings[name].to_numpy(float)) for name in ("first", "last")})
@@ -54,16 +56,13 @@ def _in_order(site: Site, rows: pd.DataFrame, year: int) -> Feed:
 
 
 def _verdicts(findings: pd.DataFrame) -> pd.DataFrame:
-    """One expectation for each check, and each column that it found fault with: the share is within tolerance."""
+    """A row for each check, or for each column that it found fault with. It passes if the share is tolerable."""
     summary = {"count": "sum", "first": "min", "last": "max", "share": "sum"}
     found = findings.groupby(["check", "column"], dropna=False, as_index=False).agg(summary)
     checks = pd.DataFrame({"check": list(CHECKS)}).merge(found, how="left").fillna({"count": 0, "share": 0})
-    shares = checks["share"].clip(upper=1).rename(str).to_frame().T
-    suite = [
-        expect("ColumnMaxToBeBetween", column=place, max_value=CHECKS[name].tolerance)
-        for place, name in zip(shares, checks["check"], strict=True)
-    ]
-    return checks.astype({"count": int}).assign(passed=[result.success for result in run_suite(shares, suite)])
+    tolerance = np.array([CHECKS[name].tolerance for name in checks["check"]], float)
+    failed = exceeds(share=checks["share"].clip(upper=1).to_numpy(), tolerance=tolerance)
+    return checks.astype({"count": int}).assign(passed=~failed)
 
 
 def _rated(findings: pd.DataFrame, checks: pd.DataFrame) -> pd.DataFrame:

@@ -1,0 +1,61 @@
+"""The `quality` command."""
+
+import textwrap
+from typing import Annotated, Any
+
+import typer
+
+from solar_pipeline.errors import DataError
+
+WIDTH = 110
+SHOWN = 6  # findings of one check; --json has them all
+DONE = {
+    "excluded": "Left out of everything downstream; the raw values stay in the lake.",
+    "stopped": "Nothing that this source holds for the period is used.",
+    "skipped": "The file was skipped; the others were read.",
+    "corrected": "Corrected; the original stamps stay in the lake.",
+    "derived": "Derived values are used, and flagged as such.",
+    "zeroed": "Counted as zero.",
+    "reported": "Nothing was changed.",
+}
+
+
+def quality(
+    site: str, as_json: Annotated[bool, typer.Option("--json", help="Print every finding, as JSON.")] = False
+) -> None:
+    """List what is wrong in a site's data, what was done about it, and what you can do."""
+    from solar_pipeline.lake import Lake
+    from solar_pipeline.orchestration.runs import ingest
+    from solar_pipeline.stages.findings import site_findings
+
+    lake = Lake()
+    ingest(lake, site)
+    findings = site_findings(lake, lake.site(site))
+    if findings.empty and not lake.parts("validated_observations", site):
+        raise DataError(f"{site} has no observations. Put its files in {lake.store.location(f'landing/{site}')}.")
+    if as_json:
+        print(findings.to_json(orient="records", date_format="iso", date_unit="s", indent=1))
+    elif findings.empty:
+        print(f"{site}: every check passed.")
+    else:
+        groups = findings.groupby("check", sort=False)
+        print("\n\n".join(_paragraph(lake.site(site), rows) for _, rows in groups))
+
+
+def _paragraph(site: Any, findings: Any) -> str:
+    """One check's findings, which arrive with the gravest first."""
+    gravest = findings.iloc[0]
+    shown = findings.sort_values("share", ascending=False, kind="stable")[:SHOWN].sort_values("first", kind="stable")
+    lines = []
+    for row, year in zip(shown.itertuples(), site.local(shown["last"]).year, strict=True):
+        where = [row.column] if isinstance(row.column, str) else []
+        where += [f"{max(row.share, 0.0001):.2%} of {year:.0f}"] if where and row.count > 1 else []
+        lines.append(f"- {', '.join(where)}: {row.message}" if where else f"- {row.message}")
+    if len(findings) > SHOWN:
+        lines.append(f"- and {len(findings) - SHOWN} smaller ones, which --json lists")
+    lines += [f"Done: {DONE[gravest.action]}", f"To do: {gravest.advice}"]
+    wrapped = (
+        textwrap.fill(line, WIDTH, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
+        for line in lines
+    )
+    return "\n".join([f"{gravest.severity.upper()}: {gravest.check}", *wrapped])

@@ -1,0 +1,45 @@
+"""All that is wrong with a site's data: each year's findings, and what belongs to no validated year."""
+
+import pandas as pd
+
+from solar_pipeline.lake import Lake, Part
+from solar_pipeline.quality.checks import CHECKS
+from solar_pipeline.sites import Site
+
+COLUMNS = ["check", "column", "first", "last", "count", "share", "action", "severity", "message", "advice"]
+SEVERITIES = ["error", "warning", "info"]
+
+
+def site_findings(lake: Lake, site: Site) -> pd.DataFrame:
+    """The gravest first, and then in order of time."""
+    yearly = lake.read_all("quality_findings", site.name).to_dict("records")
+    found = pd.DataFrame([*_unreadable(lake, site), *_empty_years(lake, site), *yearly], columns=COLUMNS)
+    found = found.assign(**{name: pd.to_datetime(found[name], utc=True) for name in ("first", "last")})
+    ranked = found.assign(rank=found["severity"].map(SEVERITIES.index))
+    return ranked.sort_values(["rank", "first"], kind="stable", ignore_index=True)[COLUMNS]
+
+
+def _unreadable(lake: Lake, site: Site) -> list[dict[str, object]]:
+    files = lake.read(Part("landed_files", site.name), ["error"])
+    finding = {
+        "check": "readable",
+        "count": 1,
+        "share": 1 / max(len(files), 1),
+        "action": "skipped",
+        "severity": "error",
+        "advice": "Correct the file or its `sources` entry, or take it out of the landing folder.",
+    }
+    return [finding | {"message": error} for error in (files["error"].dropna().unique() if len(files) else ())]
+
+
+def _empty_years(lake: Lake, site: Site) -> list[dict[str, object]]:
+    years = {int(part.key) for part in lake.parts("raw_observations", site.name)}
+    gap = CHECKS["gap"]
+    finding = {"check": "gap", "count": 0, "share": 1.0, "action": gap.action, "severity": gap.severity}
+    found = []
+    for year in sorted(years)[1:]:
+        if (first := max(other for other in years if other < year) + 1) < year:
+            period = str(first) if first == year - 1 else f"{first} to {year - 1}"
+            span = {"first": site.year_span(first)[0], "last": site.year_span(year)[0]}
+            found.append(finding | span | {"message": f"No readings in {period}.", "advice": gap.advice})
+    return found
