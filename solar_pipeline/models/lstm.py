@@ -9,15 +9,15 @@ from solar_pipeline.errors import DataError
 try:
     import jax
     import jax.numpy as jnp
-    import optax
+    from jax.example_libraries import optimizers
 except ImportError:
     raise DataError("the LSTM needs JAX. Install it with `pip install 'solar-pipeline[lstm]'`.") from None
 
 BATCH = 32  # sequences. Every batch has this shape, so that JAX compiles once
 LEARNING_RATE = 0.01  # at first; it falls to 0 along a cosine
-ADAM = optax.scale_by_adam()
 
 Weights = dict[str, np.ndarray]
+State = optimizers.OptimizerState
 
 
 def train(inputs: np.ndarray, target: np.ndarray, drop: np.ndarray, units: int, steps: int, seed: int) -> Weights:
@@ -32,12 +32,13 @@ def train(inputs: np.ndarray, target: np.ndarray, drop: np.ndarray, units: int, 
         "output": random.normal(0, units**-0.5, units),
         "output_bias": np.zeros(()),
     }
-    state = ADAM.init(weights := jax.tree.map(jnp.asarray, weights))
-    for rate in LEARNING_RATE * (1 + np.cos(np.linspace(0, np.pi, steps))) / 2:
+    adam = optimizers.adam(LEARNING_RATE)
+    state = adam.init_fn(jax.tree.map(jnp.asarray, weights))
+    for number, rate in enumerate(LEARNING_RATE * (1 + np.cos(np.linspace(0, np.pi, steps))) / 2):
         batch = random.integers(len(inputs), size=BATCH)
         kept = random.random(inputs[batch].shape) >= drop
-        weights, state = _step(weights, state, inputs[batch] * kept, target[batch], rate)
-    return jax.tree.map(np.asarray, weights)
+        state = _step(state, inputs[batch] * kept, target[batch], number, rate)
+    return jax.tree.map(np.asarray, adam.params_fn(state))
 
 
 def run(weights: Weights, inputs: np.ndarray) -> np.ndarray:
@@ -64,9 +65,9 @@ def _forward(weights: Weights, inputs: jax.Array) -> jax.Array:
 
 
 @jax.jit
-def _step(weights: Weights, state: optax.OptState, inputs: jax.Array, target: jax.Array, rate: float) -> tuple:
+def _step(state: State, inputs: jax.Array, target: jax.Array, number: int, rate: float) -> State:
     def loss(weights: Weights) -> jax.Array:
         return jnp.mean(~jnp.isnan(target) * (_forward(weights, inputs) - jnp.nan_to_num(target)) ** 2)
 
-    direction, state = ADAM.update(jax.grad(loss)(weights), state)
-    return jax.tree.map(lambda weight, move: weight - rate * move, weights, direction), state
+    adam = optimizers.adam(lambda _: rate)
+    return adam.update_fn(number, jax.grad(loss)(adam.params_fn(state)), state)
