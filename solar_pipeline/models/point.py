@@ -9,7 +9,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from solar_pipeline.models.base import Forecaster, features_of, latest_rows
+from solar_pipeline.models.base import Forecaster, features_of, latest_rows, mean_of
 from solar_pipeline.schema import GRID
 
 MAX_RATIO = 2  # at dawn `scale` is so small that the ratio means little
@@ -67,4 +67,5 @@ def _spreads(predicted: np.ndarray, actual: np.ndarray) -> tuple[np.ndarray, np.
     size = max(100, int(NEIGHBOUR_SHARE * len(predicted)))
     distances = np.abs(predicted - anchors[:, None])
     reach = np.sort(distances, axis=1)[:, :size][:, -1:]
-    return anchors, np.array([np.quantile((actual - predicted)[near], GRID) for near in distances <= reach])
+    errors = np.array([np.quantile((actual - predicted)[near], GRID) for near in distances <= reach])
+    return anchors, errors - mean_of(errors)[:, None]  # the held-out season's bias is no guide to the next one's
