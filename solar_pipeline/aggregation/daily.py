@@ -104,20 +104,26 @@ def _as_at(hours: pd.DataFrame, name: str, moment: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({"value": value, "withdrawn_at": np.where(np.isnan(value), NEVER, withdrawn_at)})
 
 
+def _total(values: pd.Series) -> pd.Series:
+    """Each date's sum. pandas adds in another order when any value is missing, which would let later days show."""
+    day, dates = values.index.factorize()
+    return pd.Series(np.bincount(day, np.nan_to_num(values.to_numpy(float))), dates)
+
+
 def _solar_mean(value: pd.Series, sun: pd.Series) -> pd.Series:
     """The mean over a whole day. Dim blank hours are given the day's own clearness; a bright one voids the day."""
-    lost = sun.where(value.isna(), 0).groupby(level=0)
-    sunlight, days = sun.groupby(level=0), value.groupby(level=0)
-    dark = sunlight.sum() < POLAR_NIGHT
-    missing = (lost.sum() / sunlight.sum()).mask(dark, 0)
-    complete = (missing <= MAX_MISSING_SUN) & (lost.max() <= BRIGHT * sunlight.max())
-    return (days.sum() / (1 - missing) / days.size()).where(complete | dark)
+    lost, dark = sun.where(value.isna(), 0), _total(sun) < POLAR_NIGHT
+    missing = (_total(lost) / _total(sun)).mask(dark, 0)
+    complete = (missing <= MAX_MISSING_SUN) & (lost.groupby(level=0).max() <= BRIGHT * sun.groupby(level=0).max())
+    return (_total(value) / (1 - missing) / value.groupby(level=0).size()).where(complete | dark)
 
 
 def _combined(value: pd.Series, name: str) -> pd.Series:
     combine, days = combination(name), value.groupby(level=0)
     enough = days.count() >= days.size() * (MIN_SUM_COVERAGE if combine == "sum" else MIN_COVERAGE)
-    if combine != "direction":
+    if combine in ("max", "min"):
         return days.agg(combine).where(enough)
-    north, east = (part(np.radians(value)).groupby(level=0).sum() for part in (np.cos, np.sin))
+    if combine != "direction":
+        return (_total(value) / (1 if combine == "sum" else days.count())).where(enough)
+    north, east = (_total(part(np.radians(value))) for part in (np.cos, np.sin))
     return pd.Series(bearing((north + 1j * east).to_numpy()), north.index).where(enough)

@@ -5,6 +5,7 @@ array that faces east or west.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -27,13 +28,14 @@ def timekeeper(feed: Feed) -> str | None:
     return next((name for name in counts if counts[name] > max(counts.values()) / 2), None)
 
 
+@lru_cache(maxsize=1)  # every clock check asks, one feed after another
 def lateness(feed: Feed) -> pd.Series:
     """Seconds by which the stamps run later than the sun, by the time of solar noon, on days that are lit throughout.
 
     The middle is a circular mean, so it holds when an error of many hours splits the light across midnight.
     """
     column = timekeeper(feed)
-    if column is None:
+    if column is None or feed.is_daily:
         return pd.Series([], index=np.zeros(0), dtype=float)
     rows = np.flatnonzero(np.isfinite(feed.values[column]) & (feed.duration <= HOUR))
     day, value = np.floor(feed.day[rows]), pd.Series(feed.values[column][rows].clip(min=0))

@@ -25,55 +25,69 @@ def _batches() -> Any:
     return source.add_dataframe_asset("observations").add_batch_definition_whole_dataframe("year")
 
 
-def expect(kind: str, **arguments: Any) -> Any:
+def _expect(kind: str, **arguments: Any) -> Any:
     """An expectation by its name in the gallery, less the leading `Expect`."""
     from great_expectations import expectations
 
     return getattr(expectations, f"Expect{kind}")(**arguments)
 
 
-def _run_suite(frame: pd.DataFrame, expectations: list[Any], detail: str = "BOOLEAN_ONLY") -> list[Any]:
-    """The result of each of `expectations`, in their order."""
+def _run_suite(frame: pd.DataFrame, expectations: dict[str, Any], detail: str) -> dict[str, Any]:
+    """The result of each of `expectations`, under the same name."""
     from great_expectations import ExpectationSuite
 
     batch = _batches().get_batch({"dataframe": frame})
-    for place, expectation in enumerate(expectations):
-        expectation.meta = {"place": place}
-    results = batch.validate(ExpectationSuite("year", expectations), result_format=detail).results
-    return sorted(results, key=lambda result: result.expectation_config.meta["place"])
+    for name, expectation in expectations.items():
+        expectation.meta = {"name": name}
+    results = batch.validate(ExpectationSuite("year", list(expectations.values())), result_format=detail).results
+    return {result.expectation_config.meta["name"]: result for result in results}
 
 
-def unexpected(columns: dict[str, np.ndarray], expectation: Any) -> np.ndarray:
-    """Which rows of `columns` break `expectation`."""
-    frame = pd.DataFrame(columns)
-    broken = np.zeros(len(frame), bool)
-    broken[_run_suite(frame, [expectation], "COMPLETE")[0].result["unexpected_index_list"]] = True
+def _unexpected(columns: dict[str, np.ndarray], expectations: dict[str, Any]) -> dict[str, np.ndarray]:
+    """Which rows of `columns` break each of `expectations`. Listing rows is slow, so only failures are listed."""
+    frame = pd.DataFrame(columns, copy=False)
+    broken = {name: np.zeros(len(frame), bool) for name in expectations}
+    for name, result in _run_suite(frame, expectations, "BOOLEAN_ONLY").items():
+        if not result.success:
+            listed = _run_suite(frame, {name: expectations[name]}, "COMPLETE")[name]
+            broken[name][listed.result["unexpected_index_list"]] = True
     return broken
+
+
+def impossible(columns: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Where each quantity lies outside the bounds that the schema declares for it."""
+    bounded = {name: QUANTITIES[name] for name in columns if np.isfinite(QUANTITIES[name].high)}
+    suite = {
+        name: _expect("ColumnValuesToBeBetween", column=name, min_value=quantity.low, max_value=quantity.high)
+        for name, quantity in bounded.items()
+    }
+    return {name: np.isinf(values) for name, values in columns.items()} | (_unexpected(columns, suite) if suite else {})
 
 
 def exceeds(**pair: np.ndarray) -> np.ndarray:
     """Where the first of two named columns is above the second."""
     lower, upper = pair
-    return unexpected(pair, expect("ColumnPairValuesAToBeGreaterThanB", column_A=upper, column_B=lower, or_equal=True))
+    ordered = _expect("ColumnPairValuesAToBeGreaterThanB", column_A=upper, column_B=lower, or_equal=True)
+    return _unexpected(pair, {lower: ordered})[lower]
 
 
 def require_structure(raw: pd.DataFrame, where: str) -> None:
     """Raise `DataError` unless `raw` is a table of readings, since no later stage could make sense of it."""
     layout = ["time", "duration", "instant", "source"]
     needs = {
-        f"it lacks one of the columns {', '.join(layout)}": expect(
+        f"it lacks one of the columns {', '.join(layout)}": _expect(
             "TableColumnsToMatchSet", column_set=layout, exact_match=False
         ),
-        "a row has no time": expect("ColumnValuesToNotBeNull", column="time"),
-        "a row has no duration": expect("ColumnValuesToNotBeNull", column="duration"),
-        "a row lasts no time": expect("ColumnMinToBeBetween", column="duration", min_value=0, strict_min=True),
+        "a row has no time": _expect("ColumnValuesToNotBeNull", column="time"),
+        "a row has no duration": _expect("ColumnValuesToNotBeNull", column="duration"),
+        "a row lasts no time": _expect("ColumnMinToBeBetween", column="duration", min_value=0, strict_min=True),
     }
     for name in QUANTITIES:
         if name in raw:
-            needs[f"{name} is not numeric"] = expect("ColumnValuesToBeOfType", column=name, type_="float64")
-    for problem, result in zip(needs, _run_suite(raw, list(needs.values())), strict=True):
-        if not result.success:
-            raise DataError(
-                f"{where} cannot be validated: {problem}. See how its files are read with `solar-pipeline inspect`, "
-                "and correct the files or their `sources` entry."
-            )
+            needs[f"{name} is not numeric"] = _expect("ColumnValuesToBeOfType", column=name, type_="float64")
+    results = _run_suite(raw, needs, "BOOLEAN_ONLY")
+    if problems := [problem for problem in needs if not results[problem].success]:
+        raise DataError(
+            f"{where} cannot be validated: {problems[0]}. See how its files are read with `solar-pipeline inspect`, "
+            "and correct the files or their `sources` entry."
+        )

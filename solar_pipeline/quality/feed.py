@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.quality.expectations import impossible
 from solar_pipeline.quality.timeline import (
     DAILY,
     DAY,
@@ -62,6 +63,10 @@ class Feed:
     def sun_at_most(self) -> np.ndarray:
         """`sun`, were the clock off by up to `CLOCK_SLACK`."""
         return sun_height(self.site, self.start - CLOCK_SLACK, self.end + CLOCK_SLACK)
+
+    @cached_property
+    def impossible(self) -> dict[str, np.ndarray]:
+        return impossible(self.values)
 
     def usable(self, column: str) -> np.ndarray:
         """A column without the readings that earlier checks ruled out on sight."""

@@ -5,16 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 
 from solar_pipeline.quality.check import EVERY, IRRADIANCE, POWER, Check, Finding, about
-from solar_pipeline.quality.expectations import expect, unexpected
 from solar_pipeline.quality.feed import Feed, Sensor
 from solar_pipeline.quality.timeline import HOUR, NEVER, SOLAR, sun_height
-from solar_pipeline.schema import QUANTITIES
 
 # What loggers and archives write for "no reading", and what a conversion of units may have made of it.
 _CODES = np.array([-99, -99.9, -99.99, -888.88, -888.9, -999, -999.9, -6999, -7999, -9999, -9999.9, -99999, -32768])
 _CODES = np.r_[_CODES, 999, 999.9, 6999, 7999, 9999, 9999.9, 99999, 32767, 65535]
 _SCALES = (1, 1e-3, 1e3, 100, 1 / 3.6, 1 / 0.0036, 0.44704, 0.514444, 25.4, 3386.39)
-CODES = np.r_[np.outer(_SCALES, _CODES).ravel(), (_CODES - 32) / 1.8, _CODES - 273.15]
+CODES = np.sort(np.r_[np.outer(_SCALES, _CODES).ravel(), (_CODES - 32) / 1.8, _CODES - 273.15])
 
 SOLAR_CONSTANT = 1361  # W/m²
 PERIHELION = 1.034 * SOLAR_CONSTANT
@@ -27,13 +25,11 @@ SPIKES = {"temp_air": 10, "temp_dew": 15, "relative_humidity": 60, "pressure": 1
 
 def _sentinel(sensor: Sensor) -> np.ndarray:
     """A code that could also be a reading, such as 999 W/m², is left alone."""
-    value, quantity = sensor.value, QUANTITIES[sensor.column]
-    impossible = value < 0 if sensor.column == "ac_power" else (value < quantity.low) | (value > quantity.high)
+    value = sensor.value
+    impossible = value < 0 if sensor.column == "ac_power" else sensor.feed.impossible[sensor.column][sensor.rows]
     suspects = np.unique(value[impossible])
-    codes = np.sort(CODES)
-    near = np.searchsorted(codes, suspects + 1e-5 * abs(suspects)) > np.searchsorted(
-        codes, suspects - 1e-5 * abs(suspects)
-    )
+    slack = 1e-5 * abs(suspects.clip(-1e12, 1e12))
+    near = np.searchsorted(CODES, suspects + slack) > np.searchsorted(CODES, suspects - slack)
     # A plant draws a little at night, which in kW can match a small code by chance.
     return sensor.on_sight(np.isin(value, suspects[near & (abs(suspects) > 0.8)]))
 
@@ -54,11 +50,9 @@ def _wrong_unit(sensor: Sensor) -> np.ndarray:
 
 
 def _out_of_range(sensor: Sensor) -> np.ndarray:
-    if sensor.column == "ac_power":
-        return sensor.on_sight(np.isinf(sensor.value) | (sensor.value < -0.1 * sensor.size))
-    quantity = QUANTITIES[sensor.column]
-    bounds = expect("ColumnValuesToBeBetween", column=sensor.column, min_value=quantity.low, max_value=quantity.high)
-    return sensor.on_sight(unexpected({sensor.column: sensor.value}, bounds))
+    """A plant has no upper bound, but draws far less than a tenth of its size."""
+    drawn = sensor.value < -0.1 * sensor.size if sensor.column == "ac_power" else False
+    return sensor.on_sight(sensor.feed.impossible[sensor.column][sensor.rows] | drawn)
 
 
 def _beyond_the_sun(sensor: Sensor) -> np.ndarray:

@@ -44,14 +44,12 @@ def _capacity_steps(feed: Feed) -> Iterable[Finding]:
     best = np.log(days["power"]).rolling(5, center=True, min_periods=1).max().to_numpy()
     for place, size in find_steps(best, np.log(CAPACITY_STEP)):
         before, after = slice(max(place - WINDOW, 0), place), slice(place, place + WINDOW)
-        # Haze or snow can dim some weeks, so the lower side is taken over months, and the sun's height is allowed for.
+        # Haze or snow can dim some weeks, so the lower side is taken over months. Nor may the sun's height explain it.
         low, high = (slice(max(place - 120, 0), place), after) if size > 0 else (slice(place, place + 120), before)
-        levels = best, best - np.log(days["sun"].to_numpy())
-        gaps = (
-            np.quantile(best[high], 0.9) - np.quantile(best[low], 0.95),
-            np.ptp([np.quantile(levels[1][side], 0.9) for side in (before, after)]),
-        )
-        if len(best[low]) >= WINDOW and min(gaps) > 0.6 * np.log(CAPACITY_STEP):
+        lasting = np.quantile(best[high], 0.9) - np.quantile(best[low], 0.95)
+        for_the_sun = best - np.log(days["sun"].to_numpy())
+        unexplained = abs(np.quantile(for_the_sun[after], 0.9) - np.quantile(for_the_sun[before], 0.9))
+        if len(best[low]) >= WINDOW and min(lasting, unexplained) > 0.6 * np.log(CAPACITY_STEP):
             day = days.index[min(place + (2 if size > 0 else -2), len(days) - 1)]
             change = f"{'rose' if size > 0 else 'fell'} by {abs(np.expm1(size)):.0%}"
             message = f"Peak output {change} around {date_of(feed.site, (day + 0.5) * DAY)} and stayed there."

@@ -1,0 +1,129 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.faults import FAULTS, Record, trial
+from solar_pipeline.errors import DataError
+from solar_pipeline.quality.checks import CHECKS
+from solar_pipeline.sites import Exclusion, Plant, Site
+from solar_pipeline_tests.quality.station import SITE, checked, during, rows_at, station
+
+
+@pytest.fixture(scope="module")
+def year():
+    return station()
+
+
+@pytest.fixture
+def june():
+    return station(start="2021-06-01", days=30)
+
+
+def test_sound_data_pass_every_check(year):
+    readings, findings, checks = checked(year)
+    assert findings.empty
+    assert checks["passed"].all()
+    assert list(checks["check"]) == list(CHECKS)
+    pd.testing.assert_frame_equal(readings[list(year)], year)
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_planted_fault_is_found_and_excluded(year, name):
+    fault = FAULTS[name]
+    needed = {"time", "duration", "instant", "source", "ghi", "temp_air", *fault.columns}
+    record = Record(SITE, year[[column for column in year if column in needed]], 2021)
+    found, excluded = trial(record, fault, np.random.default_rng(1))
+    assert found
+    assert np.isnan(excluded) or excluded > 0.8 or fault.check == "sun_limit"  # by day, an offset is possible
+
+
+def test_polar_night_and_midnight_sun_raise_nothing():
+    site = Site(name="north", latitude=78.2, longitude=15.6, timezone="Arctic/Longyearbyen")
+    assert checked(station(site), site).findings.empty
+
+
+def test_a_week_of_heavy_overcast_and_a_calm_night_raise_nothing(june):
+    june.loc[during(june, "2021-06-18", "2021-06-25"), ["ghi", "ac_power"]] *= 0.04
+    june.loc[during(june, "2021-06-05 17:00", "2021-06-06 11:00"), ["wind_speed", "wind_gust"]] = 0
+    assert checked(june).findings.empty
+
+
+def test_a_storm_that_stops_the_inverter_is_no_outage(june):
+    june.loc[during(june, "2021-06-20", "2021-06-21"), "ac_power"] *= 0.03
+    june.loc[during(june, "2021-06-20 12:00", "2021-06-21"), "ac_power"] = 0
+    assert checked(june).findings.empty
+
+
+def test_a_coarse_barometer_is_not_stuck(year):
+    rows = year[["time", "duration", "instant", "source"]].assign(pressure=year["pressure"].round(-3))
+    assert checked(rows).findings.empty
+
+
+def test_raw_values_stay_beside_their_flags(june):
+    june.loc[100, "temp_air"] = (-888.88 - 32) / 1.8
+    june.loc[36, "ghi"] = 999
+    readings, findings, checks = checked(june)
+    assert readings.loc[100, ["temp_air", "temp_air_flag"]].tolist() == [pytest.approx(-511.6), "sentinel"]
+    assert readings.loc[100, "temp_air_known_at"] == june.loc[101, "time"]
+    assert findings[["check", "column", "count"]].values.tolist() == [["sentinel", "temp_air", 1]]
+    assert checks.loc[~checks["passed"], ["check", "first"]].values.tolist() == [["sentinel", june.loc[100, "time"]]]
+
+
+def test_a_missing_dew_point_is_derived(june):
+    june["temp_air"] += 20 - june.loc[50, "temp_air"]
+    june["temp_dew"] -= 10
+    june.loc[50, ["relative_humidity", "temp_dew"]] = 50, np.nan
+    june.loc[60, ["relative_humidity", "temp_dew"]] = -999, np.nan
+    readings, findings, _ = checked(june)
+    assert readings.loc[50, "temp_dew"] == pytest.approx(9.3, abs=0.1)  # from a psychrometric table
+    assert readings.loc[50, "temp_dew_flag"] == "dew_point_missing"
+    assert np.isnan(readings.loc[60, "temp_dew"])
+    assert findings.set_index("check").loc["dew_point_missing", "share"] == 2 / 720
+
+
+def test_declared_periods_are_excluded_and_output_above_capacity_is_kept(june):
+    period = Exclusion(first="2021-06-10", last="2021-06-11")
+    site = SITE.model_copy(update={"exclude": (period,), "plant": Plant(capacity_kw=7)})
+    readings, findings, _ = checked(june, site)
+    declared = site.dates(readings["time"][readings["ac_power_flag"] == "declared"])
+    assert sorted(set(declared.day)) == [10, 11]
+    assert dict(findings[["check", "action"]].values) == {"declared": "excluded", "above_capacity": "reported"}
+
+
+def test_a_long_gap_is_named_and_a_logger_that_sleeps_at_night_has_none(june):
+    awake = june.loc[june["ac_power"] > 0, ["time", "duration", "instant", "source", "ac_power"]]
+    assert checked(awake).findings.empty
+    findings = checked(june[~during(june, "2021-06-10", "2021-06-15")]).findings
+    assert findings["message"].tolist() == ["No readings for 5 days, from 2021-06-10 to 2021-06-14."]
+
+
+def test_a_sensor_on_a_slower_step_is_not_incomplete():
+    rows = station(start="2021-06-01", days=20, step=600)
+    rows.loc[rows.index % 6 > 0, "pressure"] = np.nan
+    assert checked(rows).checks["passed"].all()
+
+
+def test_diffuse_above_global_is_reported(june):
+    findings = checked(june.assign(dhi=june["ghi"] * np.where(june.index < 100, 1.15, 0.3))).findings
+    assert "components" in set(findings["check"])
+
+
+def test_daily_rows_are_checked_too():
+    days = SITE.utc(pd.date_range("2021-12-01", periods=20))
+    ghi = np.random.default_rng(0).uniform(40, 120, 20)
+    ghi[5], ghi[9] = 300, 0  # December's sun gives about 160 W/m² above the air
+    flags = checked(rows_at(days, 86400, ghi=ghi)).readings["ghi_flag"]
+    assert flags.dropna().to_dict() == {5: "sun_limit", 9: "dead_pyranometer"}
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_hardly_any_data_is_no_error(june, rows):
+    assert len(checked(june[:rows].assign(ghi=np.nan)).readings) == rows
+
+
+@pytest.mark.parametrize(
+    ("damage", "named"), [({"duration": 0.0}, "lasts no time"), ({"ghi": "high"}, "ghi is not numeric")]
+)
+def test_a_broken_structure_stops_the_site(june, damage, named):
+    with pytest.raises(DataError, match=f"roof, 2021 .*{named}"):
+        checked(june.assign(**damage))
