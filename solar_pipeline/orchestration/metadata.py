@@ -10,7 +10,7 @@ import pandas as pd
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.reports import words
-from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, champion_scores
+from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores
 from solar_pipeline.schema import FIELDS, HORIZONS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, backtests, reports
@@ -46,9 +46,11 @@ def describe_forecast(lake: Lake, site: Site, horizon: str) -> Metadata:
 
 
 def describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
+    """Every model's rows, and the champion's scores."""
     parts, model = lake.parts(backtests.TABLE, site.name, horizon), champion(lake, site, horizon).model
-    scores = _kept(lake, site, model, parts, lambda rows: _plottable(champion_scores(rows, model))) if parts else {}
-    return describe(lake, site, *parts) | scores
+    board = reports.horizon_leaderboard(lake, site, horizon).to_dict("records")
+    scores = next((headline_scores(row, row["target"]) for row in board if row["model"] == model), {})
+    return describe(lake, site, *parts) | _plottable({"champion": model, "models": len(parts)} | scores)
 
 
 def describe_report(lake: Lake, site: Site) -> Metadata:

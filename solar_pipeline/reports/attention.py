@@ -55,8 +55,9 @@ def failed_checks(health: pd.DataFrame) -> list[Notice]:
 
 
 def unread_files(files: pd.DataFrame) -> list[Notice]:
-    errors = list(files.error.dropna().unique()) if len(files) else []
-    notices = [Notice("error", f"A file was not read. {error}") for error in errors[:FILES_NAMED]]
+    unread = files.dropna(subset="error").drop_duplicates("file") if len(files) else files
+    errors = [f"{row.file} was not read. {row.error}" for row in unread.itertuples()]
+    notices = [Notice("error", error) for error in errors[:FILES_NAMED]]
     if more := len(errors[FILES_NAMED:]):
         notices.append(Notice("error", f"Under Files, see {words.count(more, 'more file')} that could not be read."))
     return notices

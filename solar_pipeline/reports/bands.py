@@ -26,7 +26,8 @@ def over_time(ax: Axes, site: Site, rows: pd.DataFrame, target: str, name: str =
         ax.plot(clock, rows.observed, "o", color=theme.INK, ms=size, mew=0, label="Measured", zorder=4, clip_on=False)
     if "filled" in rows and rows.filled.notna().any():
         ax.plot(clock, rows.filled, "D", color=theme.VERMILION, mfc="white", label="Filled", zorder=4)
-    ax.set_ylim(bottom=0)
+    half = (DAY if daily else HOUR) / 2
+    ax.set(xlim=(rows.index.min() - half, rows.index.max() + half), ylim=(0, None))
     theme.label(ax, y=f"{words.with_unit(target)}, {'by day' if daily else 'by hour of local time'}")
     theme.date_axis(ax)
     theme.legend(ax)

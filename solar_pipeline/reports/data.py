@@ -68,7 +68,9 @@ def _by_year(lake: Lake, site: Site, table: str, years: list[Any], reduce: Calla
 
     def one(part: Part) -> pd.DataFrame:
         inputs = fingerprint(site.timezone, lake.digest(part), reduce.__name__)
-        return cached((lake.store.location(), part, "report"), inputs, lambda: reduce(lake, site, part))
+        return cached(
+            (lake.store.location(), part.site, part.table, part.key, "report"), inputs, lambda: reduce(lake, site, part)
+        )
 
     return pd.concat(one(Part(table, site.name, year)) for year in years)
 
@@ -100,7 +102,7 @@ def _dates(site: Site, rows: pd.DataFrame) -> pd.DatetimeIndex:
 def _calendar(ax: Axes, states: pd.Series) -> None:
     first, last = states.index.year[[0, -1]]
     grid = np.full((last - first + 1, 366), np.nan)
-    grid[states.index.year - first, states.index.dayofyear - 1] = pd.Index(STATES).get_indexer(states)
+    grid[states.index.year - first, states.index.day_of_year - 1] = pd.Index(STATES).get_indexer(states)
     colours, extent = ListedColormap(list(STATES.values())), (0, 366, last + 0.5, first - 0.5)
     ax.imshow(grid, colours, vmin=0, vmax=len(STATES) - 1, extent=extent, aspect="auto", interpolation="none")
     ax.hlines(np.arange(first, last) + 0.5, 0, 366, "white", linewidth=min(3, 20 / len(grid)))

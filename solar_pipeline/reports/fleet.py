@@ -13,9 +13,13 @@ from solar_pipeline.sites import Site
 
 @dataclass(frozen=True)
 class Summary:
-    """What the fleet page needs of a report, stored beside it. `notices` are those that time does not change."""
+    """What the fleet page needs of a report, stored beside it.
+
+    `data_ended` says that forecasts are issued as of the end of old data. `notices` are those that time leaves alone.
+    """
 
     inputs: str
+    data_ended: bool
     measured_until: pd.Timestamp | None
     issued: dict[str, pd.Timestamp]
     notices: list[Notice]

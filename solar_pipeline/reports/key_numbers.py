@@ -9,7 +9,7 @@ import pandas as pd
 from solar_pipeline.aggregation.daily import TOTAL_PER_MEAN
 from solar_pipeline.evaluation.metrics import forecast_metrics, pinball
 from solar_pipeline.evaluation.monitoring import RECENT
-from solar_pipeline.evaluation.verification import leaderboard, scored
+from solar_pipeline.evaluation.verification import scored
 from solar_pipeline.features.lags import is_lag
 from solar_pipeline.quality.checks import EXCLUDING
 from solar_pipeline.reports import words
@@ -53,15 +53,9 @@ def share_of_estimate(estimates: pd.DataFrame) -> float | None:
     return estimates.observed.sum() / expected if expected else None
 
 
-def champion_scores(backtest: pd.DataFrame, champion: str) -> Numbers:
-    rows = main_target(backtest)
-    board = leaderboard(rows).set_index("model")
-    scores = board.loc[champion].to_dict() if champion in board.index else {}
-    return {"champion": champion, "models": rows.model.nunique()} | _verification(scores, rows)
-
-
-def _verification(scores: Numbers, rows: pd.DataFrame) -> Numbers:
-    error = f"mean absolute error ({words.unit(rows.target.iloc[0])})"
+def headline_scores(scores: Numbers, target: str) -> Numbers:
+    """Of a leaderboard row or `record_scores`."""
+    error = f"mean absolute error ({words.unit(target)})"
     names = {"skill_pct": "skill (%)", "mae": error, "coverage_80_pct": "in the 80% band (%)"}
     return {name: scores.get(key) for key, name in names.items()}
 
@@ -110,7 +104,7 @@ def _forecast(site: Site, rows: pd.DataFrame) -> Numbers:
 def _record(site: Site, rows: pd.DataFrame) -> Numbers:
     rows = main_target(rows)
     counts = {"issues": rows.issued_at.nunique(), "replays": rows.issued_at[~rows.in_time].nunique()}
-    return counts | _verification(record_scores(rows), rows)
+    return counts | headline_scores(record_scores(rows), rows.target.iloc[0])
 
 
 def _estimates(site: Site, rows: pd.DataFrame) -> Numbers:

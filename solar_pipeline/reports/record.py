@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from solar_pipeline.evaluation.monitoring import RECENT
 from solar_pipeline.evaluation.verification import scored
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import words
@@ -10,9 +11,8 @@ from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.key_numbers import record_scores, share_of_estimate
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY
 
-ESTIMATED_DAYS = 60
+MIN_DRAWN = 3  # measured intervals
 
 
 def issued(lake: Lake, site: Site) -> dict[str, Any]:
@@ -24,7 +24,7 @@ def issued(lake: Lake, site: Site) -> dict[str, Any]:
             rows = record[record.target == target]
             for in_time, own in rows.groupby("in_time"):
                 scores.append({"horizon": horizon, "target": target, "in_time": in_time, **record_scores(own)})
-            if horizon in HORIZONS[:2] and len(scored(rows)):
+            if horizon in HORIZONS[:2] and scored(rows).valid_at.nunique() >= MIN_DRAWN:
                 days = latest_days(site, rows)
                 picture = {"horizon": horizon, "replays": days.issued_at[~days.in_time].nunique()}
                 pictures.append(picture | {"picture": over_time(site, days, target)})
@@ -32,12 +32,12 @@ def issued(lake: Lake, site: Site) -> dict[str, Any]:
 
 
 def estimated(lake: Lake, site: Site) -> list[dict[str, Any]]:
-    """For energy and insolation, the latest days beside what the measured weather should have given."""
+    """For energy and insolation, the last 30 days, which the estimate's model has not seen, beside their estimate."""
     found = []
     for target in ("energy", "insolation"):
         rows = lake.read(Part("estimates", site.name, target), ["valid_at", "observed", "mean", "q10", "q90", "filled"])
         if len(rows):
-            rows = rows[rows.valid_at > rows.valid_at.max() - ESTIMATED_DAYS * DAY]
+            rows = rows[rows.valid_at > rows.valid_at.max() - RECENT]
             rows = rows.assign(filled=rows["mean"].where(rows.filled))
             facts = {"target": target, "share": share_of_estimate(rows), "filled": rows.filled.count()}
             period = words.period(rows.valid_at.min(), rows.valid_at.max(), site)

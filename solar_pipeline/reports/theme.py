@@ -119,13 +119,13 @@ def legend(ax: Axes, columns: int = 4) -> None:
 def date_axis(ax: Axes) -> None:
     """Few, short ticks for clock readings without a zone."""
     span = np.ptp(ax.get_xlim())  # days
-    locator: dates.DateLocator = dates.AutoDateLocator(minticks=3, maxticks=7)
-    if 1.5 < span < 100:  # at even steps: the usual locator crowds the turn of a month
-        locator = dates.DayLocator(interval=math.ceil(span / 4.5))
-    formats = ["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%H:%M"]
-    starts = ["", "%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"]
-    ax.xaxis.set_major_locator(locator)
-    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, None, formats, None, starts, show_offset=False))
+    if 1 <= span < 100:  # at even steps: the usual locator crowds the turn of a month
+        ax.xaxis.set_major_locator(dates.DayLocator(interval=math.ceil(span / 4.5)))
+        ax.xaxis.set_major_formatter(dates.DateFormatter("%d %b"))
+    else:
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+        ax.xaxis.set_major_locator(locator)
+        ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, show_offset=False))
 
 
 def cloud(ax: Axes, x: Any, y: Any, colour: str = BLUE, marker: str = "o") -> None:
@@ -135,7 +135,7 @@ def cloud(ax: Axes, x: Any, y: Any, colour: str = BLUE, marker: str = "o") -> No
         extremes = [x.argmin(), x.argmax(), y.argmin(), y.argmax()]
         kept = np.r_[np.random.default_rng(0).choice(len(x), CLOUD_POINTS, replace=False), extremes]
         x, y = x[kept], y[kept]
-    look: dict[str, Any] = {"ms": 2.5, "mew": 0} if marker == "o" else {"ms": 3.5, "mew": 0.8}
+    look: dict[str, Any] = {"ms": 2.5, "mew": 0} if marker == "o" else {"ms": 4.5, "mew": 1}
     ax.plot(x, y, marker, color=colour, alpha=float(np.clip(400 / (len(x) + 1), 0.25, 0.9)), rasterized=True, **look)
     ax.margins(0.03)
 

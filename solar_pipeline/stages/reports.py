@@ -1,6 +1,6 @@
 """A site's report, and the page that lists every site."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import pandas as pd
@@ -34,8 +34,8 @@ READ = (
 def report(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
     """Write the site's report and leaderboard, unless their inputs are unchanged. Returns the report's location."""
     versions = {table: lake.digests(table, site.name) for table in READ}
-    inputs = fingerprint(site, versions["backtests"])
-    lake.refresh(Part(TABLE, site.name, "leaderboard"), inputs, lambda: _leaderboard(lake, site))
+    boards = (horizon_leaderboard(lake, site, horizon) for horizon in HORIZONS)
+    lake.refresh(Part(TABLE, site.name, "leaderboard"), fingerprint(versions["backtests"]), lambda: _stack(boards))
 
     path, is_past = report_path(site.name), as_of < clock.now() - STALE_AFTER
     inputs = fingerprint(templates_version(), site, as_of, is_past, versions, lake.parts(archive.TABLE, site.name))
@@ -58,14 +58,20 @@ def report_path(site: str) -> str:
     return _path(site, "report.html")
 
 
-def _leaderboard(lake: Lake, site: Site) -> pd.DataFrame:
-    boards = []
-    for horizon in HORIZONS:
+def horizon_leaderboard(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
+    """The leaderboard of each target in the horizon's standing backtest, the main target first."""
+
+    def build() -> pd.DataFrame:
         rows = read_backtest(lake, site, horizon)
-        for target in words.targets(rows):
-            if len(board := leaderboard(rows[rows.target == target])):
-                boards.append(board.assign(horizon=horizon, target=target))
-    return pd.concat(boards, ignore_index=True) if boards else pd.DataFrame()
+        boards = (leaderboard(rows[rows.target == target]).assign(target=target) for target in words.targets(rows))
+        return _stack(board.assign(horizon=horizon) for board in boards)
+
+    inputs = fingerprint([lake.digest(part) for part in lake.parts("backtests", site.name, horizon)])
+    return cached((lake.store.location(), site.name, "leaderboard", horizon), inputs, build)
+
+
+def _stack(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([frame for frame in frames if len(frame)] or [pd.DataFrame()], ignore_index=True)
 
 
 def _content(lake: Lake, site: Site, as_of: pd.Timestamp, versions: dict[str, Any]) -> dict[str, Any]:
@@ -120,7 +126,8 @@ def _summarise(lake: Lake, site: Site, content: dict[str, Any], inputs: str) -> 
         for total in content["totals"].values()
     )
     verdict = next((panel["trust"].verdict for panel in content["panels"]), "")
-    return fleet.Summary(inputs, content["measured_until"], issued, content["standing"], next(totals, ""), verdict)
+    ended, total = clock.end_of_old_data(lake, site) is not None, next(totals, "")
+    return fleet.Summary(inputs, ended, content["measured_until"], issued, content["standing"], total, verdict)
 
 
 def read_summary(lake: Lake, name: str) -> fleet.Summary | None:
@@ -141,6 +148,9 @@ def _entry(lake: Lake, name: str, now: pd.Timestamp) -> fleet.Entry:
     notices = [Notice("error", f"The last run failed. {error}") for error in errors]
     if summary is None:
         notices.append(Notice("warning", f"No report yet. Run: solar-pipeline run {name}"))
+    elif summary.data_ended:
+        ended = f"The data end on {words.day(summary.measured_until, site)}, so there is no forecast for today."
+        notices += [Notice("warning", ended), *summary.notices]
     else:
         notices += [*attention.overdue(site, summary.measured_until, summary.issued, now), *summary.notices]
     return fleet.Entry(name, site, summary, attention.by_urgency(notices))

@@ -1,0 +1,54 @@
+"""CPU seconds, size and memory of each site's report: python benchmarks/reports.py SITE...
+
+The sites must have been run in the lake at SOLAR_LAKE. It works on a copy, and leaves imports out of the times.
+"""
+
+import os
+import resource
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pandas as pd
+
+import solar_pipeline.reports.accuracy  # noqa: F401
+from solar_pipeline.lake import Lake
+from solar_pipeline.schema import HORIZONS
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import clock, reports
+
+
+def timed(lake: Lake, site: Site, as_of: pd.Timestamp) -> float:
+    start = time.process_time()
+    reports.report(lake, site, as_of)
+    return time.process_time() - start
+
+
+def measure(lake: Lake, site: Site) -> dict[str, float]:
+    as_of = clock.default_as_of(lake, site)
+    for horizon in HORIZONS:  # in a run, the backtests asset has done this
+        reports.horizon_leaderboard(lake, site, horizon)
+    first = timed(lake, site, as_of)
+    for table in reports.FIGURED:
+        newest = lake.parts(table, site.name)[-1]
+        lake.write(newest, lake.read(newest).iloc[:-1])
+    later = as_of + pd.Timedelta(minutes=1)
+    return {
+        "first (s)": first,
+        "new data (s)": timed(lake, site, as_of),
+        "new issue (s)": timed(lake, site, later),
+        "unchanged (s)": timed(lake, site, later),
+        "size (MB)": len(lake.store.get(reports.report_path(site.name))) / 1e6,
+    }
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
+        left_out = shutil.ignore_patterns(".*", "landing", "parsed_files", "reports")
+        copy = Lake(shutil.copytree(Lake().store.root, Path(folder) / "lake", ignore=left_out))
+        print(pd.DataFrame({name: measure(copy, copy.site(name)) for name in sys.argv[1:]}).T.round(2).to_string())
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(f"Peak memory: {peak / 1e6:.0f} MB")

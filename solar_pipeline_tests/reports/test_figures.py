@@ -1,0 +1,44 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from solar_pipeline.reports import cleaning
+from solar_pipeline.reports.bands import over_time
+from solar_pipeline.reports.data import day_states
+from solar_pipeline.reports.page import number
+from solar_pipeline.sites import Site
+from solar_pipeline_tests.reports.pages import drawn
+
+SITE = Site(name="roof", latitude=37, longitude=127, timezone="Asia/Seoul")
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [(1234567.8, "1,234,568"), (12.345, "12.3"), (-0.012345, "−0.0123"), (-1e-9, "0.0000"), (7, "7"), (np.nan, "–")],
+)
+def test_numbers(value, shown):
+    assert number(value) == shown
+
+
+def test_time_is_local():
+    hours = pd.date_range("2023-06-01T15:00Z", periods=12, freq="h")  # midnight to noon in Seoul
+    texts = drawn(over_time(SITE, pd.DataFrame({"valid_at": hours, "mean": 1.0}), "ac_power"))
+    assert "06:00" in texts and "18:00" not in texts
+
+
+def test_the_state_of_each_day():
+    days = pd.date_range("2023-01-01", periods=5)
+    states = day_states(pd.Series(1.0, days[[0, 1, 4]]), pd.Series([0, 1, 0, 0], days[[0, 1, 2, 4]]))
+    assert list(states) == ["Complete", "Flagged", "Partial", "Missing", "Complete"]
+
+
+def test_the_variable_that_cleaning_changed_is_drawn():
+    rng = np.random.default_rng(0)
+    ghi = rng.uniform(0, 300, 100)
+    noise = {"cloud_cover": 5, "wind_speed": 100, "temp_air": 200}
+    after = pd.DataFrame({"ghi": ghi} | {name: ghi + rng.normal(0, size, 100) for name, size in noise.items()})
+    before = after.copy()
+    before.loc[:2, "temp_air"], after.loc[:2, "temp_air"] = -9999, np.nan
+    compared = cleaning.compare(SITE, before, after, "ghi", hourly=False)
+    assert list(compared["scatters"]) == ["cloud_cover", "temp_air"]
+    assert compared["counts"]["temp_air"] == (100, 3)

@@ -1,0 +1,56 @@
+import re
+
+import pandas as pd
+
+from solar_pipeline.lake import Part
+from solar_pipeline.reports.attention import Notice, overdue
+from solar_pipeline.reports.fleet import Summary
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import clock
+from solar_pipeline.stages.reports import fleet_page
+from solar_pipeline_tests.reports.pages import source, text
+from solar_pipeline_tests.synthetic_site import SITE_FILE
+
+NIGHT = pd.Timestamp("2023-02-13T00:00Z")
+DAY = pd.Timedelta(days=1)
+
+
+def add(lake, name, notices=(), error=None):
+    lake.store.put(f"sites/{name}.yaml", SITE_FILE.encode())
+    summary = Summary("", False, NIGHT, {"7d": NIGHT}, list(notices), "900 kWh", "no better than climatology")
+    lake.store.put(f"reports/site={name}/summary.json", summary.to_json())
+    lake.write(Part("last_run", name), pd.DataFrame({"error": pd.Series([error], dtype="str")}))
+
+
+def test_sites_are_sorted_by_what_needs_attention(lake, monkeypatch):
+    monkeypatch.setattr(clock, "now", lambda: NIGHT + DAY / 2)
+    add(lake, "a-well")
+    add(lake, "b-warned", [Notice("warning", "Low output.")])
+    add(lake, "c-failed", [Notice("warning", "Low output.")], error="Disk <full>.")
+    lake.store.put("sites/d-broken.yaml", b"latitude: north")
+    lake.store.put("sites/e-new.yaml", SITE_FILE.encode())
+    lake.store.put("reports/site=e-new/summary.json", b"{cut o")
+    page = source(fleet_page(lake))
+    assert re.findall(r">([a-e]-[a-z]+)<", page) == ["c-failed", "d-broken", "b-warned", "e-new", "a-well"]
+    assert re.findall(r'href="site=(.*?)/report.html"', page) == ["c-failed", "b-warned", "a-well"]
+    for expected in ("4 of 5 sites need", "last run failed. Disk <full>.", "d-broken.yaml: latitude", "No report yet"):
+        assert expected in text(page)
+
+
+def test_a_site_goes_stale_without_a_new_report(lake, monkeypatch):
+    add(lake, "roof")
+    monkeypatch.setattr(clock, "now", lambda: NIGHT + DAY)
+    assert "Nothing needs attention" in text(source(fleet_page(lake)))
+    monkeypatch.setattr(clock, "now", lambda: NIGHT + 3 * DAY)
+    shown = text(source(fleet_page(lake)))
+    assert "No forecast has been issued since 13 Feb 2023." in shown and "3.0 days old" in shown
+
+
+def test_one_horizon_can_fall_behind():
+    site = Site(name="roof", latitude=0, longitude=0, timezone="America/Halifax")
+    notices = overdue(site, NIGHT, {"day_ahead": NIGHT, "14d": NIGHT - 2 * DAY}, NIGHT)
+    assert notices == [Notice("error", "The 14-day outlook was last issued on 10 Feb 2023.")]
+
+
+def test_an_empty_lake(lake):
+    assert "There are no sites yet" in text(source(fleet_page(lake)))
