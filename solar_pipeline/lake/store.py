@@ -54,9 +54,9 @@ class Store:
                 _put_local(Path(full), content, overwrite)
             else:
                 self.fs.pipe_file(full, content, mode="overwrite" if overwrite else "create")
-        except FileExistsError:
-            raise
         except OSError as error:
+            if not overwrite and self.exists(path):  # S3 servers differ in how they say so
+                raise FileExistsError(self.location(path)) from None
             reason = error.strerror or error
             raise LakeError(f"Cannot write {self.location(path)}: {reason}. Fix that and run again.") from None
 
@@ -75,7 +75,7 @@ class Store:
         for full, info in sorted(self.fs.find(f"{self.root}/{folder}", detail=True).items()):
             path = full.removeprefix(f"{self.root}/")
             name = path.removeprefix(f"{folder}/")
-            if "/." not in f"/{name}":
+            if "/." not in f"/{name}" and info["type"] != "directory":  # S3 consoles make an object of a folder
                 modified = info["mtime"] if self.is_local else info["LastModified"].timestamp()
                 version = info.get("ETag") or f"{info['size']}-{modified}-{info['created']}"
                 found.append(StoredFile(path, name, info["size"], modified, version))

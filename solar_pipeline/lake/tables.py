@@ -66,7 +66,10 @@ class Lake:
 
     def __init__(self, url: str | Path | None = None) -> None:
         self.store = Store(str(url or os.environ.get("SOLAR_LAKE") or "data_lake"))
-        self._versioned = self.store.exists(FORMAT_FILE)
+        try:
+            self._versioned = self.store.exists(FORMAT_FILE)
+        except Exception as error:  # each object store's client has errors of its own for an address or a credential
+            raise LakeError(f"Cannot open the lake at {self.store.location()}: {error}") from None
         version = self.store.get(FORMAT_FILE).decode(errors="replace").strip() if self._versioned else None
         if version not in (None, str(FORMAT_VERSION)):
             raise LakeError(

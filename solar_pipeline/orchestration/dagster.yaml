@@ -5,7 +5,10 @@ nux:
   enabled: false
 concurrency:
   runs:
-    max_concurrent_runs: 2 # one for each core that the pipeline may use
+    max_concurrent_runs: -1 # it would also count each site's steps, which run inside a launched run
+    tag_concurrency_limits:
+      - key: dagster/code_location
+        limit: 2 # runs at once: one for each core that the pipeline may use
 python_logs:
   managed_python_loggers: [solar_pipeline]
   python_log_level: INFO

@@ -1,10 +1,12 @@
-"""Dagster's home: the run history that the command line and the UI share, and this machine's locks."""
+"""Dagster's home: the run history that the command line and the UI share, and the sites' locks."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from importlib.resources import files
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock
 
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.store import Store
@@ -18,9 +20,27 @@ def dagster_home(lake: Lake) -> Path:
     return home
 
 
-def site_lock(lake: Lake, site: str) -> BaseFileLock:
-    """Makes a second run on a site wait for the first. Across machines, atomic writes alone keep the lake whole."""
-    return FileLock(_beside(lake) / ".locks" / site, is_singleton=True)
+@contextmanager
+def site_lock(lake: Lake, site: str) -> Iterator[None]:
+    """Makes a second run on a site wait for the first, also on another machine of a fleet. It can be nested."""
+    database = os.environ.get("SOLAR_POSTGRES_URL")
+    with FileLock(_beside(lake) / ".locks" / site, is_singleton=True) as lock:
+        outermost = lock.lock_counter == 1
+        with _postgres_lock(database, lake.store.location(site)) if database and outermost else nullcontext():
+            yield
+
+
+@contextmanager
+def _postgres_lock(url: str, name: str) -> Iterator[None]:
+    """S3 has no locks. This one ends with its connection, so a dead machine holds it for two minutes at most."""
+    from sqlalchemy import NullPool, create_engine, text
+
+    with create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT").connect() as connection:
+        connection.execute(
+            text("SET tcp_keepalives_idle=60; SET tcp_keepalives_interval=10; SET tcp_keepalives_count=6")
+        )
+        connection.execute(text("SELECT pg_advisory_lock(hashtextextended(:name, 0))"), {"name": name})
+        yield
 
 
 def _beside(lake: Lake) -> Path:

@@ -1,0 +1,163 @@
+"""deploy/dagster.yaml for real: Postgres, Redis, an S3 server, the daemon and two Celery workers, all on loopback."""
+
+import os
+import re
+import signal
+import sys
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import dagster as dg
+import pandas as pd
+import pytest
+
+from solar_pipeline.lake import Lake, Part
+from solar_pipeline.orchestration.home import site_lock
+from solar_pipeline.stages import archive
+from solar_pipeline_tests import servers
+from solar_pipeline_tests.servers import running, wait_for
+from solar_pipeline_tests.synthetic_site import SITE_FILE, cli, issued, land, weather
+
+pytestmark = pytest.mark.servers
+SETTINGS = (Path(__file__).parents[2] / "deploy" / "dagster.yaml").read_text()
+SOUND = ["a", "b", "c", "d", "e"]
+# The schedules would add forecasts as of today, which the run on one machine does not make.
+UNSCHEDULED = """
+import dagster as dg
+from solar_pipeline import definitions as real
+kept = ("assets", "jobs", "sensors", "resources", "executor")
+defs = dg.Definitions(**{key: getattr(real.defs, key) for key in kept})
+"""
+
+
+@pytest.fixture(scope="module")
+def services(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("servers")
+    with servers.postgres() as postgres, servers.redis(folder / "redis") as redis, servers.s3(folder / "s3") as s3:
+        yield s3 | {"SOLAR_POSTGRES_URL": postgres, "SOLAR_REDIS_URL": redis}
+
+
+@pytest.fixture
+def bucket(services, lake, monkeypatch, tmp_path):
+    """An empty lake on S3."""
+    for name, value in services.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    name = re.sub("[^a-z0-9]", "", tmp_path.name)
+    remote = Lake(f"s3://{name}/lake")
+    remote.store.fs.mkdir(name)
+    return remote
+
+
+@contextmanager
+def machine(folder, lake, *command):
+    """A program with a home, a cache and a working folder of its own: it shares only the servers."""
+    folder.mkdir()
+    (folder / "dagster.yaml").write_text(SETTINGS.replace("poll_interval_seconds: 30", "poll_interval_seconds: 5"))
+    (folder / "unscheduled.py").write_text(UNSCHEDULED)
+    own = {"DAGSTER_HOME": str(folder), "XDG_CACHE_HOME": str(folder), "SOLAR_LAKE": lake.store.location()}
+    program = Path(sys.executable).with_name(command[0])
+    with running([program, *command[1:]], folder, env=os.environ | own | {"SOLAR_SITES_PER_RUN": "2"}) as process:
+        yield process
+
+
+def add_sites(lake):
+    for seed, name in enumerate([*SOUND, "f"]):
+        measured, forecast = weather("2023-02-01", "2023-02-13", seed)
+        lake.store.put(f"sites/{name}.yaml", f"{SITE_FILE}portfolios: [all]".encode())
+        if name in SOUND:
+            land(lake, name, "meter.csv", measured)
+            land(lake, name, "forecast.csv", forecast)
+    lake.store.put("landing/f/meter.csv", b"This is no table.")
+
+
+def sites_of(run):
+    return run.run_config["ops"]["follow_plan"]["config"]["sites"]
+
+
+def worker_of(instance, run):
+    """The process group of the worker that took `run`."""
+    messages = " ".join(entry.message for entry in instance.all_logs(run.run_id))
+    return os.getpgid(int(re.search(r"Started process for run \(pid: (\d+)\)", messages)[1]))
+
+
+def test_a_fleet_that_loses_a_worker_forecasts_as_one_machine_does(bucket, lake, tmp_path):
+    add_sites(bucket)
+    add_sites(lake)
+    (tmp_path / "dagster.yaml").write_text(SETTINGS)
+    with ExitStack() as stack:
+        instance = stack.enter_context(dg.DagsterInstance.from_config(str(tmp_path)))
+        celery = ["celery", "--app", "solar_pipeline.orchestration.worker", "worker", "--concurrency", "1"]
+        workers = [stack.enter_context(machine(tmp_path / n, bucket, *celery, "--hostname", n)) for n in ("one", "two")]
+        stack.enter_context(machine(tmp_path / "daemon", bucket, "dagster-daemon", "run", "-f", "unscheduled.py"))
+        alone = stack.enter_context(ThreadPoolExecutor()).submit(cli, "run", "--workers", 1, lake=lake)
+
+        def updates():
+            return instance.get_runs(dg.RunsFilter(job_name="update"), ascending=True)
+
+        # The sensor finds the sites. Once the first has a forecast, its worker dies as a machine does: all at once.
+        wait_for(lambda: archive.latest_issue(bucket, "a", "day_ahead"))
+        (victim,) = (run for run in updates() if "a" in sites_of(run))
+        group = worker_of(instance, victim)
+        assert group in [worker.pid for worker in workers]
+        os.killpg(group, signal.SIGKILL)
+        before = {file.path: file.version for file in bucket.store.files("forecasts")}
+
+        wait_for(lambda: len(runs := updates()) > 3 and all(run.is_finished for run in runs), 900)
+        ends = [(sites_of(run), run.status.value, run.tags.get("dagster/will_retry")) for run in updates()]
+        assert ends == [
+            (["a", "b"], "FAILURE", "true"),
+            (["c", "d"], "SUCCESS", None),
+            (["e", "f"], "FAILURE", "false"),
+            (["a", "b"], "SUCCESS", None),
+        ]
+        assert all(run.is_finished for run in instance.get_runs())
+
+    assert alone.result().returncode == 1
+    assert "Error: f:" in alone.result().stderr
+    assert "meter.csv" in bucket.read(Part("landed_files", "f")).error.item()
+    after = {file.path: file.version for file in bucket.store.files("forecasts")}
+    assert before.items() <= after.items()
+    assert list(after) == [file.path for file in lake.store.files("forecasts")]
+    for name in SOUND:
+        pd.testing.assert_frame_equal(issued(bucket, name), issued(lake, name))
+    totals = [each.read_all("portfolio_forecasts", "all") for each in (bucket, lake)]
+    pd.testing.assert_frame_equal(*totals)
+    assert set(zip(totals[0].plants, totals[0].missing, strict=True)) == {(5, "f")}
+
+
+def test_on_s3_a_forecast_is_written_once_and_listings_hold_files_alone(bucket):
+    store = bucket.store
+    store.put("landing/a/once", b"first", overwrite=False)
+    with pytest.raises(FileExistsError):
+        store.put("landing/a/once", b"second", overwrite=False)
+    assert store.get("landing/a/once") == b"first"
+
+    name, prefix, _ = store.fs.split_path(store.root)
+    for folder in ("landing/a/", "landing/a/2024/"):  # as a web console makes them
+        store.fs.call_s3("put_object", Bucket=name, Key=f"{prefix}/{folder}")
+    store.put("landing/ab/other", b"")
+    assert [file.name for file in bucket.landed("a")] == ["once"]
+    assert bucket.landed("absent") == []
+
+
+def test_a_wrong_secret_is_a_clear_error(bucket, monkeypatch):
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistyped")
+    result = cli("run", lake=bucket)
+    assert result.stderr.startswith(f"Error: Cannot open the lake at {bucket.store.location()}")
+
+
+def test_a_site_s_lock_holds_across_machines(bucket, tmp_path, monkeypatch):
+    def take(site):
+        with site_lock(bucket, site):
+            return True
+
+    with ThreadPoolExecutor() as pool:
+        with site_lock(bucket, "a"), site_lock(bucket, "a"):
+            (tmp_path / "elsewhere").mkdir()
+            monkeypatch.chdir(tmp_path / "elsewhere")
+            same = pool.submit(take, "a")
+            assert pool.submit(take, "b").result(60)
+            assert not wait([same], timeout=1).done
+        assert same.result(60)
