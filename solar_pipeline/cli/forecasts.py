@@ -11,26 +11,36 @@ Horizons = Annotated[list[str] | None, typer.Option("--horizon", help="day_ahead
 
 
 def export(
-    site: str,
+    site: Annotated[str, typer.Argument(help="A site, or a portfolio.")],
     horizons: Horizons = None,
     kind: Annotated[
         Literal["csv", "json"] | None, typer.Option("--format", help="By default JSON for a .json file, else CSV.")
     ] = None,
     output: Annotated[Path | None, typer.Option(dir_okay=False, help="A file, in place of the terminal.")] = None,
+    portfolio: Annotated[bool, typer.Option("--portfolio", help="The portfolio, where a site has its name.")] = False,
 ) -> None:
     """Print the latest forecasts as CSV or JSON."""
     import pandas as pd
 
     from solar_pipeline.lake import Lake
     from solar_pipeline.schema import FIELDS, checked_horizons
-    from solar_pipeline.stages import archive
+    from solar_pipeline.stages import archive, portfolios
 
     lake = Lake()
-    issued = [archive.latest(lake, lake.site(site).name, horizon) for horizon in checked_horizons(horizons)]
+    if portfolio or (site not in lake.site_names() and site in portfolios.portfolios(lake)):
+        group = portfolios.named(lake, site)
+        sites, issued = group.members, [portfolios.latest(lake, group, name) for name in checked_horizons(horizons)]
+    else:
+        sites, issued = (
+            [lake.site(site).name],
+            [archive.latest(lake, site, name) for name in checked_horizons(horizons)],
+        )
     if not any(map(len, issued)):
-        raise DataError(f"{site} has no such forecast yet. Run `solar-pipeline run {site}`.")
-    # Every text in these rows is one of our own names, so none can become a spreadsheet formula.
-    rows = pd.concat([rows for rows in issued if len(rows)]).drop(columns="written_at")
+        raise DataError(f"{site} has no such forecast yet. Run `solar-pipeline run {' '.join(sites)}`.")
+    # Every text in these rows is one of our own names or a site's, so none can become a spreadsheet formula.
+    rows = pd.concat([rows for rows in issued if len(rows)]).drop(columns="written_at", errors="ignore")
+    if missing := sorted({name for names in rows.get("missing", ()) for name in names.split()}):
+        typer.echo(f"Warning: the total leaves out {', '.join(missing)}: no current forecast of output.", err=True)
     rows.insert(
         rows.columns.get_loc("target") + 1, "unit", [FIELDS[name].unit.replace("²", "2") for name in rows.target]
     )

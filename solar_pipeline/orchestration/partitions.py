@@ -1,5 +1,6 @@
-"""Three ways to divide an asset: by site and year, by site, and by site and horizon."""
+"""The ways to divide an asset: by site and year, by site, by site and horizon, and by portfolio."""
 
+import warnings
 from collections.abc import Callable
 
 import dagster as dg
@@ -11,10 +12,13 @@ from solar_pipeline.orchestration.metadata import Metadata
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
 
+warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)  # nothing that a user can act on
+
 SiteStage = Callable[[Lake, Site], object]
 FIRST_YEAR = 1940  # the start of the longest reanalysis
 
 SITES = dg.DynamicPartitionsDefinition(name="site")
+PORTFOLIOS = dg.DynamicPartitionsDefinition(name="portfolio")
 YEARS = dg.TimeWindowPartitionsDefinition(
     start=str(FIRST_YEAR),
     fmt="%Y",

@@ -18,7 +18,7 @@ from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.orchestration.home import dagster_home, site_lock
 from solar_pipeline.schema import HORIZONS, SCHEMAS
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import clock
+from solar_pipeline.stages import clock, portfolios
 
 log = logging.getLogger(__name__)
 OBSERVATION_TABLES = (*SCHEMAS, "landed_files", "quality_findings", "quality_checks")
@@ -54,10 +54,27 @@ def run_sites(lake: Lake, names: list[str], plan: Plan, workers: int = 1) -> Ite
             yield from pool.map(run, names)
     else:
         yield from map(run, names)
+    yield from _sum_portfolios(lake, names)
 
     from solar_pipeline.stages.reports import fleet_page
 
     fleet_page(lake)
+
+
+def _sum_portfolios(lake: Lake, names: list[str]) -> Iterator[Outcome]:
+    """Bring the portfolios of these sites up to date. Only one that fails has an outcome."""
+    for name, portfolio in portfolios.portfolios(lake).items():
+        if set(names).isdisjoint(portfolio.members):
+            continue
+        try:
+            with site_lock(lake, f"{name}.portfolio"):
+                if not all(portfolios.is_current(lake, portfolio, horizon) for horizon in HORIZONS):
+                    from solar_pipeline.orchestration.steps import execute
+
+                    log.info("%s: portfolio of %d", name, len(portfolio.members))
+                    execute(lake, "portfolio", name)
+        except PipelineError as error:
+            yield Outcome(f"portfolio {name}", problems=[str(error)])
 
 
 def _run_at(url: str, plan: Plan, name: str) -> Outcome:

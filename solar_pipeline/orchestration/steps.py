@@ -1,6 +1,5 @@
 """The plan's steps as Dagster jobs. There are several because one job cannot mix partition schemes."""
 
-import socket
 from collections.abc import Sequence
 from functools import cache
 from typing import Any
@@ -9,9 +8,9 @@ import dagster as dg
 
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake
-from solar_pipeline.orchestration import forecast_assets, observation_assets
+from solar_pipeline.orchestration import forecast_assets, observation_assets, portfolio_assets
 from solar_pipeline.orchestration.home import dagster_home
-from solar_pipeline.orchestration.partitions import SITES
+from solar_pipeline.orchestration.partitions import PORTFOLIOS, SITES
 from solar_pipeline.orchestration.request import LakeResource, Request
 
 STEPS = {
@@ -20,9 +19,10 @@ STEPS = {
     "forecast": dg.AssetSelection.assets("selected_features", "trained_models", "forecasts", "track_record"),
     "backtest": dg.AssetSelection.assets("backtests"),
     "report": dg.AssetSelection.groups("reporting"),
+    "portfolio": dg.AssetSelection.groups("portfolios"),
 }
 ASSETS = dg.Definitions(
-    assets=dg.load_assets_from_modules([observation_assets, forecast_assets]),
+    assets=dg.load_assets_from_modules([observation_assets, forecast_assets, portfolio_assets]),
     jobs=[dg.define_asset_job(name, selection) for name, selection in STEPS.items()],
     resources={"lake": LakeResource.configure_at_launch(), "request": Request.configure_at_launch()},
     executor=dg.in_process_executor,
@@ -37,11 +37,12 @@ def instance_at(home: str) -> dg.DagsterInstance:
 
 
 def execute(lake: Lake, step: str, site: str, keys: Sequence[Any] = (), request: dict[str, Any] | None = None) -> None:
-    """Run one step in this process, for a site or for a range of its years or horizons. Call it under `site_lock`."""
+    """Run one step in this process, under `site_lock`: for a portfolio, a site, or some of its years or horizons."""
     instance, job = instance_at(str(dagster_home(lake))), ASSETS.resolve_job_def(step)
-    if not instance.has_dynamic_partition(str(SITES.name), site):
-        instance.add_dynamic_partitions(str(SITES.name), [site])
-    owner = {OWNER_TAG: f"{site}@{socket.gethostname()}"}
+    kind = str((PORTFOLIOS if step == "portfolio" else SITES).name)
+    if not instance.has_dynamic_partition(kind, site):
+        instance.add_dynamic_partitions(kind, [site])
+    owner = {OWNER_TAG: lake.store.location(f"{kind}={site}")}
     for run in instance.get_runs(dg.RunsFilter(tags=owner, statuses=UNFINISHED)):
         instance.report_run_failed(run, "Its process ended before it did. A later run has taken over.")
 
@@ -50,7 +51,8 @@ def execute(lake: Lake, step: str, site: str, keys: Sequence[Any] = (), request:
     span = {"dagster/asset_partition_range_start": ends[0], "dagster/asset_partition_range_end": ends[-1]}
     resources = {"lake": {"config": {"url": lake.store.location()}}, "request": {"config": request or {}}}
     config = {"resources": resources, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+    tags = owner | span | {kind: site, "dagster/max_retries": "0"}  # the run around a step is what gets retried
     try:
-        job.execute_in_process(config, instance, tags=owner | {"site": site} | span)
+        job.execute_in_process(config, instance, tags=tags)
     except dg.Failure as failure:
         raise PipelineError(failure.description) from None

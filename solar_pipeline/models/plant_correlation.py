@@ -1,0 +1,51 @@
+"""How the errors of several plants go together: what their past errors say, pulled toward what their distance does."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from solar_pipeline.schema import GRID, LEVELS, quantile_column
+from solar_pipeline.sites import Site
+
+EARTH_RADIUS_KM = 6371
+# Round figures, not fitted. A day-ahead forecast misses single cloud fields; an outlook misses whole weather systems.
+REACH_KM = {"ac_power": 150, "energy": 600}
+SIDE_BY_SIDE = 0.9
+PRIOR_DAYS = 15  # the distance counts as this many days of shared errors
+OUTERMOST = 2.5  # the score of a measurement far outside its forecast, so that one outage decides nothing
+
+
+def on_grid(forecast: pd.DataFrame) -> np.ndarray:
+    """A forecast table's quantiles at GRID. The tails go on as a normal distribution's would, but not below zero."""
+    known, wanted = ndtri(LEVELS), ndtri(GRID)
+    values = forecast[list(map(quantile_column, LEVELS))].to_numpy(float)
+    below = (np.searchsorted(known, wanted) - 1).clip(0, len(known) - 2)
+    share = (wanted - known[below]) / np.diff(known)[below]
+    return (values[:, below] + share * np.diff(values)[:, below]).clip(0)
+
+
+def normal_scores(verified: pd.DataFrame) -> np.ndarray:
+    """Where each `observed` fell in its forecast distribution, in standard deviations of a normal one."""
+    quantiles, observed = on_grid(verified), verified[["observed"]].to_numpy(float)
+    rank = ((quantiles < observed).sum(axis=1) + (quantiles <= observed).sum(axis=1)) / 2
+    return ndtri(np.interp(rank - 0.5, np.arange(len(GRID)), GRID)).clip(-OUTERMOST, OUTERMOST)
+
+
+def correlation(sites: Sequence[Site], scores: pd.DataFrame, target: str) -> np.ndarray:
+    """Between the normal scores of `sites`. `scores` has a column a site and a row an interval, null where unknown."""
+    present, values = scores.notna().to_numpy(float), scores.fillna(0).to_numpy(float)
+    squares = (values**2).T @ present  # of each plant, over the intervals that it shares with each other
+    seen = values.T @ values / np.sqrt(squares * squares.T).clip(1e-9)
+    by_day = scores.notna().groupby(pd.DatetimeIndex(scores.index).floor("D")).any().to_numpy(float)
+    days = by_day.T @ by_day
+    usual = SIDE_BY_SIDE * np.exp(-distances_km(sites) / REACH_KM[target])
+    return np.where(np.eye(len(sites)), 1, (days * seen + PRIOR_DAYS * usual) / (days + PRIOR_DAYS))
+
+
+def distances_km(sites: Sequence[Site]) -> np.ndarray:
+    """Along the Earth's surface, by the haversine formula."""
+    north, east = np.radians([(site.latitude, site.longitude) for site in sites]).T
+    up, across = (np.sin(np.subtract.outer(angle, angle) / 2) ** 2 for angle in (north, east))
+    return 2 * EARTH_RADIUS_KM * np.arcsin(np.sqrt(up + np.outer(np.cos(north), np.cos(north)) * across).clip(0, 1))

@@ -1,0 +1,126 @@
+"""Portfolios: the total of the plants that name one in their site files, from the latest forecasts of each."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+from solar_pipeline.errors import SiteError
+from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.schema import OUTLOOK_DAYS
+from solar_pipeline.settings import suggestion
+from solar_pipeline.sites import NAME, Site
+from solar_pipeline.stages import archive
+
+TABLE = "portfolio_forecasts"
+OVERDUE = pd.Timedelta(hours=25)  # behind the newest member. Plants issue daily, and a day can have 25 hours
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    """`broken` are the sites that mention the portfolio in a site file that cannot be read."""
+
+    name: str
+    sites: tuple[Site, ...]
+    broken: tuple[str, ...]
+
+    @property
+    def members(self) -> list[str]:
+        return sorted([*(site.name for site in self.sites), *self.broken])
+
+
+def portfolios(lake: Lake) -> dict[str, Portfolio]:
+    groups: dict[str, list[Site]] = {}
+    words = {}
+    for name in lake.site_names():
+        try:
+            site = lake.site(name)
+        except SiteError:
+            words[name] = re.findall(NAME, lake.store.get(f"sites/{name}.yaml").decode(errors="replace"))
+        else:
+            for group in set(site.portfolios):
+                groups.setdefault(group, []).append(site)
+    return {
+        group: Portfolio(group, tuple(sites), tuple(name for name in words if group in words[name]))
+        for group, sites in sorted(groups.items())
+    }
+
+
+def named(lake: Lake, name: str) -> Portfolio:
+    known = portfolios(lake)
+    if name not in known:
+        hint = suggestion(name, known) if known else f"add `portfolios: [{name}]` to its plants' site files"
+        raise SiteError(f"No portfolio {name!r}; {hint}")
+    return known[name]
+
+
+def is_current(lake: Lake, portfolio: Portfolio, horizon: str) -> bool:
+    part = Part(TABLE, portfolio.name, horizon)
+    if not lake.store.exists(part.path):
+        return not any(archive.latest_issue(lake, site.name, horizon) for site in portfolio.sites)
+    return lake.is_current(part, _inputs(lake, portfolio, horizon))
+
+
+def portfolio_forecasts(lake: Lake, portfolio: Portfolio, horizon: str) -> None:
+    part = Part(TABLE, portfolio.name, horizon)
+    lake.refresh(part, _inputs(lake, portfolio, horizon), lambda: _total(lake, portfolio, horizon))
+
+
+def latest(lake: Lake, portfolio: Portfolio, horizon: str) -> pd.DataFrame:
+    """The stored total; or, where a member has joined, left or issued since, the total as it now stands."""
+    stored = is_current(lake, portfolio, horizon)
+    return lake.read(Part(TABLE, portfolio.name, horizon)) if stored else _total(lake, portfolio, horizon)
+
+
+def _inputs(lake: Lake, portfolio: Portfolio, horizon: str) -> str:
+    def files(site: str) -> list[object]:
+        issued, tested = (lake.store.files(f"{table}/site={site}/{horizon}") for table in (archive.TABLE, "backtests"))
+        return [issued[-1:], len(issued), tested, lake.digest(Part("track_record", site, horizon))]
+
+    return fingerprint(portfolio, portfolio.members, [files(site.name) for site in portfolio.sites])
+
+
+def _total(lake: Lake, portfolio: Portfolio, horizon: str) -> pd.DataFrame:
+    """Every row sums the same plants. `missing` names the members that none of them holds."""
+    from solar_pipeline.tasks.portfolio import Member, total
+
+    forecasts = _current_forecasts(lake, portfolio, horizon)
+    sites = [site for site in portfolio.sites if site.name in forecasts]
+    members = [Member(site, forecasts[site.name], _verified(lake, site, forecasts[site.name])) for site in sites]
+    rows = total(members) if members else pd.DataFrame()
+    if len(rows):
+        rows.insert(rows.columns.get_loc("total"), "horizon", horizon)
+        rows.insert(
+            rows.columns.get_loc("plants") + 1, "missing", " ".join(sorted({*portfolio.members} - {*forecasts}))
+        )
+    return rows
+
+
+def _current_forecasts(lake: Lake, portfolio: Portfolio, horizon: str) -> dict[str, pd.DataFrame]:
+    """Of the plants that are not overdue: the latest, or for an outlook those of the last day that all have begun."""
+    target = "energy" if horizon in OUTLOOK_DAYS else "ac_power"
+
+    def issued(site: Site, by: pd.Timestamp | None = None) -> pd.DataFrame:
+        rows = archive.latest(lake, site.name, horizon, by)
+        return rows[rows.target == target] if len(rows) else rows
+
+    found = [(site, rows) for site in portfolio.sites if len(rows := issued(site))]
+    newest = max((rows.issued_at.iloc[0] for _, rows in found), default=None)
+    found = [(site, rows) for site, rows in found if newest - rows.issued_at.iloc[0] <= OVERDUE]
+    if found and horizon in OUTLOOK_DAYS:
+        day = min(site.dates(rows.issued_at)[0] for site, rows in found)
+        earlier = [(site, issued(site, site.utc([day])[0])) for site, _ in found]
+        if all(len(rows) and site.dates(rows.issued_at)[0] == day for site, rows in earlier):
+            found = earlier
+    return {site.name: rows for site, rows in found}
+
+
+def _verified(lake: Lake, site: Site, forecast: pd.DataFrame) -> pd.DataFrame:
+    """The issuing model's backtest, and then the track record."""
+    issue = forecast.iloc[0]
+    parts = (
+        Part("backtests", site.name, f"{issue.horizon}/{issue.model}"),
+        Part("track_record", site.name, issue.horizon),
+    )
+    frames = [rows[rows.target == issue.target] for rows in map(lake.read, parts) if len(rows)]
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()

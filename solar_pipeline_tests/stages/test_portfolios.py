@@ -1,0 +1,154 @@
+"""Members forecast normal distributions, whose sums are known exactly."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import norm
+from typer.testing import CliRunner
+
+from solar_pipeline.cli import app
+from solar_pipeline.errors import SiteError
+from solar_pipeline.lake import Part
+from solar_pipeline.models.plant_correlation import distances_km
+from solar_pipeline.orchestration.runs import Plan, run_sites
+from solar_pipeline.schema import HORIZONS, LEVELS, quantile_column
+from solar_pipeline.stages import archive, portfolios
+from solar_pipeline_tests.synthetic_site import add_plant, issued, lake_files
+
+HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
+NOON = pd.Timestamp("2024-06-10T12:00Z")
+BAND = 2 * norm.ppf(0.9)
+
+
+def add_site(lake, name, longitude=0, zone="UTC"):
+    lake.store.put(
+        f"sites/{name}.yaml", f"latitude: 0\nlongitude: {longitude}\ntimezone: {zone}\nportfolios: [north]".encode()
+    )
+
+
+def normal(at, starts, step, mean=100.0):
+    kind = {"target": "ac_power", "horizon": "day_ahead"} if step == HOUR else {"target": "energy", "horizon": "7d"}
+    rows = pd.DataFrame({"issued_at": at, "valid_at": starts, "valid_until": starts + step, "mean": mean} | kind)
+    spread = {quantile_column(level): rows["mean"] + 10 * norm.ppf(level) for level in LEVELS}
+    return rows.assign(model="blend", total=False, **spread)
+
+
+def issue_hours(lake, name, at=NOON, hours=36, mean=100.0):
+    archive.add(lake, name, normal(at, pd.date_range(at, periods=hours, freq="h"), HOUR, mean))
+
+
+def issue_week(lake, name, day, mean):
+    starts = lake.site(name).utc(pd.date_range(day, periods=7))
+    rows = [normal(starts[0], starts, DAY, mean), normal(starts[0], starts[:1], 7 * DAY, 7 * mean).assign(total=True)]
+    archive.add(lake, name, pd.concat(rows, ignore_index=True))
+
+
+def add_errors(lake, correlation, first, table=("backtests", "day_ahead/blend")):
+    hours = pd.date_range(first, periods=600 * 4, freq="6h")
+    errors = np.random.default_rng(0).multivariate_normal([0, 0], [[1, correlation], [correlation, 1]], len(hours))
+    for name, own in zip("ab", errors.T, strict=True):
+        rows = normal(hours - DAY, hours, HOUR).assign(observed=100 + 10 * own, scored=True)
+        lake.write(Part(table[0], name, table[1]), rows)
+
+
+def total(lake, horizon="day_ahead"):
+    return portfolios.latest(lake, portfolios.named(lake, "north"), horizon)
+
+
+def implied_correlation(rows):
+    return ((rows.q90 - rows.q10).mean() / BAND / 10) ** 2 / 2 - 1
+
+
+def two_plants(lake, apart=0):
+    for name, longitude in {"a": 0, "b": apart}.items():
+        add_site(lake, name, longitude)
+        issue_hours(lake, name)
+
+
+@pytest.mark.parametrize("table", [("backtests", "day_ahead/blend"), ("track_record", "day_ahead")])
+@pytest.mark.parametrize("correlation", [-0.3, 0.2, 0.8])
+def test_the_band_follows_the_correlation_of_past_errors(lake, correlation, table):
+    two_plants(lake)
+    add_errors(lake, correlation, NOON - 700 * DAY, table)
+    rows = total(lake)
+    assert rows["mean"].tolist() == [200] * 36
+    assert implied_correlation(rows) == pytest.approx(correlation, abs=0.08)
+
+
+@pytest.mark.parametrize(("degrees", "expected"), [(0, 0.9), (40, 0)])
+def test_without_errors_distance_decides(lake, degrees, expected):
+    two_plants(lake, degrees)
+    assert implied_correlation(total(lake)) == pytest.approx(expected, abs=0.08)
+    assert distances_km([lake.site("a"), lake.site("b")])[0, 1] == pytest.approx(111.2 * degrees, rel=1e-3)
+
+
+def test_errors_after_the_issue_change_nothing(lake):
+    two_plants(lake)
+    before = total(lake)
+    add_errors(lake, -0.9, NOON)
+    pd.testing.assert_frame_equal(total(lake), before)
+
+
+def test_plants_that_issue_at_other_times_are_summed_where_all_reach(lake):
+    add_site(lake, "a"), add_site(lake, "b")
+    issue_hours(lake, "a", NOON - 6 * HOUR, hours=42)
+    issue_hours(lake, "b", NOON - 21 * HOUR, hours=33)
+    rows = total(lake)
+    assert (rows.valid_at.min(), rows.valid_until.max()) == (NOON - 6 * HOUR, NOON + 12 * HOUR)
+    assert set(zip(rows.issued_at, rows.oldest_issued_at, rows["mean"], strict=True)) == {
+        (NOON - 6 * HOUR, NOON - 21 * HOUR, 200)
+    }
+
+
+def test_hours_on_a_half_hour_clock_are_shared_out(lake):
+    add_site(lake, "a"), add_site(lake, "b", zone="Asia/Kolkata")
+    issue_hours(lake, "a", hours=4)
+    issue_hours(lake, "b", NOON + HOUR / 2, hours=3, mean=[100.0, 200.0, 400.0])
+    assert total(lake).set_index("valid_at")["mean"].to_dict() == {NOON + HOUR: 250, NOON + 2 * HOUR: 400}
+
+
+def test_an_outlook_matches_calendar_days_and_waits_for_the_last_zone(lake):
+    add_site(lake, "a", zone="Asia/Seoul"), add_site(lake, "b", zone="America/Lima")
+    issue_week(lake, "a", "2024-06-10", 100.0)
+    issue_week(lake, "a", "2024-06-11", 500.0)
+    issue_week(lake, "b", "2024-06-10", 200.0)
+    rows = total(lake, "7d")
+    assert rows["mean"].tolist() == [300] * 7 + [2100]
+    assert rows.total.tolist() == [False] * 7 + [True]
+    assert (rows.valid_at[0], rows.valid_until[0]) == (
+        pd.Timestamp("2024-06-09T15:00Z"),
+        pd.Timestamp("2024-06-11T05:00Z"),
+    )
+
+
+def test_export_names_the_members_that_the_total_leaves_out(lake):
+    two_plants(lake)
+    for name in ("new", "overdue", "mistyped"):
+        add_site(lake, name, zone="Nowhere" if name == "mistyped" else "UTC")
+    issue_hours(lake, "overdue", NOON - 30 * HOUR)
+    result = CliRunner().invoke(app, ["export", "north"])
+    rows = pd.read_csv(io.StringIO(result.stdout))
+    assert set(zip(rows.plants, rows.missing, rows["mean"], rows.unit, strict=True)) == {
+        (2, "mistyped new overdue", 200, "kW")
+    }
+    assert "leaves out mistyped, new, overdue" in result.stderr
+    with pytest.raises(SiteError, match="north"):
+        portfolios.named(lake, "nort")
+
+
+@pytest.mark.servers
+def test_a_run_sums_its_sites_portfolios_once(lake):
+    for name in ("a", "b"):
+        add_plant(lake, name, first="2023-02-09", more="portfolios: [a]")
+    plan = Plan(report=False)
+    assert [outcome.problems for outcome in run_sites(lake, ["a", "b"], plan)] == [[], []]
+    stored = pd.concat(lake.read(Part(portfolios.TABLE, "a", horizon)) for horizon in HORIZONS)
+    own = issued(lake, "a").query("target in ('ac_power', 'energy')")
+    np.testing.assert_allclose(stored["mean"], 2 * own["mean"])
+    assert (np.diff(stored.filter(regex=r"^q\d")) >= 0).all()
+
+    before = lake_files(lake)
+    list(run_sites(lake, ["a"], plan))
+    assert {path for path, written in lake_files(lake).items() if written != before[path]} <= {"reports/index.html"}
