@@ -53,7 +53,7 @@ class Exclusion(Settings):
 
 
 class Site(Settings):
-    name: str
+    name: str = Field(repr=False)  # no part of a fingerprint: a renamed site keeps what was built
     latitude: float = Field(ge=-90, le=90)
     longitude: float = Field(ge=-180, le=180)
     timezone: TimeZone

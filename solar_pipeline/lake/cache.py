@@ -16,10 +16,20 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
+def cache_folder(lake: str, site: str) -> Path:
+    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "solar-pipeline"
+    return root / f"{site}-{_short(lake)}"
+
+
+def _short(key: object) -> str:
+    return hashlib.sha256(repr(key).encode()).hexdigest()[:20]
+
+
 def cached(slot: tuple[Any, ...], inputs: str, build: Callable[[], T]) -> T:
-    """What `build` gives. Each `slot` keeps only its latest result, so the cache does not grow night by night."""
-    folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "solar-pipeline"
-    name = hashlib.sha256(repr(slot).encode()).hexdigest()[:20]
+    """What `build` gives. A `slot` starts with the lake's location and the site's name, and keeps only its latest
+    result, so the cache does not grow night by night.
+    """
+    folder, name = cache_folder(*slot[:2]), _short(slot[2:])
     with suppress(Exception):  # whatever keeps an entry from loading, such as upgraded libraries, is cured by a rebuild
         kept_inputs, _, content = (folder / name).read_bytes().partition(b"\n")
         if kept_inputs.decode() == inputs:
