@@ -15,7 +15,7 @@ REACH = 3  # hours looked at on either side
 
 
 def traces(weather: Grids, clear: np.ndarray) -> Grids:
-    """For each hour, how each variable moved around it and how it stands against its day. `clear` is the sun's curve."""
+    """For each hour, how each variable moved around it and stands against its day. `clear` is the sun's curve."""
     share = np.cumsum(clear, axis=1) / clear.sum(axis=1, keepdims=True).clip(1e-9)
     columns = _combined(weather)
     for name in filter(weather.__contains__, ("ghi", "poa_global")):

@@ -10,9 +10,9 @@ from solar_pipeline.features.same_day import CURVE_HOURS, curves_in
 from solar_pipeline.features.traces import traces
 from solar_pipeline.models.base import features_of
 
-TREES = {"num_leaves": 20, "learning_rate": 0.1, "feature_fraction": 0.3, "extra_trees": True, "max_bin": 63}
-ROUNDS = 200
-CENTRES, SHARPNESS, PENALTY = 400, 0.4, 0.5  # of the kernel
+TREES = {"num_leaves": 31, "learning_rate": 0.06, "feature_fraction": 0.3, "extra_trees": True, "max_bin": 63}
+ROUNDS = 300
+CENTRES, SHARPNESS, PENALTY = 400, 0.4, 1.0  # of the kernel
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The estimate's default model: boosted trees and a kernel ridge regression on the weather's traces, averaged."""
+"""The estimate's default model: boosted trees and a kernel ridge regression on the weather's traces."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -9,7 +9,7 @@ import pandas as pd
 from solar_pipeline.models.additive import Hours, Kernel, Trees
 from solar_pipeline.models.base import features_of, mean_of
 from solar_pipeline.models.calibration import Record, calibrate
-from solar_pipeline.models.climate import Climate
+from solar_pipeline.models.climate import Climate, is_daily
 from solar_pipeline.models.drift import followed
 from solar_pipeline.models.point import PointForecaster, ratio_of
 from solar_pipeline.sun import DAY
@@ -79,4 +79,5 @@ class SameDayBlend(PointForecaster):
 
     def _predict_ratio(self, model: Members, X: pd.DataFrame) -> np.ndarray:
         hours = Hours.of(X)
-        return model.mean + (model.trees.predict(hours) + model.kernel.predict(hours)) / 2
+        share = 0.5 if is_daily(X) else 0.25  # the smooth member is worth more where outcomes are few
+        return model.mean + (1 - share) * model.trees.predict(hours) + share * model.kernel.predict(hours)
