@@ -110,3 +110,6 @@ class Source(Settings):
         """Whether `files` names this file, or matches its path in the landing folder, in any letter case."""
         path, *patterns = (normalize("NFC", text).lower() for text in (name, *self.files))
         return any(path == pattern or fnmatchcase(path, pattern) for pattern in patterns)
+
+
+ANY_FILE = Source(files=("*",))

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from solar_pipeline.errors import ReadError
@@ -57,6 +58,8 @@ def read_delimited(content: bytes) -> Table:
     top = start - 1
     while top and _is_annotation(rows[top]) and len(rows[top - 1].filled) >= max(2, len(rows[top].filled) / 2):
         top -= 1
+    if len(rows[top].filled) < max(len(row.filled) for row in rows[start : start + 5]) / 2:
+        raise ReadError("No line above its readings names their columns. Add a header.")
     width = Counter(len(row.cells) for row in rows[start:]).most_common(1)[0][0]
     headers = _distinct(rows[top].cells)
     cells = _cells(content, delimiter, rows[start - 1].end, width, headers)
@@ -109,7 +112,7 @@ def _distinct(headers: list[str]) -> list[str]:
     seen: Counter[str] = Counter()
     names = []
     for position, header in enumerate(headers, 1):
-        name = " ".join(header.split()) or f"column {position}"
+        name = " ".join(header.replace("（", "(").replace("）", ")").split()) or f"column {position}"
         seen[name] += 1
         names.append(name if seen[name] == 1 else f"{name} #{seen[name]}")
     return names
@@ -134,7 +137,7 @@ def _cells(content: bytes, delimiter: str, skip: int, width: int, headers: list[
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=1 << 23),
             pyarrow.csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False, invalid_row_handler=set_aside),
             pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True, null_values=[""]
+                column_types=dict.fromkeys(names, pa.string()), strings_can_be_null=True, null_values=["", " "]
             ),
         )
     except pa.ArrowInvalid as error:
@@ -142,7 +145,7 @@ def _cells(content: bytes, delimiter: str, skip: int, width: int, headers: list[
     rows = np.delete(np.arange(len(usual) + len(odd)), list(odd))
     surplus = [row for row, cells in odd.items() if any(map(NUMBER.fullmatch, cells[len(headers) :]))]
     for column in usual.columns[len(headers) :]:
-        surplus += list(rows[np.flatnonzero(column.is_valid())[:1]])
+        surplus += list(rows[np.flatnonzero(pc.match_substring_regex(column, r"\S").fill_null(False))[:1]])
     if surplus:
         raise ReadError(f"Line {min(surplus) + skip + 1} has more cells than the header. Is a number split at a comma?")
     columns = (usual.columns + [pa.nulls(len(usual), pa.string())] * len(headers))[: len(headers)]

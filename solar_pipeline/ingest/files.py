@@ -23,7 +23,8 @@ from solar_pipeline.ingest.table import Table, check_width
 MAX_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 300_000_000  # unpacked
 MAX_CELLS = 200_000_000
-ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp949", "cp932", "gb18030"]
+# The strict Korean and Chinese sets: their supersets would take a Western "°F" for one of their own letters.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "euc_kr", "gb2312"]
 EXCEL_DAY_ZERO = datetime(1899, 12, 31)
 
 

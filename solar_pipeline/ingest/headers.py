@@ -58,7 +58,7 @@ ISSUED = re.compile(r"issue|\binit|reference time|\brun (time|date)|base (time|d
 PARTS = ["year|yr|yyyy|jahr|ano|annee|년", "month|mo|mon|monat|mes|mois|월", "day|dy|dd|tag|dia|jour|일"]
 PARTS += ["hour|hr|hh|stunde|hora|heure|시", "minute|min|minuto|분", "second|sec"]
 TIME_WORDS = (
-    r"time|date|\bts\b|epoch|unix|\butc\b|zeit|datum|hora|heure|\bdata\b|fecha|hour|period|stamp|시간|시각|时间"
+    r"time|date|\bts\b|epoch|unix|\butc\b|zeit|datum|\bhora\b|heure|\bdata\b|fecha|hour|period|stamp|시간|시각|时间"
 )
 
 
@@ -101,9 +101,10 @@ def named_quantities(table: Table) -> dict[str, list[Column]]:
 def time_columns(table: Table, other_than: tuple[str, ...] = ()) -> tuple[str, ...]:
     """The first column of dates and that of clock times, or the columns named after a date's parts."""
     headers = [header for header in table.headers if header not in other_than]
-    parts = [next((h for h in headers if re.fullmatch(names, words(h))), "") for names in PARTS]
+    parts = [next((h for h in headers if re.fullmatch(names, words(h)) and "%" not in h), "") for names in PARTS]
     dates = [h for h in headers if holds_dates(table, h)]
     clocks = [h for h in headers if h not in dates and _holds_clock(table, h)]
+    clocks.sort(key=lambda header: table.first(header).replace(".", "").isdigit())
     clock = [part for part in parts[3:] if part] if parts[3] and (parts[4] or not clocks) else clocks[:1]
     if dates:
         date = next((h for h in dates if _has_clock(table, h)), None)
@@ -145,7 +146,10 @@ def _holds_clock(table: Table, header: str) -> bool:
 def stated_zone(table: Table, names: tuple[str, ...]) -> str | None:
     """A zone in the time columns' headers, as in `Date Time, GMT-05:00`, or on a `Time zone` line above them."""
     text = " ".join(cell for name in names for cell in (name, *table.below.get(name, [])))
-    for found in re.findall(r"(?:UTC|GMT) ?[-+][\d:]+|[-+]\d\d:?\d\d|[a-z]+", text, re.IGNORECASE):
+    text = re.sub(r"(?i)(UTC|GMT) ?([-+−–]) ?", lambda found: found[1] + ("+" if found[2] == "+" else "-"), text)
+    if unsigned := re.search(r"(?i)(UTC|GMT)[ _]?\d+", text):
+        return unsigned[0]
+    for found in re.findall(r"(?:UTC|GMT)[-+][\d:]+|[-+]\d\d:?\d\d|[a-z]+", text, re.IGNORECASE):
         if len(found) > 1 and (offset := zone_offset(found)) is not None and found.lower() not in ("cet", "mez"):
             return offset_name(offset)
     return table.stated("time ?zone|zeitzone")

@@ -57,7 +57,8 @@ class Numbers:
             return None
 
     def _spelt(self, name: str, written: pa.Array, unit: str | None) -> pa.Array:
-        texts = pc.replace_substring(pc.replace_substring_regex(written, r"[\s\x{a0}\x{202f}'’]", ""), "−", "-")
+        texts = pc.replace_substring_regex(pc.utf8_normalize(written, "NFKC"), r"[\s'’]", "")
+        texts = pc.replace_substring_regex(texts, r"^(?:−([\d.,].*)|\(([\d.,]+)\)|([\d.,]+)-)$", r"-\1\2\3")
         suffixes = pc.unique(pc.replace_substring_regex(texts, r"^[-+\d.,]*", "")).to_pylist()
         for suffix in (each for each in suffixes if unit and unit_name(each) == unit):
             texts = pc.replace_substring_regex(texts, f"{re.escape(suffix)}$", "")

@@ -8,20 +8,16 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from solar_pipeline.errors import Unsettled
+from solar_pipeline.errors import ReadError, Unsettled
 from solar_pipeline.ingest import clock, counters, headers, timeline
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.formats import recognise
 from solar_pipeline.ingest.layout import Layout
-from solar_pipeline.ingest.numbers import Numbers
-from solar_pipeline.ingest.repeats import each_time_once
-from solar_pipeline.ingest.stamps import DAY, Stamps, read_stamps
+from solar_pipeline.ingest.rows import row_times
+from solar_pipeline.ingest.stamps import DAY, read_stamps
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.ingest.values import Chosen, choose, in_lake_units
-from solar_pipeline.sources import Column, Forecast, Source, Time
-from solar_pipeline.units import UNITS
-
-ANY_FILE = Source(files=("*",))
+from solar_pipeline.ingest.values import choose, in_lake_units, is_amount
+from solar_pipeline.sources import ANY_FILE, Column, Forecast, Source, Time
 
 
 @dataclass(frozen=True)
@@ -45,17 +41,20 @@ def read(
     """Read `file` for a site in `timezone`, or raise a `ReadError` that says why not."""
     format_name, layout = recognise(file)
     table = layout.table.where(source.where).hours_as_rows()
+    if not len(table):
+        raise ReadError("It has no rows.")
     forecast = source.forecast or layout.forecast or _forecast_in_headers(file, table, source)
     time = _time(table, layout, source, forecast)
     hints = " ".join([file.name, *time.column, *table.below.get(time.column[0], []), "/".join(layout.time.order or "")])
     stamps = read_stamps(table, time.column, source.time.order, hints)
+    table, stamps = timeline.without_notes(table, stamps, time.column[0])
     notes: list[str] = []
     chosen = choose(table, layout, source, notes)
     time = time.model_copy(
         update={"order": stamps.order, "marks": time.marks or ("end" if stamps.has_hour_24 else None)}
     )
-    spans, rows = _spans(table, stamps, chosen, forecast, timeline.Clocks(time, timezone), notes)
-    daily = bool(spans["daily"].iloc[0])
+    spans, rows = row_times(table, stamps, chosen, timeline.Clocks(time, forecast, timezone), notes)
+    daily = "length" in spans
     columns = {name: _with_counter(name, twins[0][0], twins[0][1][rows], spans) for name, twins in chosen.items()}
     time = _with_marks(time, columns, daily, notes)
     frame = _intervals(spans, time)
@@ -101,55 +100,8 @@ def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | Non
         raise Unsettled(f"Its zone {stated['zone']!r} is unknown.", "time.zone", "such as Europe/Berlin") from None
 
 
-def _spans(
-    table: Table, stamps: Stamps, chosen: Chosen, forecast: Forecast | None, clocks: timeline.Clocks, notes: list[str]
-) -> tuple[pd.DataFrame, np.ndarray]:
-    """The table's rows in order of issue and time, each once, with their stamp in UTC and on the file's clock."""
-    values = [numbers for twins in chosen.values() for _, numbers in twins]
-    valued = np.logical_or.reduce([np.isfinite(numbers) for numbers in values])
-    rows = timeline.stamped_rows(table, stamps, clocks.time.column, valued)
-    if not any(_is_amount(twins[0][0]) for twins in chosen.values()):
-        rows = rows[~timeline.between_readings(stamps.clock[rows], valued[rows])]
-    leads = Numbers(table, ANY_FILE)(forecast.lead_column) * clock.HOUR if forecast and forecast.lead_column else None
-    from_issue = forecast is not None and leads is not None and bool(forecast.issued_column)
-    daily = not from_issue and timeline.is_daily(stamps.clock[rows], stamps, clocks.time)
-    utc, lengths = timeline.site_days(stamps, rows, clocks) if daily else (timeline.in_utc(stamps, rows, clocks), None)
-    if (skipped := np.isnan(utc)).any():
-        if wrong := [row for row in rows[skipped] if any(abs(numbers[row]) > 0 for numbers in values)]:
-            zone = clocks.time.zone or clocks.site_zone or ""
-            raise timeline.skipped_hour(stamps.clock[wrong[0]], table.lines[wrong[0]], zone)
-        notes.append(
-            "Empty rows in the hour that daylight saving skips were left out; does the clock really follow it?"
-        )
-        rows, utc = rows[~skipped], utc[~skipped]
-    issued = np.zeros(len(rows))
-    if forecast and forecast.issued_column:
-        issue_stamps = read_stamps(table, forecast.issued_column, stamps.order, "")
-        timeline.stamped_rows(table, issue_stamps, forecast.issued_column, valued & np.isfinite(stamps.clock))
-        zone = clocks.time.zone or clocks.site_zone
-        stated = issue_stamps.clock[rows] - issue_stamps.offset[rows]
-        if np.isnan(stated).any() and zone is None:
-            timeline.in_utc(issue_stamps, rows, clocks)
-        issued = np.where(
-            np.isnan(stated), clock.first_moment(np.nan_to_num(issue_stamps.clock[rows]), zone or "UTC"), stated
-        )
-    if leads is not None:
-        utc, issued = (issued + leads[rows], issued) if from_issue else (utc, utc - leads[rows])
-        if np.isnan(leads[rows]).any():
-            raise Unsettled(
-                f"Line {table.lines[rows[np.isnan(leads[rows])][0]]} has no lead.", "forecast", "lead_column"
-            )
-    kept = each_time_once(table, rows, (issued, utc), values, notes)
-    spans = {"issued": issued[kept], "utc": utc[kept], "clock": stamps.clock[rows[kept]], "daily": daily}
-    return pd.DataFrame(spans | ({"length": lengths[kept]} if lengths is not None else {})), rows[kept]
-
-
-def _is_amount(column: Column) -> bool:
-    return column.unit is not None and UNITS[column.unit].hours == 1
-
-
 def _with_counter(name: str, column: Column, values: np.ndarray, spans: pd.DataFrame) -> Column:
-    if column.counter or not _is_amount(column):
+    if column.counter or not is_amount(column):
         return column
     kind = counters.kind_of_counter(values, (spans["clock"].to_numpy() - 1) // DAY)
     is_named = re.search(
@@ -163,7 +115,7 @@ def _with_counter(name: str, column: Column, values: np.ndarray, spans: pd.DataF
 
 def _with_marks(time: Time, columns: dict[str, Column], daily: bool, notes: list[str]) -> Time:
     counted = any(column.counter in ("daily", "lifetime") for column in columns.values())
-    if time.marks == "instant" and not daily and (counted or any(map(_is_amount, columns.values()))):
+    if time.marks == "instant" and not daily and (counted or any(map(is_amount, columns.values()))):
         if not counted:
             raise Unsettled("Energy belongs to an interval, not to an instant.", "time.marks", "start or end")
         return time.model_copy(update={"marks": "end"})

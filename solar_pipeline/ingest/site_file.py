@@ -4,7 +4,7 @@ import glob
 import io
 import json
 import re
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -56,14 +56,18 @@ def grouped(described: dict[str, tuple[str, dict[str, Any]]], others: list[str])
 
 def pattern(names: list[str], every: list[str]) -> str | list[str]:
     """A pattern that next month's file will match too, if there is one that matches only `names` among `every`."""
-    start = re.split(r"\d", commonprefix(names))[0]
-    end = re.split(r"\d", commonprefix([name[len(start) :][::-1] for name in names]))[0][::-1]
+    start = re.split(r"\d", _common_start(names))[0]
+    end = re.split(r"\d", _common_start([name[len(start) :][::-1] for name in names]))[0][::-1]
     numbered = "[0-9]" if not start and all(name[0].isdigit() for name in names) else ""
     guess = f"{glob.escape(start)}{numbered}*{glob.escape(end)}"
     matched = set(filter(Source(files=(guess,)).matches, every))
     if (start or numbered) and start != names[0] and matched == set(names):
         return guess
     return _unlisted([glob.escape(name) for name in names])
+
+
+def _common_start(texts: list[str]) -> str:
+    return "".join(same[0] for same in takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False)))
 
 
 def edited(text: str, settings: dict[str, Any], sources: list[tuple[str, dict[str, Any]]]) -> str:

@@ -1,8 +1,9 @@
 """A table's time columns as what the file's clock read."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,9 @@ class Stamps:
     has_clock: bool = True
     has_hour_24: bool = False
 
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, clock=self.clock[rows], offset=self.offset[rows])
+
 
 def read_stamps(table: Table, names: tuple[str, ...], order: Order | None, hints: str) -> Stamps:
     """`names` hold a whole stamp; or a date, year and day of year, or year, month and day, and then the clock."""
@@ -39,7 +43,7 @@ def read_stamps(table: Table, names: tuple[str, ...], order: Order | None, hints
         if DAY_OF_YEAR.fullmatch(names[1]):
             stamps = _combined(_joined([texts[0]], "", "-01-01"), texts[2:], "ymd", hints)
             days = pd.to_numeric(texts[1].to_pandas(), errors="coerce").to_numpy()
-            return Stamps(stamps.clock + (days - 1) * DAY, stamps.offset, None, stamps.has_clock, stamps.has_hour_24)
+            return replace(stamps, clock=stamps.clock + (days - 1) * DAY)
         return _combined(_joined(texts[:3], "-"), texts[3:], "ymd", hints)
     if len(names) == 1 and (counted := _counted(texts[0], table.first(names[0]))):
         return counted

@@ -24,7 +24,7 @@ def check_width(columns: int) -> None:
 
 def folded(text: str) -> str:
     """`text` without the differences of case, spacing and Unicode form that re-saving brings."""
-    return "".join(normalize("NFKC", text).casefold().split())
+    return "".join(normalize("NFKC", text).casefold().replace("_", " ").split())
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from solar_pipeline.errors import ReadError, Unsettled
 from solar_pipeline.ingest import clock
 from solar_pipeline.ingest.delimited import second_header
 from solar_pipeline.ingest.headers import offset_name
-from solar_pipeline.ingest.stamps import DAY, Stamps
+from solar_pipeline.ingest.stamps import DAY, Stamps, read_stamps
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.sources import Forecast, Time
 
@@ -21,23 +22,40 @@ class Clocks:
     """The file's way of telling time, and the zone of the site's own days."""
 
     time: Time
+    forecast: Forecast | None
     site_zone: str | None
+
+    @property
+    def zone(self) -> str:
+        """The source's or the format's zone, else the site's."""
+        if zone := self.time.zone or self.site_zone:
+            return zone
+        raise Unsettled("Its times have no zone.", "time.zone", "a name such as Europe/Berlin, or UTC-05:00")
+
+
+def without_notes(table: Table, stamps: Stamps, name: str) -> tuple[Table, Stamps]:
+    """Leave out repeated headers, totals and footnotes: rows with words in place of a stamp, or after the last one."""
+    others = np.flatnonzero(np.isnan(stamps.clock))
+    if len(others) in (0, len(table)):
+        return table, stamps
+    texts = table.take(others).text(name).fill_null("")
+    worded = pc.match_substring_regex(texts, r"^\D+$").to_numpy() | pc.equal(texts, name).to_numpy()
+    if (row := second_header(table, others[worded][:1000], name)) is not None:
+        raise ReadError(f"Line {table.lines[row]} starts a second table with other columns. Give it its own file.")
+    is_footer = (others > np.flatnonzero(~np.isnan(stamps.clock))[-1]) & ~pc.match_substring_regex(
+        texts, r"^\d"
+    ).to_numpy()
+    kept = np.delete(np.arange(len(table)), others[worded | is_footer])
+    return table.take(kept), stamps.take(kept)
 
 
 def stamped_rows(table: Table, stamps: Stamps, names: tuple[str, ...], valued: np.ndarray) -> np.ndarray:
-    """The rows with a stamp, oldest first. Others may be notes or totals, but not readings."""
-    known = ~np.isnan(stamps.clock)
-    rows = np.flatnonzero(known)
-    others = np.flatnonzero(~known)
-    if len(others):
-        worded = others[table.column(names[0]).take(others).is_valid().to_numpy()]
-        if (row := second_header(table, worded[:1000], table.header(names[0]))) is not None:
-            raise ReadError(f"Line {table.lines[row]} starts a second table with other columns. Give it its own file.")
-    for row in others[valued[others]]:
+    """The rows with a stamp, oldest first. Any other must have no values."""
+    rows = np.flatnonzero(~np.isnan(stamps.clock))
+    for row in np.flatnonzero(np.isnan(stamps.clock) & valued)[:1]:
         text = " ".join(str(table.column(name)[row].as_py() or "") for name in names).strip()
-        if not len(rows) or text[:1].isdigit() or (row < rows[-1] and (not text or any(map(str.isdigit, text)))):
-            order = f" in the order {stamps.order}" if stamps.order else ""
-            raise ReadError(f"Line {table.lines[row]}: {text[:40]!r} is not a date and time{order}. Correct it.")
+        order = f" in the order {stamps.order}" if stamps.order else ""
+        raise ReadError(f"Line {table.lines[row]}: {text[:40]!r} is not a date and time{order}. Correct it.")
     if not len(rows):
         raise ReadError(f"{names[0]!r} holds no dates.")
     _refuse_typical_year(stamps.clock[rows])
@@ -66,13 +84,10 @@ def is_daily(seconds: np.ndarray, stamps: Stamps, time: Time) -> bool:
 
 
 def in_utc(stamps: Stamps, rows: np.ndarray, clocks: Clocks) -> np.ndarray:
-    """An offset in the stamp comes first, then the source's or the format's zone, then the site's."""
+    """An offset in the stamp comes before any zone. NaN in an hour that the zone skipped."""
     utc = stamps.clock[rows] - stamps.offset[rows]
     if (bare := np.isnan(utc)).any():
-        zone = clocks.time.zone or clocks.site_zone
-        if zone is None:
-            raise Unsettled("Its times have no zone.", "time.zone", "a name such as Europe/Berlin, or UTC-05:00")
-        utc[bare] = clock.to_utc(stamps.clock[rows][bare], zone, clocks.time.marks == "end")
+        utc[bare] = clock.to_utc(stamps.clock[rows][bare], clocks.zone, clocks.time.marks == "end")
     return utc
 
 
@@ -105,6 +120,16 @@ def row_lengths(utc: np.ndarray, series: np.ndarray, time: Time) -> np.ndarray:
     if np.isnan(gaps).all():
         raise Unsettled("One row does not show how long it lasts.", "time.step_minutes", "60 for an hour")
     return clock.durations(gaps, time.marks == "end")
+
+
+def issued_by_column(table: Table, names: tuple[str, ...], clocks: Clocks) -> np.ndarray:
+    """Issue times, written on the same clock as the times that they are for."""
+    stamps = read_stamps(table, names, clocks.time.order, "")
+    stamped_rows(table, stamps, names, np.ones(len(table), bool))
+    issued = stamps.clock - stamps.offset
+    if (bare := np.isnan(issued)).any():
+        issued[bare] = clock.first_moment(stamps.clock[bare], clocks.zone)
+    return issued
 
 
 def issued_by_rule(starts: np.ndarray, rule: Forecast, zone: str) -> np.ndarray:

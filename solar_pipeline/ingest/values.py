@@ -89,6 +89,11 @@ def _combined(name: str, column: Column, numbers: Numbers) -> np.ndarray:
     return parts[0] if len(parts) == 1 else np.sum(parts, axis=0)
 
 
+def is_amount(column: Column) -> bool:
+    """Whether it is energy, which belongs to an interval and may be counted up."""
+    return column.unit is not None and UNITS[column.unit].hours == 1
+
+
 def in_lake_units(
     name: str, column: Column, values: np.ndarray, hours: np.ndarray, capacity_kw: float | None
 ) -> np.ndarray:

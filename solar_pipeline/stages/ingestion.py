@@ -9,11 +9,11 @@ import pandas as pd
 
 from solar_pipeline.errors import ReadError
 from solar_pipeline.ingest.files import File, check_size, is_data
-from solar_pipeline.ingest.reader import ANY_FILE, read
+from solar_pipeline.ingest.reader import read
 from solar_pipeline.ingest.repeats import merge_forecasts, merge_observations
 from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
 from solar_pipeline.sites import Site
-from solar_pipeline.sources import Source
+from solar_pipeline.sources import ANY_FILE, Source
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from solar_pipeline.errors import PipelineError, ReadError, SiteError, Unsettled
 from solar_pipeline.ingest import site_file
 from solar_pipeline.ingest.files import is_data, open_path
 from solar_pipeline.ingest.formats import ANY_TABLE, recognise
-from solar_pipeline.ingest.reader import ANY_FILE, read
+from solar_pipeline.ingest.reader import read
 from solar_pipeline.lake import Lake
 from solar_pipeline.sites import Site, checked_name, parse_site
-from solar_pipeline.sources import Source
+from solar_pipeline.sources import ANY_FILE, Source
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ def hoboware(file: File) -> Layout | None:
 
 
 def hobolink(file: File) -> Layout | None:
-    return _layout(file) if re.search(r"\([\w -]+ \d+:\d+-\w+\)", " ".join(file.table.headers)) else None
+    return _layout(file) if re.search(r"\([^()]+ \d{5,}:\d{5,}", " ".join(file.table.headers)) else None
 
 
 def _layout(file: File) -> Layout:

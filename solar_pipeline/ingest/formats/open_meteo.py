@@ -5,6 +5,7 @@ import re
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.headers import offset_name, stated_unit
 from solar_pipeline.ingest.layout import Layout, column, place
+from solar_pipeline.ingest.table import folded
 from solar_pipeline.sources import Column, Time
 
 VARIABLES = {
@@ -27,7 +28,7 @@ VARIABLES = {
     "precipitation_sum": "precipitation",
     "cloud_cover": "cloud_cover",
 }
-_UNSPACED = {name.replace("_", ""): quantity for name, quantity in VARIABLES.items()}  # older exports: `windspeed_10m`
+_UNSPACED = {folded(name): quantity for name, quantity in VARIABLES.items()}  # older exports: `windspeed_10m`
 
 
 def export(file: File) -> Layout | None:
@@ -40,7 +41,7 @@ def export(file: File) -> Layout | None:
     stated = table.stated_under("utc_offset_seconds")
     columns: dict[str, list[Column]] = {}
     for header in table.headers:
-        if quantity := _UNSPACED.get(header.split("(")[0].strip().lower().replace("_", "")):
+        if quantity := _UNSPACED.get(folded(header.split("(")[0])):
             columns[quantity] = [column(header, stated_unit(table, header, quantity), counter="none")]
     offset = stated.get("utc_offset_seconds", "")
     time = Time(zone=offset_name(int(offset)) if re.fullmatch(r"-?\d{1,5}", offset) else None, marks="end")

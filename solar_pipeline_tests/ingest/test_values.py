@@ -1,0 +1,94 @@
+import numpy as np
+import pytest
+
+from solar_pipeline.errors import SiteError
+from solar_pipeline.sites import parse_site
+from solar_pipeline_tests.ingest.reading import reading, rows, series, utc
+
+NAN = np.nan
+
+
+@pytest.mark.parametrize(
+    ("header", "written", "name", "value"),
+    [
+        ("Solar Radiation (W/m^2)", 500, "ghi", 500),
+        ("Globalstrahlung [J/cm²]", 180, "ghi", 1000),
+        ("Irradiance in plane (kW m-2)", 0.5, "poa_global", 500),
+        ("Energy Produced (Wh)", 500, "ac_power", 1),
+        ("Dew point °F", 212, "temp_dew", 100),
+        ("Wind speed (km/h)", 36, "wind_speed", 10),
+        ("Gust (mph)", 100, "wind_gust", 44.704),
+        ("Barometer (inHg)", 29.9213, "pressure", 101_325),
+        ("Rain rate (in/hr)", 1, "precipitation", 12.7),
+        ("Temp (°F)", -888.88, "temp_air", -888.88),
+    ],
+)
+def test_a_header_with_its_unit_needs_no_description(header, written, name, value):
+    assert rows(series(header, [written] * 2, step="30min"))[name][0] == pytest.approx(value, rel=1e-5)
+
+
+def test_look_alikes_are_left_unread():
+    others = ["Module temp (°C)", "Clear-sky GHI (W/m2)", "Energy Consumed (Wh)", "Sea level pressure (hPa)"]
+    assert reading(series(",".join([*others, "PV power (W)"]), ["1,2,3,4,5"] * 2)).unread == others
+
+
+def test_described_columns_are_added_scaled_and_shared_out():
+    columns = {
+        "ac_power": {"from": ["a", "b"], "unit": "fraction"},
+        "wind_speed": {"from": ["u", "v"], "unit": "m/s"},
+        "wind_direction": {"from": ["u", "v"], "unit": "deg"},
+    }
+    text = series("a,b,u,v", ["0.1,0.3,4,0"] * 2)
+    found = rows(text, capacity_kw=50, columns=columns, extra={"twice": {"from": "u", "scale": 2}})
+    assert list(found.loc[0, [*columns, "twice"]]) == pytest.approx([20, 4, 270, 8])
+
+
+@pytest.mark.parametrize(
+    ("counter", "totals", "power"),
+    [
+        ("lifetime", [500, 502, 505, 505], [NAN, 2, 3, 0]),
+        ("lifetime", [500, 502, 0, 506, 507], [NAN, 2, 2, 2, 1]),
+        ("lifetime", [500, 502, 7, 506, 507], [NAN, 2, 2, 2, 1]),
+        ("lifetime", [500, 502, 501.9, 504], [NAN, 2, 0, 2]),
+        ("lifetime", [500, 502, 1, 4], [NAN, 2, NAN, 3]),
+        ("daily", [1, 3, 0, 7, 8], [1, 2, 2, 2, 1]),
+    ],
+)
+def test_counters(counter, totals, power):
+    found = rows(
+        series("E", totals, step="30min"), columns={"ac_power": {"from": "E", "unit": "kWh", "counter": counter}}
+    )
+    assert found["time"][0] == utc("2024-06-01 09:30")[0]
+    assert list(found["ac_power"] / 2) == pytest.approx(power, nan_ok=True)
+
+
+@pytest.mark.parametrize("kind", ["none", "daily", "held overnight", "lifetime"])
+def test_a_counter_is_told_from_amounts(kind):
+    days = np.tile(np.r_[np.zeros(6), 1:7, 6:0:-1, np.zeros(6)], (3, 1)) * [[1], [2], [1.5]]
+    written = {"none": days, "lifetime": 9000 + days.cumsum()}.get(kind, days.cumsum(axis=1))
+    if kind == "held overnight":
+        written[1:, :5] = written[:-1, -1:]
+    found = rows(series("Yield (kWh)", written.ravel(), "2024-06-01 01:00"), time={"marks": "end"})
+    assert list(found["ac_power"][1:]) == pytest.approx(days.ravel()[1:])
+
+
+def test_a_daily_accumulation_restarts_even_when_it_does_not_fall():
+    text = series("R", [0, 3600, 7200, 36_000, 72_000], "2024-06-01 22:00")
+    found = rows(text, columns={"ghi": {"from": "R", "unit": "J/m2", "counter": "daily"}})
+    assert list(found["ghi"]) == pytest.approx([0, 1, 1, 10, 10])
+
+
+@pytest.mark.parametrize(
+    ("source", "problem"),
+    [
+        ("columns: {gih: x}", "did you mean 'ghi'"),
+        ("columns: {ghi: {from: x, unit: kW}}", "ghi cannot be in kW"),
+        ("columns: {ac_power: {from: x, unit: mW}}", "unknown unit"),
+        ("time: {zone: Europe/Berln}", "Europe/Berlin"),
+        ("forecast: {days_before: 1}", "give either"),
+        ("extra: [time]", "rename it"),
+    ],
+)
+def test_a_wrong_source_is_explained(source, problem):
+    with pytest.raises(SiteError, match=problem):
+        parse_site("a", f"latitude: 0\nlongitude: 0\ntimezone: UTC\nsources:\n- files: x\n  {source}")
