@@ -11,6 +11,7 @@ from solar_pipeline.features.selection import by_correlation, eliminate
 from solar_pipeline.models import comparators, learners
 from solar_pipeline.models.base import features_of
 from solar_pipeline.models.point import PointForecaster
+from solar_pipeline.models.published_inputs import check_settings
 
 BASE_LEARNERS = {
     "elastic-net": comparators.elastic_net,
@@ -98,6 +99,10 @@ class BaggedBoostedStack(PointForecaster):
         self.keep = keep
         self.components = components
         self.random_state = random_state
+
+    def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
+        check_settings(self, keep=(1, 1000), components=(1, 1000))
+        return super().fit(X, y)
 
     def importances(self) -> pd.Series:
         return self.model_.first.components_.correlations

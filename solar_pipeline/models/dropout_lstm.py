@@ -5,10 +5,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import SiteError
 from solar_pipeline.models.base import latest_rows
 from solar_pipeline.models.point import MAX_RATIO, PointForecaster
-from solar_pipeline.models.published_inputs import WEATHER, sky_column, standardise, standardiser
+from solar_pipeline.models.published_inputs import WEATHER, check_settings, sky_column, standardise, standardiser
 
 PROBABILITIES = (0, 0.1, 0.3, 0.5, 0.7, 1)
 # The least share of a clear day's yield in each class: midway between the paper's class means of 1, 0.9, 0.72, 0.34.
@@ -108,8 +107,7 @@ class DropoutLSTM(PointForecaster):
         self.random_state = random_state
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        if self.dropout is not None and not 0 <= self.dropout <= 1:
-            raise SiteError(f"The dropout of dropout-lstm must be from 0 to 1, not {self.dropout}.")
+        check_settings(self, dropout=(0.0, 1), units=(1, 1024), epochs=(1, 1000))
         late = latest_rows(X)
         self.sky_ = sky_column(X, self.sky)
         self.scores_ = svm_importances(lstm_inputs(X[~late], self.sky_), y[~late], sky_classes(X[~late], y[~late]))

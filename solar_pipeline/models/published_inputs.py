@@ -1,6 +1,7 @@
-"""The few plain inputs that the published methods name, picked from whatever a task's table holds."""
+"""What the published methods are given: their settings, and the few plain inputs that they name."""
 
 import re
+from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
@@ -9,10 +10,20 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from solar_pipeline.errors import SiteError
-from solar_pipeline.models.base import features_of
+from solar_pipeline.models.base import Forecaster, features_of
 from solar_pipeline.settings import suggestion
 
 WEATHER = ["temp_air", "relative_humidity", "wind_speed", "wind_direction"]
+
+
+def check_settings(model: Forecaster, **ranges: tuple[float, float]) -> None:
+    """Each named setting is within its range, and whole if the range is. One that the model can choose may be unset."""
+    defaults = type(model)().get_params()
+    for name, (low, high) in ranges.items():
+        value, whole = getattr(model, name), isinstance(low, int)
+        usable = isinstance(value, Integral if whole else Real) and low <= value <= high
+        if not usable and not (value is None and defaults[name] is None):
+            raise SiteError(f"The setting {name} is {value!r}. Give a {'whole ' * whole}number from {low} to {high}.")
 
 
 def sky_column(X: pd.DataFrame, given: str | None = None) -> str:

@@ -9,7 +9,7 @@ from solar_pipeline.errors import DataError, SiteError
 from solar_pipeline.features.selection import by_correlation, by_estimator, eliminate
 from solar_pipeline.models.base import MIN_DAYS
 from solar_pipeline.models.point import PointForecaster
-from solar_pipeline.models.published_inputs import standardiser
+from solar_pipeline.models.published_inputs import check_settings, standardiser
 from solar_pipeline.settings import suggestion
 
 KEEP = 24  # the paper's forest keeps as many
@@ -77,7 +77,8 @@ class RfeLags(PointForecaster):
         self.random_state = random_state
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        if self.ranker not in GRIDS:
+        check_settings(self, keep=(1, 1000))
+        if str(self.ranker) not in GRIDS:
             raise SiteError(f"rfe-lags has no ranker {self.ranker!r}; {suggestion(str(self.ranker), GRIDS)}")
         return super().fit(X, y)
 

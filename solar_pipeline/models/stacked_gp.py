@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from solar_pipeline.errors import SiteError
 from solar_pipeline.models.base import Forecaster, latest_rows
 from solar_pipeline.models.gaussian_process import GaussianProcess
-from solar_pipeline.models.published_inputs import day_of, standardise, standardiser
+from solar_pipeline.models.published_inputs import check_settings, day_of, standardise, standardiser
 from solar_pipeline.schema import GRID
 
 SHARES = tuple(tenths / 10 for tenths in range(1, 11))
@@ -69,8 +68,7 @@ class StackedGP(Forecaster):
         self.random_state = random_state
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        if self.share is not None and not 0 < self.share <= 1:
-            raise SiteError(f"The share of stacked-gp must be above 0 and at most 1, not {self.share}.")
+        check_settings(self, share=(0.01, 1), restarts=(0, 100))
         self.held_out_ = held_out = latest_rows(X)
         trials = {
             share: Layers(X[~held_out], y[~held_out], share, self.restarts, self.random_state)

@@ -9,7 +9,14 @@ import pandas as pd
 
 from solar_pipeline.errors import DataError
 from solar_pipeline.models.point import MAX_RATIO, PointForecaster
-from solar_pipeline.models.published_inputs import WEATHER, day_of, sky_column, standardise, standardiser
+from solar_pipeline.models.published_inputs import (
+    WEATHER,
+    check_settings,
+    day_of,
+    sky_column,
+    standardise,
+    standardiser,
+)
 
 log = logging.getLogger(__name__)
 
@@ -126,6 +133,7 @@ class TwoStageMLP(PointForecaster):
 
     def fit(self, X: pd.DataFrame, y: pd.Series, irradiance: pd.Series | None = None) -> Self:
         """`irradiance` is what was measured during the rows' hours, on site or at a station, in W/m²."""
+        check_settings(self, patience=(1, 250))
         if "hour" not in X:
             raise DataError("this model predicts hours, not whole days")
         self.irradiance_source_, self._irradiance = irradiance_to_learn(y, irradiance)

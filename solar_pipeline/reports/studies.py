@@ -126,8 +126,8 @@ def _box(ax: Axes, table: pd.DataFrame, spec: Chart, name: Namer) -> None:
 
 def _heatmap(ax: Axes, table: pd.DataFrame, spec: Chart, name: Namer) -> None:
     grid = table.pivot(index=spec.y, columns=spec.x, values=spec.by)
-    if not pd.api.types.is_numeric_dtype(table[spec.x]):
-        grid = grid.reindex(index=table[spec.y].unique(), columns=table[spec.x].unique())
+    columns = grid.columns if pd.api.types.is_numeric_dtype(grid.columns) else table[spec.x].unique()
+    grid = grid.reindex(index=table[spec.y].unique(), columns=columns)
     signed = {"cmap": "PuOr_r", "vmin": -1, "vmax": 1} if spec.by == "correlation" else {}
     image = ax.imshow(grid, aspect="auto", interpolation="none", **signed)  # type: ignore[arg-type]
     every, wordy = 1 + len(grid) // 24, grid.columns.astype(str).str.len().max() > 2

@@ -39,21 +39,24 @@ def run(history: History) -> Findings:
         both = dict(irradiance_to_learn(part.y, given) for given in (part.train.get("irradiance"), None))
         for source, irradiance in both.items():
             log.info("two-stage-mlp study: from %s, irradiance %s", part.basis, source)
-            tested = part.tested(Stages(part.X, part.y, irradiance, TwoStageMLP()).power)
+            unmeasured = part.task == "estimate" and source != "measured"  # then it is no input either
+            X = part.X.drop(columns=["ghi"] * unmeasured, errors="ignore")
+            tested = part.tested(Stages(X, part.y, irradiance, TwoStageMLP()).power)
             window = tested[(tested.hour + 1 - FIRST_HOUR).between(0, 2 * GROUPS - 1)]
-            variant = {"task": part.task, "basis": part.basis, "irradiance": source}
+            variant = {"task": part.task, "basis": part.basis, "stage_one": source}
             errors.append(variant | scores(tested) | {"rmse_16_hours": scores(window.assign(scored=True)).get("rmse")})
             lit = tested[tested.scored].assign(variant=f"{part.task}, {source.split()[0]}")
             hours.append(lit[["variant", "valid_at", "observed", "predicted"]].assign(cloud_tenths=_cloud_group(part)))
 
     table, tested = pd.DataFrame(errors), pd.concat(hours, ignore_index=True)
     note = "An estimate is no forecast. The paper scores the 16 hours that end at 05:00 to 20:00."
-    if "measured" not in set(table.irradiance):
+    if "measured" not in set(table.stage_one):
         note += " This site measures no irradiance, so stage one can learn only that implied by power."
-    groups = tested.assign(scored=True).groupby(["variant", "cloud_tenths"], observed=True)
+    groups = tested.assign(scored=True).groupby(["variant", "cloud_tenths"], sort=False, observed=True)
     by_cloud = pd.DataFrame([{"variant": key[0], "cloud_tenths": key[1], **scores(rows)} for key, rows in groups])
+    by_cloud = by_cloud.sort_values("cloud_tenths", kind="stable")
     exhibits = [
-        Exhibit("errors", "Errors on the test days", table, note, columns=["task", "basis", "irradiance", *SHOWN]),
+        Exhibit("errors", "Errors on the test days", table, note, columns=["task", "basis", "stage_one", *SHOWN]),
         Exhibit("hours", "The test hours", tested, charts=(Chart("scatter", "observed", "predicted", "variant"),)),
         Exhibit("cloud_errors", "Error by cloud", by_cloud, charts=(Chart("bar", "cloud_tenths", "rmse", "variant"),)),
     ]
@@ -80,8 +83,8 @@ def _exploration(history: History, part: Split) -> list[Exhibit]:
     with np.errstate(divide="ignore", invalid="ignore"):  # an input may not vary within a month
         months = inputs.groupby(month).apply(lambda own: own.corrwith(rows.ac_power)).reset_index(names="month")
     months = months.melt("month", var_name="variable", value_name="correlation")
-    note = f"Training hours, from {part.basis}. `calculated` is the insolation above the air."
-    heatmap = Chart("heatmap", "month", "variable", "correlation")
+    note = f"Training hours, from {part.basis}. Calculated is the insolation above the air."
+    heatmap = Chart("heatmap", "variable", "month", "correlation")
     exhibits = [Exhibit("months", "Correlation with power, by month", months, note, (heatmap,))]
     if "cloud_tenths" in rows:
         points = rows[["cloud_tenths", light, "ac_power"]].dropna().sort_values("cloud_tenths")

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
+from solar_pipeline.errors import SiteError
 from solar_pipeline.models.base import CONTEXT
 from solar_pipeline.models.registry import make_model
 from solar_pipeline.studies.split import split
@@ -48,3 +49,18 @@ def test_learns_the_weather_gives_quantiles_and_pickles(name, task, settings, pa
     assert (quantiles[:, -1] > quantiles[:, 0]).all()
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_quantiles(X), quantiles)
     assert np.isfinite(model.predict(X.assign(**{FEATURES[task][0]: np.nan}))).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "settings"),
+    [
+        ("stacked-gp", "estimate", {"share": 50}),
+        ("stacked-gp", "estimate", {"restarts": None}),
+        ("dropout-lstm", "day_ahead", {"dropout": "30%"}),
+        ("two-stage-mlp", "day_ahead", {"patience": 0}),
+        ("bagged-boosted-stack", "day_ahead", {"keep": 2.5}),
+    ],
+)
+def test_a_setting_out_of_range_is_named(name, task, settings, parts):
+    with pytest.raises(SiteError, match=f"The setting {next(iter(settings))} is .* number from"):
+        make_model(name, task, settings).fit(parts[task].X, parts[task].y)

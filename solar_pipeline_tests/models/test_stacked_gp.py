@@ -3,10 +3,9 @@ import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
-from solar_pipeline.errors import SiteError
 from solar_pipeline.models.gaussian_process import GaussianProcess
 from solar_pipeline.models.published_inputs import standardise
-from solar_pipeline.models.stacked_gp import Layers, StackedGP, _sample, gp_inputs
+from solar_pipeline.models.stacked_gp import Layers, _sample, gp_inputs
 from solar_pipeline.studies.split import split
 from solar_pipeline_tests.made_up_sites import station
 
@@ -55,8 +54,3 @@ def test_a_wild_day_is_left_out(days):
     X = days.inputs(days.test)
     clean, spoilt = (Layers(days.X, y, share=1).predict(X)[0] for y in (days.y, days.y.mask(days.y.index == 50, 500)))
     assert spoilt == pytest.approx(clean, abs=0.1)
-
-
-def test_a_share_in_percent_is_refused(days):
-    with pytest.raises(SiteError, match="at most 1, not 50"):
-        StackedGP(share=50).fit(days.X, days.y)

@@ -67,10 +67,8 @@ def test_rfe_lags(quick_rankers):
 
 def test_two_stage_mlp(monkeypatch):
     monkeypatch.setattr(two_stage_mlp, "TwoStageMLP", partial(TwoStageMLP, patience=1))
-    found = tables(
-        "two-stage-mlp", replace(plant(), hourly=plant().hourly[["ac_power", "ghi"]], weather=pd.DataFrame())
-    )
-    assert found["errors"].irradiance.tolist() == ["measured", "implied by power"]
+    found = tables("two-stage-mlp", replace(plant(), weather=pd.DataFrame()))
+    assert found["errors"].stage_one.tolist() == ["measured", "implied by power"]
     assert (found["errors"].rmse_16_hours < found["errors"].rmse).all()
     assert found["months"].query("variable == 'irradiance'").correlation.tolist() == pytest.approx([1])
     assert found["cloud_groups"].n.sum() == len(found["cloud_hours"])
