@@ -27,7 +27,7 @@ def clear_yield(site: Site, sky: pd.DataFrame) -> np.ndarray:
 
 def peak_known(measured: pd.DataFrame, issues: pd.DatetimeIndex) -> np.ndarray:
     """The highest of the hours in `measured` (from `as_first_known`) that counted at each issue time, or 0."""
-    ends = measured.index + HOUR
+    ends = pd.DatetimeIndex(measured.get("available_at", measured.index.to_series() + HOUR).cummax())
     lasting = np.fmax.accumulate(np.r_[0, measured.observed.where(measured.withdrawn_at.isna())])
     peaks = lasting[ends.searchsorted(issues, side="right")]
     passing = (measured.observed > lasting[1:]).to_numpy()

@@ -10,20 +10,29 @@ from solar_pipeline.features.as_known import as_first_known
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR, clear_hours
 
+ROOM = 130 * DAY  # before the first measurement: for the issues that reach it, and for what they look back on
+
 
 @dataclass(frozen=True)
 class SolarDays:
-    """`hours` are the UTC starts of the site's hours. A column of the layout is always the same hour of the sun."""
+    """`hours` are the UTC starts of the site's hours: position `24 * day + n` is always the same hour of the sun."""
 
     site: Site
     hours: pd.DatetimeIndex
+    days_ahead: int  # how many days after its own an issue can reach into
 
     @classmethod
-    def spanning(cls, site: Site, first: pd.Timestamp, last: pd.Timestamp) -> "SolarDays":
+    def spanning(cls, site: Site, first: pd.Timestamp, last: pd.Timestamp, days_ahead: int) -> "SolarDays":
+        """Days for issues from `first` to `last`, with room to look back and ahead.
+
+        They are never less than a year, because pvlib's ephemeris iterates until the worst of all its times has
+        converged: over a shorter span the sun's position would depend, in its last digits, on the span.
+        """
         past_the_hour = (site.local([last])[0] - last.tz_localize(None)) % HOUR
         midnight = round((past_the_hour / HOUR) - site.longitude / 15) * HOUR - past_the_hour
-        start, end = ((time - midnight).floor("D") + midnight for time in (first, last + DAY))
-        return cls(site, pd.date_range(start, end, freq="h", inclusive="left", unit="us"))
+        span = min(first - ROOM, last - 366 * DAY), last + (days_ahead + 2) * DAY
+        start, end = ((time - midnight).floor("D") + midnight for time in span)
+        return cls(site, pd.date_range(start, end, freq="h", inclusive="left", unit="us"), days_ahead)
 
     @cached_property
     def sky(self) -> pd.DataFrame:
@@ -37,9 +46,33 @@ class SolarDays:
         """The position of the first hour that starts at or after each of `times`."""
         return -np.asarray((self.hours[0] - times) // HOUR)
 
-    def measured(self, hourly: pd.DataFrame, column: str) -> pd.DataFrame:
-        """`as_first_known` for each of the hours."""
-        return as_first_known(hourly.reindex(self.hours), column)
+    def around(self, issues: pd.DatetimeIndex, days_back: int) -> np.ndarray:
+        """A row of positions for each issue: `days_back` whole days, its own day and the days ahead."""
+        return self.ended_by(issues)[:, None] // 24 * 24 + np.arange(-24 * days_back, 24 * (self.days_ahead + 1))
+
+    def age(self, issues: pd.DatetimeIndex, positions: np.ndarray) -> np.ndarray:
+        """Days from the start of each hour in a row of `positions` to the row's issue. Positive once it has ended."""
+        return (self.ended_by(issues)[:, None] - positions).astype(np.float32) / 24
+
+
+class Measured:
+    """One measured column at the `hours` of SolarDays, with the span of time in which each value counted."""
+
+    def __init__(self, hourly: pd.DataFrame, column: str, hours: pd.DatetimeIndex) -> None:
+        rows = hourly.filter(regex=f"^{column}").reindex(hours)
+        late = pd.to_datetime(rows.get(f"{column}_available_at", pd.Series(pd.NaT, hours)), utc=True).dt.as_unit("us")
+        self.is_power = column == "ac_power"
+        self.outcomes = as_first_known(rows, column).assign(available_at=late.fillna(hours.to_series() + HOUR))
+        self.values = self.outcomes.observed.to_numpy()
+        self._since = self.outcomes.available_at.to_numpy("datetime64[us]")
+        self._until = self.outcomes.withdrawn_at.to_numpy("datetime64[us]")
+
+    def known(self, positions: np.ndarray, times: pd.DatetimeIndex) -> np.ndarray:
+        """Each row of `positions` as it stood at its own time: null where not yet measured, or withdrawn."""
+        at = times.tz_localize(None).to_numpy("datetime64[us]")[:, None]
+        return np.where(
+            (self._since[positions] <= at) & ~(self._until[positions] <= at), self.values[positions], np.nan
+        )
 
 
 def ratio(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:

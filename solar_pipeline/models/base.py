@@ -15,7 +15,7 @@ CONTEXT = {
     "issued_at": "When the forecast is made. The row holds nothing that was unknown then.",
     "valid_at": "Start of the interval forecast.",
     "valid_until": "End of the interval forecast.",
-    "scale": "What a cloudless interval would give, roughly, in the target's unit. Models never see rows where it is 0.",
+    "scale": "Roughly what a cloudless interval gives, in the target's unit. Models never see rows where it is 0.",
     "limit": "The most that the interval can give, or infinity.",
     "persistence": "The latest ratio of the target to `scale` that was known, or null.",
 }
@@ -47,6 +47,7 @@ class Forecaster(RegressorMixin, BaseEstimator):
 
     tasks: ClassVar[tuple[str, ...]] = ("day_ahead", "outlook", "estimate")
     selects_features: ClassVar[bool] = False  # true: receives every feature, not only those that the task selected
+    reads_new_features: ClassVar[bool] = False  # true: also those that first appear in the issue being made
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         raise NotImplementedError

@@ -1,20 +1,25 @@
 """Hourly power, or irradiance at a station, from the issue time to the end of tomorrow."""
 
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from solar_pipeline.features.plant import clear_yield, peak_known
-from solar_pipeline.features.solar_days import SolarDays, ratio
-from solar_pipeline.features.weather import latest_forecast, overdue
+from solar_pipeline.features.recent import Recent
+from solar_pipeline.features.solar_days import Measured, SolarDays
+from solar_pipeline.features.weather import overdue
+from solar_pipeline.features.weather_context import weather_features
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.tasks.history import History
 from solar_pipeline.tasks.task import Task
 
+Reach = Literal["tomorrow", "month"]
+DAYS_AHEAD = {"tomorrow": 3, "month": 33}  # in solar days, which can be half a day off the clock's
 RADIATION = ["ghi", "dni", "poa_global"]
-PHYSICS_HOURS = 24  # with fewer daylight hours measured than this, history has little to say
+PHYSICS_HOURS = 60  # with fewer daylight hours measured than this, history has little to say
 
 
 def targets(history: History) -> list[str]:
@@ -32,67 +37,76 @@ def backtest_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.D
     return issue_times(site, pd.date_range(first, last) - DAY)
 
 
+def _monthly_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
+    return issue_times(site, pd.date_range(first, last, freq="MS"))
+
+
 def refit_every(days_of_history: int) -> int:
     """A refit pays when the history has grown by a good share."""
     return int(np.clip(days_of_history // 12, 1, 61))
 
 
-def table(history: History, target: str, issues: pd.DatetimeIndex, reach: int = 1) -> pd.DataFrame:
-    """A row for each hour from each of `issues` to the end of the day `reach` days on, and the rows to learn from."""
-    site, issues = history.site, pd.DatetimeIndex(issues).tz_convert("UTC").as_unit("us")
-    first = min([issues.min(), *history.hourly.index[:1]])
-    last = max([issues.max(), *history.hourly.index[-1:]])
-    days = SolarDays.spanning(site, first - (reach + 2) * DAY, last + (reach + 2) * DAY)
-    measured = days.measured(history.hourly, target)
-    rows = _rows(days, issues, measured.observed.notna().to_numpy(), reach)
+def table(history: History, target: str, issues: pd.DatetimeIndex, reach: Reach = "tomorrow") -> pd.DataFrame:
+    """A row for each hour from each of `issues` to the end of `reach`, and the rows to learn from."""
+    site, asked = history.site, pd.DatetimeIndex(issues).tz_convert("UTC").as_unit("us")
+    span = asked.union(history.hourly.index[[0, -1]]) if len(history.hourly) else asked
+    days = SolarDays.spanning(site, span.min(), span.max(), DAYS_AHEAD[reach])
+    measured = Measured(history.hourly, target, days.hours)
+    rows = _rows(days, asked, ~np.isnan(measured.values), reach)
     at = rows.pop("position").to_numpy()
-    every, issue = pd.DatetimeIndex(rows.issued_at.unique()), pd.factorize(rows.issued_at)[0]
+    issue, issues = pd.factorize(rows.issued_at)
 
-    clear, size, limit = days.sky.ghi.to_numpy(), np.ones(len(every)), np.full(len(every), np.inf)
-    if target == "ac_power":
-        clear, size = clear_yield(site, days.sky), np.maximum(peak_known(measured, every), site.plant.capacity_kw or 0)
-        size, limit = np.where(size > 0, size, 1), size if site.plant.capacity_kw else limit
-    back = days.ended_by(every)[:, None] - np.arange(1, 25)
-    last_day = measured.observed.to_numpy()[back]
-    withdrawn = measured.withdrawn_at.to_numpy("datetime64[us]")[back] <= every.to_numpy("datetime64[us]")[:, None]
-    there = ~np.isnan(last_day) & ~withdrawn & (back >= 0)
-    persistence = ratio(np.where(there, last_day, 0).sum(1), (clear[back] * there).sum(1) * size)
-
-    weather = latest_forecast(history.weather, rows.issued_at, rows.valid_at)
-    reached = weather.pop("weather_issued_at").notna()
-    basis = {
-        "older weather forecast": reached & overdue(history.weather, rows.issued_at),
-        "weather forecast": weather.filter(RADIATION).notna().any(axis=1),
-        "sky forecast": reached,
-        "climatology": ~np.isnan(persistence[issue]),
-    }
+    physical, size = days.sky.ghi.to_numpy() / 1000, np.full(len(issues), 1000.0)
+    if measured.is_power:
+        physical = clear_yield(site, days.sky)
+        size = np.maximum(peak_known(measured.outcomes, issues), site.plant.capacity_kw or 0)
+        size[size == 0] = 1
+    recent = Recent.of(days, physical, measured, issues, size)
+    weather, forecast = weather_features(history.weather, recent, issue, at)
     clock = site.local(rows.valid_at)
     rows = rows.assign(
-        scale=clear[at] * size[issue],
-        limit=limit[issue],
-        persistence=persistence[issue],
-        basis=np.select(list(basis.values()), list(basis), "physics"),
+        scale=recent.envelope_at(issue, at) * size[issue],
+        limit=size[issue] if measured.is_power and site.plant.capacity_kw else np.inf,
+        persistence=recent.last_day()[issue],
+        basis=_basis(forecast, overdue(history.weather, issues)[issue], recent.hours_known()[issue]),
         zenith=days.sky.zenith.to_numpy()[at],
         azimuth=days.sky.azimuth.to_numpy()[at],
         hour=clock.hour,
-        day_of_year=clock.dayofyear,
+        day_of_year=clock.day_of_year,
     )
-    return pd.concat([rows, measured.iloc[at].reset_index(drop=True), weather], axis=1)
+    outcomes = measured.outcomes
+    if measured.is_power:
+        ghi, poa = (Measured(history.hourly, name, days.hours).values for name in ("ghi", "poa_global"))
+        outcomes = outcomes.assign(irradiance=np.where(np.isnan(ghi), poa, ghi))
+    derived = pd.DataFrame(recent.features(issue, at) | weather, dtype=np.float32)
+    return pd.concat([rows, outcomes.iloc[at].reset_index(drop=True), forecast, derived], axis=1)
 
 
-def _rows(days: SolarDays, asked: pd.DatetimeIndex, measured: np.ndarray, reach: int) -> pd.DataFrame:
+def _basis(forecast: pd.DataFrame, late: np.ndarray, hours_known: np.ndarray) -> np.ndarray:
+    reached = forecast.notna().any(axis=1)
+    cases = {
+        "older weather forecast": reached & late,
+        "weather forecast": forecast.filter(RADIATION).notna().any(axis=1),
+        "sky forecast": reached,
+        "climatology": hours_known >= PHYSICS_HOURS,
+    }
+    return np.select(list(cases.values()), list(cases), "physics")
+
+
+def _rows(days: SolarDays, asked: pd.DatetimeIndex, measured: np.ndarray, reach: Reach) -> pd.DataFrame:
     """The hours of the issues asked for, and each measured daylight hour as the site's usual issue saw it."""
-    site = days.site
-    dates = site.dates(days.hours[[0, -1]])
-    dates = pd.date_range(dates[0] + DAY, dates[1] - (reach + 1) * DAY)
-    usual = issue_times(site, dates[(dates - pd.Timestamp(0)).days % reach == 0])
-    issues = usual.union(asked).unique()
+    site, monthly = days.site, reach == "month"
+    learnable = measured & (days.sky.ghi.to_numpy() > 0)
+    dates = site.dates(days.hours[learnable]).unique()
+    usual = issue_times(site, dates.to_period("M").start_time.unique() if monthly else dates - DAY)
+    issues = usual.union(asked).unique().sort_values()
     today = site.dates(issues)
-    first, tomorrow, end = map(days.starting_from, [issues, site.utc(today + DAY), site.utc(today + (reach + 1) * DAY)])
+    opens, closes = (today, today + pd.offsets.MonthBegin()) if monthly else (today + DAY, today + 2 * DAY)
+    first, start, end = map(days.starting_from, [issues, site.utc(opens), site.utc(closes)])
     issue = np.repeat(np.arange(len(issues)), end - first)
     at = np.concatenate([np.arange(*span) for span in zip(first, end, strict=True)])
-    ahead = at >= tomorrow[issue]
-    trains = issues.isin(usual)[issue] & ahead & measured[at] & (days.sky.ghi.to_numpy()[at] > 0)
+    ahead = at >= start[issue]
+    trains = issues.isin(usual)[issue] & ahead & learnable[at]
     rows = {
         "issued_at": issues[issue],
         "valid_at": days.hours[at],
@@ -104,9 +118,10 @@ def _rows(days: SolarDays, asked: pd.DatetimeIndex, measured: np.ndarray, reach:
     return pd.DataFrame(rows)[trains | issues.isin(asked)[issue]].reset_index(drop=True)
 
 
-def day_ahead(reach: int = 1) -> Task:
-    """The task whose forecasts run to the end of the day `reach` days after their issue."""
-    return Task("day_ahead", "blend", targets, partial(table, reach=reach), backtest_issues, refit_every)
+def day_ahead(reach: Reach = "tomorrow") -> Task:
+    """The task whose forecasts run to the end of tomorrow or, issued on a month's first day, of that month."""
+    issues = backtest_issues if reach == "tomorrow" else _monthly_issues
+    return Task("day_ahead", "blend", targets, partial(table, reach=reach), issues, refit_every)
 
 
 DAY_AHEAD = day_ahead()

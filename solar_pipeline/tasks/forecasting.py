@@ -40,7 +40,8 @@ class Fitted:
 
 def known(rows: pd.DataFrame, at: pd.Timestamp) -> np.ndarray:
     """Marks the rows whose measurement had arrived by `at` and had not been withdrawn."""
-    return ((rows.valid_until <= at) & rows.observed.notna() & ~(rows.withdrawn_at <= at)).to_numpy()
+    arrived = rows.get("available_at", rows.valid_until) <= at
+    return (arrived & rows.observed.notna() & ~(rows.withdrawn_at <= at)).to_numpy()
 
 
 def training_rows(table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
@@ -64,7 +65,8 @@ def fit(task: Task, table: pd.DataFrame, recipe: Recipe) -> Fitted:
         model.set_params(random_state=recipe.seed)
     rows = training_rows(table, recipe.cutoff)
     if model.selects_features:
-        recipe = replace(recipe, features=tuple(name for name in feature_names(rows) if rows[name].notna().any()))
+        seen = pd.concat([rows, table[table.issued_at == recipe.cutoff]]) if model.reads_new_features else rows
+        recipe = replace(recipe, features=tuple(name for name in feature_names(seen) if seen[name].notna().any()))
     X = _inputs(rows, recipe)
     taught = {"irradiance": rows.get("irradiance")} if has_fit_parameter(model, "irradiance") else {}
     held_out, quantiles = model.fit(X, rows.observed, **taught).out_of_sample(X, rows.observed)

@@ -12,6 +12,7 @@ from solar_pipeline.tasks.history import History
 # A task's table holds these, the models' CONTEXT, and features. No model receives these.
 OUTCOME = {
     "observed": "The target as first measured, or null.",
+    "available_at": "Optional: when `observed` arrived, which is after the interval if a longer reading covers it.",
     "withdrawn_at": "When a quality finding withdrew `observed`, if one did.",
     "irradiance": "Hourly power tables only: W/m² as first measured, for a model that learns it on the way to power.",
     "trains": "Whether models learn from the row. The same whichever issue times were asked for.",

@@ -1,0 +1,90 @@
+"""Networks and a forest on one set of inputs. Each member leaves out some days, and so can be tested on them."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.models.quantile_forest import QuantileForest
+from solar_pipeline.models.quantile_networks import QuantileNetworks
+from solar_pipeline.sun import DAY
+
+LEVELS = np.array([0.005, 0.025, 0.06, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.94, 0.975, 0.995])
+FOLDS = 6
+BLOCK_DAYS = 4  # days are left out together, because neighbours share their weather
+HALF_LIFE_DAYS = 365
+TESTED_DAYS = 365
+MAX_RATIO = 2
+DIM = 0.02  # of the largest scale: added to the scale, it keeps dawn's ratios in bounds
+FOREST_SHARE = 0.25
+TREES = 5
+STEPS = 200
+NETS = 2
+
+
+class Ensemble:
+    """Learns the ratio of the target to `scale` from `columns`, weighted by that scale and by recency.
+
+    After `fit`, `tested_` marks the last year's rows and `tested_quantiles_` holds their quantiles at LEVELS, each
+    from the members that never saw its day.
+    """
+
+    def __init__(self, columns: list[str], seed: int) -> None:
+        self.columns = columns
+        self.seed = seed
+
+    def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
+        rng = np.random.default_rng(self.seed)
+        self.dim_ = DIM * X.scale.max()
+        self.sorted_ = [np.sort(values[~np.isnan(values)]) for values in X[self.columns].to_numpy(np.float32).T]
+        inputs, scales = self._inputs(X), self._scales(X)
+        ratios = (y.to_numpy() / scales).clip(0, MAX_RATIO)
+        age = ((X.valid_at.max() - X.valid_at) / DAY).to_numpy()
+        day = np.unique(X.issued_at.dt.floor("D") + (X.valid_at - X.issued_at).dt.floor("D"), return_inverse=True)[1]
+        fold = (day.max() - day) // np.clip(day.max() // (3 * FOLDS), 1, BLOCK_DAYS) % FOLDS
+        left_out = fold == np.arange(FOLDS)[:, None]
+        weights = 0.5 ** (age / HALF_LIFE_DAYS) * ~left_out
+
+        self.networks_ = QuantileNetworks(LEVELS, self._gains(inputs, ratios[0]), STEPS)
+        self.networks_.fit(inputs, ratios, np.tile(weights, (NETS, 1)) * scales, rng)
+        self.forest_ = QuantileForest(LEVELS, TREES).fit(inputs, ratios[0], weights * scales[0], rng)
+        self.tested_ = tested = age < TESTED_DAYS
+        self.tested_quantiles_ = self._vote(inputs[tested], scales[:, tested], left_out[:, tested])
+        return self
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        """Quantiles at LEVELS, in the target's unit."""
+        return self._vote(self._inputs(X), self._scales(X), np.ones((FOLDS, len(X)), bool))
+
+    def importances(self) -> pd.Series:
+        return pd.Series(self.forest_.importances(), self.columns)
+
+    def _vote(self, inputs: np.ndarray, scales: np.ndarray, voting: np.ndarray) -> np.ndarray:
+        votes = np.tile(voting, (NETS, 1))
+        networks = (self.networks_.predict(inputs) * (scales * votes / votes.sum(axis=0))[..., None]).sum(axis=0)
+        return (1 - FOREST_SHARE) * networks + FOREST_SHARE * self.forest_.predict(inputs, voting) * scales[0, :, None]
+
+    def _inputs(self, X: pd.DataFrame) -> np.ndarray:
+        """The mean of each value's standard score and its rank, which tames outliers. A missing value is 0."""
+        columns = []
+        for values, seen in zip(X[self.columns].to_numpy(np.float32).T, self.sorted_, strict=True):
+            knots = seen[np.linspace(0, len(seen) - 1, 33).astype(int)]
+            distinct, first, count = np.unique(knots, return_index=True, return_counts=True)
+            rank = np.interp(values, distinct, (first + count / 2) / len(knots) - 0.5) * np.sqrt(12)
+            columns.append((rank + ((values - seen.mean()) / (seen.std() + 1e-9)).clip(-4, 4)) / 2)
+        return np.nan_to_num(np.stack(columns, axis=1, dtype=np.float32))
+
+    def _scales(self, X: pd.DataFrame) -> np.ndarray:
+        """What each network divides by: most the fitted envelope, some the physical model, which errs differently."""
+        fitted = X.scale.to_numpy()
+        physical = fitted / X["envelope:hour"].to_numpy()
+        return (
+            np.where((np.arange(NETS * FOLDS) % 3 == 2 - np.arange(NETS * FOLDS) // FOLDS)[:, None], physical, fitted)
+            + self.dim_
+        )
+
+    def _gains(self, inputs: np.ndarray, ratio: np.ndarray) -> np.ndarray:
+        """Inputs are scaled by their correlation with the ratio: a few hundred days cannot teach what to ignore."""
+        strength = np.abs((ratio - ratio.mean()) @ inputs) / (inputs.std(axis=0) + 1e-6)
+        gains = np.where([name.startswith("sun:") for name in self.columns], 1, strength / (strength.max() or 1) + 0.1)
+        return np.tile(gains, (NETS * FOLDS, 1)).astype(np.float32)
