@@ -27,5 +27,5 @@ def clear_days(site: Site, dates: pd.DatetimeIndex, target: str) -> np.ndarray:
     hours = (24 * DAYS[:, None] + np.arange(48) / 2 - site.longitude / 15).ravel()
     sky = clear_sky(site, pd.Timestamp("2001-01-01", tz="UTC") + pd.to_timedelta(hours, unit="h"))
     power = sky.ghi.to_numpy() / 1000 if target == "insolation" else clear_yield(site, sky)
-    daily = np.interp(dates.dayofyear - 1, DAYS, power.reshape(len(DAYS), -1).mean(axis=1) * 24)
+    daily = np.interp(dates.day_of_year - 1, DAYS, power.reshape(len(DAYS), -1).mean(axis=1) * 24)
     return np.where(daily > 0, np.hypot(daily, TWILIGHT), 0)

@@ -15,7 +15,8 @@ from scipy.special import ndtri
 from solar_pipeline.features.as_known import as_first_known
 from solar_pipeline.features.clear_days import clear_days, plant_size
 from solar_pipeline.features.daily_series import DailySeries
-from solar_pipeline.features.solar_days import ratio
+from solar_pipeline.features.same_day import LocalDays
+from solar_pipeline.features.solar_days import ratio, weighted_mean
 from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY
@@ -24,6 +25,7 @@ WEATHER = (
     *("temp_air", "temp_max", "temp_min", "temp_dew", "relative_humidity"),
     *("wind_speed", "pressure", "precipitation", "cloud_cover"),
 )
+EVENING = ("temp_air", "temp_dew", "relative_humidity", "wind_speed", "pressure", "cloud_cover")
 VARIABLES = (*DAILY_TOTALS, *WEATHER)
 YEAR = 365
 MONTH = 30
@@ -43,16 +45,18 @@ def _analog_weights() -> np.ndarray:
 ANALOG_WEIGHTS = _analog_weights()  # how well a day stands for a later one; the first is for the day before
 
 
-def seasonal_differences(site: Site, daily: pd.DataFrame) -> pd.DataFrame:
+def seasonal_differences(site: Site, daily: pd.DataFrame, hourly: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row for every date, from the first of `daily` until a year after its last, which the last can still inform.
 
-    Each variable is as first measured, beside the time at which it was withdrawn, if it was.
+    Each variable is as first measured, beside the time at which it was withdrawn, if it was. From the `hourly`
+    table comes `<variable>_evening`, the day's last hours less its middle ones: the first sign of tomorrow's weather.
     """
     if daily.empty:
         return pd.DataFrame()
     dates = pd.date_range(daily.date.min(), daily.date.max() + (YEAR + NOTICE) * DAY, unit="us")
     days = daily.set_index("date").reindex(dates).reset_index(drop=True)
     columns = {"time": pd.Series(site.utc(dates)), "date": dates}
+    evenings = _evenings(site, hourly).reindex(dates) if hourly is not None and len(hourly) else pd.DataFrame()
     for name in VARIABLES:
         known = as_first_known(days, name)
         if known.observed.isna().all():
@@ -61,6 +65,8 @@ def seasonal_differences(site: Site, daily: pd.DataFrame) -> pd.DataFrame:
         columns[name], columns[f"{name}_withdrawn_at"] = known.observed, known.withdrawn_at
         columns[f"{name}_difference"] = series.values - series.lag(YEAR)
         columns[f"{name}_anomaly"] = series.values - series.mean(np.ones(MONTH))
+        if name in evenings:
+            columns[f"{name}_evening"] = evenings[name].to_numpy()
         if name in DAILY_TOTALS:
             clear = columns[f"{name}_clear"] = clear_days(site, dates, name)
             columns[f"{name}_size"] = plant_size(site, known.observed, clear) if name == "energy" else 1.0
@@ -72,3 +78,14 @@ def seasonal_differences(site: Site, daily: pd.DataFrame) -> pd.DataFrame:
 def series_of(differences: pd.DataFrame, name: str, suffix: str = "") -> DailySeries:
     """A variable, or its `_difference` or `_anomaly`, which are withdrawn with it."""
     return DailySeries.of(differences[name + suffix], differences[f"{name}_withdrawn_at"], differences.time)
+
+
+def _evenings(site: Site, hourly: pd.DataFrame) -> pd.DataFrame:
+    hourly = hourly.set_index("time")
+    days = LocalDays(site, site.dates(hourly.index).unique())
+    hour = np.where(days.own, days.grid(site.local(days.hours).hour), -1)
+    columns = {}
+    for name in filter(hourly.__contains__, EVENING):
+        grid = days.known(hourly, name, days.ends)
+        columns[name] = weighted_mean(grid, hour >= 21) - weighted_mean(grid, (hour >= 9) & (hour <= 15))
+    return pd.DataFrame(columns, days.dates)

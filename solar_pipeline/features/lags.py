@@ -10,12 +10,12 @@ from solar_pipeline.features.differences import ANALOG_WEIGHTS, NOTICE, VARIABLE
 from solar_pipeline.features.solar_days import ratio
 from solar_pipeline.schema import DAILY_TOTALS
 
-LAGS = {"_difference": 12, "_anomaly": 2, "": 1}
+LAGS = {"_difference": 12, "_anomaly": 2, "_evening": 1, "": 1}
 LEVELS = {"level_days": 0.5, "level_weeks": 8, "level_months": 120}  # half-lives, in days
 
 
 def lag_windows(differences: pd.DataFrame) -> pd.DataFrame:
-    """From `seasonal_differences`: `_lag_<n>` of each variable, difference and anomaly, where 1 is yesterday.
+    """From `seasonal_differences`: `_lag_<n>` of each variable and each of its forms, where 1 is yesterday.
 
     A daily total also has LEVELS, fading means of its anomaly; `_latest`, its latest clear-sky index; and `_size`, a
     plant's kW. Two more describe the date itself and were known four weeks before it: `_year_ago`, and `_normal`,
@@ -26,6 +26,8 @@ def lag_windows(differences: pd.DataFrame) -> pd.DataFrame:
     columns = {}
     for name in filter(differences.__contains__, VARIABLES):
         for kind, count in LAGS.items():
+            if name + kind not in differences:
+                continue
             series = series_of(differences, name, kind)
             columns |= {f"{name}{kind}_lag_{lag}": series.lag(lag) for lag in range(1, count + 1)}
         if name in DAILY_TOTALS:

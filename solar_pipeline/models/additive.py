@@ -25,7 +25,7 @@ class Hours:
 
     @classmethod
     def of(cls, X: pd.DataFrame) -> Self:
-        angle = 2 * np.pi * X.valid_at.dt.dayofyear / 365.25
+        angle = 2 * np.pi * X.valid_at.dt.day_of_year / 365.25
         plain, curves = curves_in(features_of(X).drop(columns=["day_of_year", "hour"], errors="ignore"))
         plain = plain.assign(year_sine=np.sin(angle), year_cosine=np.cos(angle))
         if "clear" not in curves:

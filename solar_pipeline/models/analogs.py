@@ -22,16 +22,19 @@ from solar_pipeline.schema import GRID
 
 USUAL_LEVEL_WEIGHTS = np.array([0.35, 0.4, 0.2])  # the regression on LEVELS, pooled over eleven series
 LEVEL_PRIOR_DAYS = 20  # the days of evidence that those count for
+SPREAD_PRIOR_DAYS = 100  # and those that "the analogs have the right spread" counts for
+CLIPPED_VARIANCE = 0.96  # of normal scores held between the 2nd and the 98th percentile
 LAG_PRIOR_DAYS = 300  # and those that "a lag tells nothing more" counts for
 LAG_HALF_LIFE = 0.7  # days of lead
 MEMORY_DAYS = 4 * YEAR  # half-life of the evidence
 LEARNING_DAYS = 6 * YEAR
 HELD_OUT_DAYS = YEAR
 CLEAR_LEVEL = 0.9  # the analog at this level is taken for a clear day, to which a radiation forecast is scaled
-STEPS = 200  # analogs of nearly the same ratio are pooled into at most about this many
+STEPS = 64  # analogs of nearly the same ratio are pooled into at most about this many
 WEIGHTS = (ANALOG_WEIGHTS + 1e-3).astype("float32")  # any day counts a little, for a season that has no analogs
 
-Regressions = tuple[np.ndarray, WeatherSkill | None]  # on the levels and lags, and on any weather forecast
+# The weights of the levels and lags; the spread left on the first day and on later ones; any weather forecast's say.
+Regressions = tuple[np.ndarray, np.ndarray, WeatherSkill | None]
 
 
 @dataclass(frozen=True)
@@ -77,9 +80,7 @@ class SeasonalAnalogs(Forecaster):
 
         age = start.max(initial=-np.inf) - start
         recent = age < LEARNING_DAYS
-        first = np.flatnonzero(recent)[np.unique(start[recent], return_index=True)[1]]
-        scores = _scores(ratio[first], *self.analogs_.distributions(X.iloc[first].assign(lead=0)))
-        scores = scores[np.searchsorted(start[first], start[recent])]
+        scores = _scores(ratio[recent], *self.analogs_.distributions(X[recent]))
         # The three rows of a day share one outcome.
         weights = 0.5 ** (age[recent] / MEMORY_DAYS) * np.where(X.lead[recent] == 0, 1, 0.5)
 
@@ -104,7 +105,7 @@ class SeasonalAnalogs(Forecaster):
         return self._quantiles(X, analogs, *self.regressions_)
 
     def importances(self) -> pd.Series:
-        coefficients, weather = self.regressions_
+        coefficients, _, weather = self.regressions_
         own = pd.Series(np.abs(coefficients), [*LEVELS, *self.centre_.index])
         return own if weather is None else pd.concat([own, weather.importances()])
 
@@ -120,9 +121,13 @@ class SeasonalAnalogs(Forecaster):
         prior = np.r_[USUAL_LEVEL_WEIGHTS, np.zeros(lags)]
         days = np.r_[np.full(len(LEVELS), LEVEL_PRIOR_DAYS), np.full(lags, LAG_PRIOR_DAYS)]
         coefficients = ridge(design, scores, weights, prior, days)
+        later = (X.lead > 0).to_numpy(int)
+        latest = weights * (weights / np.where(later, 0.5, 1)) ** 3  # the spread is remembered a quarter as long
+        squares = np.bincount(later, latest * (scores - design @ coefficients) ** 2 / CLIPPED_VARIANCE, 2)
+        deviations = np.sqrt((squares + SPREAD_PRIOR_DAYS) / (np.bincount(later, latest, 2) + SPREAD_PRIOR_DAYS))
         if AGE not in X:
-            return coefficients, None
-        return coefficients, WeatherSkill().fit(X.assign(history=design @ coefficients), scores, weights)
+            return coefficients, deviations, None
+        return coefficients, deviations, WeatherSkill().fit(X.assign(history=design @ coefficients), scores, weights)
 
     def _with_radiation(self, X: pd.DataFrame, analogs: Analogs) -> pd.DataFrame:
         """Adds the score that the day would have if the radiation forecast came true."""
@@ -134,11 +139,18 @@ class SeasonalAnalogs(Forecaster):
         return X.assign(radiation=radiation)
 
     def _quantiles(
-        self, X: pd.DataFrame, analogs: Analogs, coefficients: np.ndarray, weather: WeatherSkill | None
+        self,
+        X: pd.DataFrame,
+        analogs: Analogs,
+        coefficients: np.ndarray,
+        deviations: np.ndarray,
+        weather: WeatherSkill | None,
     ) -> np.ndarray:
-        mean, deviation = self._design(X) @ coefficients, np.ones(len(X))
+        mean, deviation = self._design(X) @ coefficients, deviations[(X.lead > 0).to_numpy(int)]
         if weather is not None:
-            mean, deviation = weather.predict(self._with_radiation(X, analogs).assign(history=mean))
+            mean, deviation = weather.predict(
+                self._with_radiation(X, analogs).assign(history=mean, deviation=deviation)
+            )
         wanted = ndtr(mean[:, None] + deviation[:, None] * ndtri(GRID))
         ratios, levels = analogs.distributions(X)
         quantiles = [np.interp(*row, ratios) for row in zip(wanted, levels, strict=True)]

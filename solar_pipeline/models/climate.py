@@ -66,7 +66,7 @@ def is_daily(X: pd.DataFrame) -> bool:
 
 def _cells(X: pd.DataFrame, hours: int) -> tuple[np.ndarray, np.ndarray]:
     times = pd.DatetimeIndex(X.valid_at)
-    return times.hour.to_numpy() % hours, (times.dayofyear.to_numpy() - 1) * SEASONS // 366
+    return times.hour.to_numpy() % hours, (times.day_of_year.to_numpy() - 1) * SEASONS // 366
 
 
 def _bins(edges: np.ndarray, ratio: np.ndarray) -> np.ndarray:

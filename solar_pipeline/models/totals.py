@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from solar_pipeline.models.base import mean_of
 from solar_pipeline.models.calibration import Record, quantiles_at
 from solar_pipeline.schema import GRID
 
@@ -21,22 +22,32 @@ def sum_of(quantiles: np.ndarray, correlation: np.ndarray) -> np.ndarray:
 
     `correlation` is that of their normal scores. The same input always gives the same result.
     """
+    return _summed(_draws(quantiles, correlation), quantiles)
+
+
+def totals_over_days(quantiles: np.ndarray, record: Record, spans: tuple[int, ...]) -> list[np.ndarray]:
+    """Quantiles of the total over the first days, for each number in `spans`. Errors correlate as in `record`."""
+    if not spans:
+        return []
+    near, lasting = _correlations(record)
+    apart = np.abs(np.subtract.outer(np.arange(len(quantiles)), np.arange(len(quantiles))))
+    draws = _draws(quantiles, np.where(apart == 0, 1, near * FADING ** (apart - 1.0) + lasting))
+    return [_summed(draws[:days], quantiles[:days]) for days in spans]
+
+
+def _draws(quantiles: np.ndarray, correlation: np.ndarray) -> np.ndarray:
     spread, axes = np.linalg.eigh(correlation)
     root = (axes * np.sqrt(spread.clip(0))) @ axes.T
     scores = (root / np.linalg.norm(root, axis=1, keepdims=True)) @ _normal_draws(len(quantiles))
     steps = np.rint((scores - SCORES[0]) / (SCORES[1] - SCORES[0])).clip(0, len(SCORES) - 1).astype(int)
-    sums = np.sort(np.take_along_axis(quantiles_at(quantiles, ndtr(SCORES)), steps, axis=1).sum(axis=0))
-    sums = np.interp(GRID, (np.arange(DRAWS) + 0.5) / DRAWS, sums)
-    # Sampling leaves the mean slightly off that of the parts.
-    wanted, drawn = np.trapezoid(quantiles.sum(axis=0), GRID), np.trapezoid(sums, GRID)
+    return quantiles_at(quantiles, ndtr(SCORES)).ravel()[steps + len(SCORES) * np.arange(len(steps))[:, None]]
+
+
+def _summed(draws: np.ndarray, quantiles: np.ndarray) -> np.ndarray:
+    """Sampling leaves the mean slightly off that of the parts, so it is set right."""
+    sums = np.interp(GRID, (np.arange(DRAWS) + 0.5) / DRAWS, np.sort(draws.sum(axis=0)))
+    wanted, drawn = mean_of(quantiles.sum(axis=0)), mean_of(sums)
     return sums * wanted / drawn if drawn > 0 else sums
-
-
-def total_over_days(quantiles: np.ndarray, record: Record) -> np.ndarray:
-    """Quantiles of the total over consecutive days, whose errors correlate as those in `record` did."""
-    near, lasting = _correlations(record)
-    apart = np.abs(np.subtract.outer(np.arange(len(quantiles)), np.arange(len(quantiles))))
-    return sum_of(quantiles, np.where(apart == 0, 1, near * FADING ** (apart - 1.0) + lasting))
 
 
 def _correlations(record: Record) -> tuple[float, float]:

@@ -18,7 +18,9 @@ def ridge(X: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray, 
 
 
 class WeatherSkill:
-    """Rows hold the forecast's features, `history` (the mean score without it) and `radiation`, its own score."""
+    """Rows hold the forecast's features; `history` and `deviation`, the score's mean and spread without a forecast;
+    and `radiation`, the score if a radiation forecast came true.
+    """
 
     def fit(self, X: pd.DataFrame, scores: np.ndarray, weights: np.ndarray) -> Self:
         reached = _age(X) < np.inf
@@ -50,7 +52,8 @@ class WeatherSkill:
         """The mean and the standard deviation of each row's score."""
         fade = _fade(X, self.reach_)
         mean = X.history.to_numpy() + fade * (self._design(X) @ self.coefficients_)
-        return mean, np.sqrt(1 - fade**2 * self.explained_[X.radiation.notna().to_numpy(int)])
+        left = 1 - self.explained_[X.radiation.notna().to_numpy(int)]
+        return mean, np.sqrt(fade**2 * left + (1 - fade**2) * X.deviation.to_numpy() ** 2)
 
     def importances(self) -> pd.Series:
         weights = pd.Series(np.abs(self.coefficients_[4:]), self.centre_.index)

@@ -6,10 +6,11 @@ from solar_pipeline.sites import Site
 
 
 def seasonal_differences(lake: Lake, site: Site) -> None:
+    sources = ("daily_observations", "hourly_observations")
     lake.refresh(
         Part("seasonal_differences", site.name),
-        fingerprint(site, lake.digests("daily_observations", site.name)),
-        lambda: differences.seasonal_differences(site, lake.read_all("daily_observations", site.name)),
+        fingerprint(site, [lake.digests(table, site.name) for table in sources]),
+        lambda: differences.seasonal_differences(site, *(lake.read_all(table, site.name) for table in sources)),
     )
 
 

@@ -49,7 +49,7 @@ def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFra
     rows = rows.assign(
         trains=rows.observed.notna() & informed & (rows.scale > 0),
         basis=np.where(informed, MEASURED_WEATHER, "history"),
-        day_of_year=site.local(rows.valid_at).dayofyear,
+        day_of_year=site.local(rows.valid_at).day_of_year,
     )
     asked = site.dates(rows.issued_at).isin(site.dates(issues))
     return rows.join(weather)[rows.trains | asked].reset_index(drop=True)

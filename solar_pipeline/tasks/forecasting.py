@@ -10,7 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 from solar_pipeline.models.base import CONTEXT, Forecaster, mean_of
 from solar_pipeline.models.calibration import Record, quantiles_at
 from solar_pipeline.models.registry import make_model
-from solar_pipeline.models.totals import total_over_days
+from solar_pipeline.models.totals import totals_over_days
 from solar_pipeline.schema import GRID, quantile_column
 from solar_pipeline.tasks.task import Task, feature_names
 
@@ -96,10 +96,11 @@ def issue(
         if (own & lit).any():
             final[own & lit] = fitted.model.update(X[own & lit], raw[own & lit], so_far)
         final[own] = np.sort(final[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])
-        totals += [_total(rows[own].iloc[:days], final[own][:days], so_far, levels) for days in task.totals]
+        totals += totals_over_days(final[own], so_far, task.totals)
     own = asked[rows.index].to_numpy()
     intervals = describe(rows[own], final[own], levels).assign(total=False)
-    return pd.concat([intervals, *totals], ignore_index=True).assign(model=fitted.recipe.model)
+    spans = [_totals(task, rows[own], np.array(totals), levels)] if totals else []
+    return pd.concat([intervals, *spans], ignore_index=True).assign(model=fitted.recipe.model)
 
 
 def describe(rows: pd.DataFrame, quantiles: np.ndarray, levels: list[float]) -> pd.DataFrame:
@@ -112,6 +113,9 @@ def _inputs(rows: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
     return rows[[*CONTEXT, *recipe.features]]
 
 
-def _total(days: pd.DataFrame, quantiles: np.ndarray, record: Record, levels: list[float]) -> pd.DataFrame:
-    span = days.iloc[:1].assign(valid_until=days.valid_until.iloc[-1])
-    return describe(span, total_over_days(quantiles, record)[None], levels).assign(total=True)
+def _totals(task: Task, days: pd.DataFrame, quantiles: np.ndarray, levels: list[float]) -> pd.DataFrame:
+    """A row for each issue and span, from its first day's start to its last day's end."""
+    first = np.flatnonzero(~days.issued_at.duplicated())[:, None]
+    spans = days[IDENTITY].iloc[first.repeat(len(task.totals))].reset_index(drop=True)
+    spans["valid_until"] = days.valid_until.array[(first + task.totals - 1).ravel()]
+    return describe(spans, quantiles, levels).assign(total=True)

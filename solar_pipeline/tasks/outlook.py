@@ -51,12 +51,12 @@ def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFra
     basis = {
         "weather forecast": weather.filter(regex="^forecast:(clear_sky_index|dni|poa_global)$").notna().any(axis=1),
         "sky forecast": weather.notna().any(axis=1),
-        "history": dates > known.observed.dropna().index.min() + rows.lead * DAY,
+        "history": issue_days > known.observed.dropna().index.min(),
     }
 
     size = past["size"].fillna(1 if target == "insolation" else site.plant.capacity_kw or 0)
     scale = size * clear_days(site, dates, target)
-    angle = 2 * np.pi * dates.dayofyear / 365.25
+    angle = 2 * np.pi * dates.day_of_year / 365.25
     rows = rows.assign(
         scale=scale,
         limit=extraterrestrial_insolation(site, dates) + TWILIGHT_LIMIT if target == "insolation" else np.inf,
