@@ -42,7 +42,7 @@ class Time(Settings):
     zone: Zone | None = None
     marks: Marks | None = None
     order: Order | None = None
-    step_minutes: float | None = Field(None, gt=0, le=1440)
+    step_minutes: float | None = Field(default=None, gt=0, le=1440)
 
 
 class Column(Settings):
@@ -63,11 +63,11 @@ class Forecast(Settings):
     """When each row became known: by a rule on the site's clock, from a column of issue times, or from a lead."""
 
     issued: ClockTime | None = None
-    days_before: int = Field(1, ge=0, le=366)
+    days_before: int = Field(default=1, ge=0, le=366)
     covers: Literal["day", "month"] = "day"
     issued_column: Texts = ()
     lead_column: str | None = None
-    delay_hours: float = Field(0, ge=0)
+    delay_hours: float = Field(default=0, ge=0)
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

@@ -3,20 +3,32 @@
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.ingest.stamps import DAY
 from solar_pipeline.sources import Counter
 
 RESET = 0.5  # a fall to under this share of the last reading is a restart; a smaller one is noise
 DROPOUT_ROWS = 12  # a counter that is back within this many rows never restarted
+ENOUGH_RISES = 8
 BRIDGED = 3600  # seconds between two readings over which their difference is spread
 
 
-def kind_of_counter(values: np.ndarray, days: np.ndarray) -> Counter:
-    """Amounts per interval fall about as often as they rise; a counter hardly ever falls."""
+def kind_of_counter(values: np.ndarray, clock: np.ndarray, is_named: bool) -> Counter | None:
+    """Amounts per interval fall about as often as they rise; a counter hardly ever falls. None if it may be either.
+
+    `is_named` says that the header has a word such as "total", which settles a file too short to show it.
+    """
     known = values > 0
-    changes, same_day = np.diff(values[known]), np.diff(days[known]) == 0
+    changes, same_day = np.diff(values[known]), np.diff((clock[known] - 1) // DAY) == 0
     rises, falls = (changes > 0).sum(), (changes < 0).sum()
-    if rises < 8 or falls > 0.15 * rises or (not same_day.any() and falls > 0.05 * rises):
+    if not falls and same_day.any() and known.all() and np.ptp(clock) > 0.9 * DAY and rises:
+        return "lifetime"
+    if not falls and len(changes) and rises < ENOUGH_RISES:
+        creeps = rises >= 3 and np.ptp(values[known]) < 0.1 * values[known][0]
+        return None if creeps or (is_named and same_day.any()) else "none"
+    if rises < ENOUGH_RISES or falls > (0.15 if same_day.any() else 0.05) * rises:
         return "none"
+    if not is_named and np.ptp(clock) < DAY / 2:
+        return None
     overnight = values[known][1:][~same_day] / values[known][:-1][~same_day]
     restarts = (changes < -RESET * values[known][:-1]).sum()
     if len(overnight):
@@ -44,10 +56,8 @@ def amounts(
     if daily:
         added[opens & (totals == previous)] = 0  # an inverter shows yesterday's total until it wakes
     rates = np.where((spans <= np.maximum(BRIDGED, 1.1 * durations[rows])) | (added == 0), added / spans, np.nan)
-    if daily and totals[0] <= np.max(added[~opens], initial=0) * 2 and not _is_held(totals):
+    if daily and totals[0] <= 2 * np.max(added[~opens], initial=0) and not _is_held(totals):  # the day has just begun
         rates[0] = totals[0] / durations[rows[0]]
-    elif daily:
-        rates[0] = np.nan
     following = np.searchsorted(rows, np.arange(len(values)))
     return np.where(np.arange(len(values)) >= rows[0], np.r_[rates, np.nan][following], np.nan) * durations
 
@@ -58,14 +68,13 @@ def _is_held(totals: np.ndarray) -> bool:
 
 def _dropouts(totals: np.ndarray, periods: np.ndarray, daily: bool) -> np.ndarray:
     """Readings that fall away and come back, as when a logger writes 0 for an inverter that does not answer."""
-    lost = (
-        np.zeros(len(totals), bool)
-        if daily
-        else (totals == 0) & (np.r_[totals[totals > 0], 0][0] > 0.01 * totals.max(initial=0))
-    )
+    lost = np.zeros(len(totals), bool)
+    if not daily:  # only a meter that is new reads zero
+        is_new = np.r_[totals[totals > 0], 0][0] <= 0.01 * totals.max(initial=0)
+        lost = (totals == 0) & ((np.maximum.accumulate(totals) > 0) | ~is_new)
     for row in np.flatnonzero((totals[1:] < RESET * totals[:-1]) & (np.diff(periods) == 0)) + 1:
         ahead = slice(row, row + DROPOUT_ROWS + 1)
         back = np.flatnonzero((totals[ahead] >= RESET * totals[row - 1]) & (periods[ahead] == periods[row]))
         if len(back) and totals[row + back[0]] >= totals[row - 1] and totals[row + back[0] - 1] <= totals[row]:
             lost[row : row + back[0]] = True
-    return lost | (~np.array(daily) & (totals == 0) & (np.maximum.accumulate(totals) > 0))
+    return lost

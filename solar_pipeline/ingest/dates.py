@@ -3,6 +3,7 @@
 import re
 from datetime import date
 from functools import lru_cache
+from typing import get_args
 from unicodedata import normalize
 
 import numpy as np
@@ -19,7 +20,9 @@ STAMP = rf"^(?P<date>{DATE})(?:[\sT_,:]|at |- )*(?P<clock>.*)$"
 CLOCK = re.compile(
     r"(?P<before>오전|오후|上午|下午)? ?(?P<hour>\d\d?)(?:[:.h]?(?P<minute>\d\d)"
     r"(?:(?:[:.]|min)?(?P<second>\d\d?(?:[.,]\d+)?)s?)?)?"
-    r"(?:h|시|min| uhr)? ?(?P<half>[ap]\.? ?m\.?)? ?(?P<zone>[a-z]{1,4}|(?:utc|gmt)?[-+][\d:]+)?"
+    r"(?:h|시|min| uhr)?[ :]?(?P<half>[ap](?:\.? ?m)?\b\.?)?"
+    r" ?(?P<zone>[a-z]{2,3}t|z|utc|mes?z|(?:utc|gmt)?[-+](?:0?\d|1[0-4])(?::?[0-5]\d)?)?"
+    r"(?: ?[–~].*| - .*|-\d\d?:\d\d)??"  # the end of a period that is written out
 )
 # Abbreviations that name one offset, in hours. CST, IST and BST each name several.
 ZONES = {
@@ -39,6 +42,7 @@ ZONES |= {"est": -5, "edt": -4, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt
 # In English, German, French, Spanish, Portuguese, Italian and Dutch.
 MONTHS = "jan|ene|gen feb|fev mar|mrz|maa|mrt apr|avr|abr may|mai|mag|mei jun|juin|giu jul|juil|lug aug|aou|ago "
 MONTHS += "sep|set oct|okt|out|ott nov dec|dez|dic"
+ORDERS: tuple[Order, ...] = get_args(Order)
 YEARS = range(1900, 2100)
 _STAMP = re.compile(STAMP)
 
@@ -82,8 +86,8 @@ def _readings(text: str) -> dict[Order, int]:
     if not text.isascii() and len(digits := re.findall(r"\d+", text)) == 3:
         parts = digits
     parts = [text[:4], text[4:6], text[6:]] if text.isdigit() else parts[-3:]
-    found = {}
-    for order in ("dmy", "mdy", "ymd") if len(parts) == 3 else ():
+    found: dict[Order, int] = {}
+    for order in ORDERS if len(parts) == 3 else ():
         year, month, day = (parts[order.index(letter)] for letter in "ymd")
         named = (number for number, names in enumerate(MONTHS.split(), 1) if re.match(names, month))
         try:
@@ -112,7 +116,7 @@ def parse_dates(texts: list[str], given: Order | None, hints: str, sub_daily: bo
             ],
             float,
         )
-        for order in ("dmy", "mdy", "ymd")
+        for order in ORDERS
     }
     if all(sure or not each for each, sure in zip(readings, plain, strict=True)):
         return days["ymd"], None

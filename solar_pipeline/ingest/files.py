@@ -48,7 +48,10 @@ class File:
 
     @cached_property
     def table(self) -> Table:
-        return _parquet(self.content) if self.is_parquet else read_delimited(self.content)
+        """Takes the place of `content`, so that a large file is not held twice."""
+        table = _parquet(self.content) if self.is_parquet else read_delimited(self.content)
+        self.content = b""
+        return table
 
 
 def open_path(path: Path, sheet: str | None = None) -> File:

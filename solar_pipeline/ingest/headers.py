@@ -3,14 +3,17 @@
 import re
 from unicodedata import combining, normalize
 
+import pandas as pd
+
 from solar_pipeline.ingest.dates import STAMP, looks_like_stamp, parse_clock, zone_offset
+from solar_pipeline.ingest.layout import column
 from solar_pipeline.ingest.stamps import DAY_OF_YEAR
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.sources import Column, Marks
 from solar_pipeline.units import measures, unit_name
 
 _TEMPERATURE = r"temp|\bair ?t|\bt ?air|\btamb|기온|温度|気温"
-_POWER = r"power|energ|leistung|potencia|puissance|potenza|vermogen|output|\bpac\b|功率|电量"
+_POWER = r"power(?!wall)|energ|leistung|potencia|puissance|potenza|vermogen|output|\bpac\b|功率|电量"
 _MADE = r"produ[ckz]|generat|yield|ertrag|erzeug|gera[cd]|generacion|opbrengst|발전|発電|发电"
 # A header is of the first quantity whose words it has and whose unit it fits. Of two headers, the earlier line wins.
 WORDS = [
@@ -19,7 +22,7 @@ WORDS = [
     ("poa_global", r"\bpoa\b|\bgti\b|plane|tilt|inclin|modul|경사"),
     ("ghi", r"\bghi\b|global hor|horizontal"),
     ("ghi", r"global|solar|\bslr|irrad|radia|rayonnement|strahlung|straling|insolation|pyrano|shortwave|일사|日射|辐"),
-    ("ac_power", rf"(\bpv\b|solar|photovolt).*({_MADE}|{_POWER})|^(pv|solar)$"),
+    ("ac_power", rf"(\bpv\b|solar|photovolt).*({_MADE}|{_POWER})|^(pv|solar)( [km]?wh?)?$"),
     ("ac_power", rf"{_MADE}|\bac power|power ac\b|\bpac\b|active power"),
     ("ac_power", _POWER),
     ("temp_dew", r"dew|taupunkt|rosee|rocio|orvalho|condensa|rugiada|\bdp\b|이슬점"),
@@ -43,7 +46,8 @@ _NOT_SKY = rf"clear|extra|\bnet\b|reflect|upw|long ?wave|infra|\buv|\bpar\b|ther
 OTHER_THINGS = {
     "ghi": rf"{_NOT_SKY}|direct|direkt|beam",
     **dict.fromkeys(["dni", "dhi", "poa_global"], _NOT_SKY),
-    "ac_power": r"consum|verbrauch|load|import|export|grid|netz|feed|einspeis|purchas|bezug|batt|charg|\bdc\b|reactive"
+    "ac_power": r"consum|verbrauch|load|import|export|grid|netz|feed|einspeis|purchas|bezug"
+    r"|batt|powerwall|home|house|charg|\bdc\b|reactive"
     rf"|apparent|factor|limit|rated|nominal|install|capacity|self|expect|anticip|specific|wind|\bus(ed|age)|{_EXTREME}",
     **dict.fromkeys(["temp_air", "temp_max", "temp_min"], _NOT_AIR),
     **dict.fromkeys(["temp_dew", "relative_humidity"], rf"{_NOT_AIR}|{_EXTREME}"),
@@ -57,6 +61,7 @@ FORECAST = re.compile(r"forecast|fcst|\bnwp|predict|prognos|vorhersage|previs|�
 ISSUED = re.compile(r"issue|\binit|reference time|\brun (time|date)|base (time|date)|created|published|발표")
 PARTS = ["year|yr|yyyy|jahr|ano|annee|년", "month|mo|mon|monat|mes|mois|월", "day|dy|dd|tag|dia|jour|일"]
 PARTS += ["hour|hr|hh|stunde|hora|heure|시", "minute|min|minuto|분", "second|sec"]
+ZONE_WORDS = r"time ?zone|zeitzone|tz\b"
 TIME_WORDS = (
     r"time|date|\bts\b|epoch|unix|\butc\b|zeit|datum|\bhora\b|heure|\bdata\b|fecha|hour|period|stamp|시간|시각|时间"
 )
@@ -90,10 +95,10 @@ def named_quantities(table: Table) -> dict[str, list[Column]]:
             if any_unit and (not unit or (quantity == "ac_power" and unit == "%")):
                 continue
             if not re.search(OTHER_THINGS.get(quantity, NEVER), label):
-                found.setdefault(quantity, []).append(((not unit, rank), Column(**{"from": header, "unit": unit})))
+                found.setdefault(quantity, []).append(((not unit, rank), column(header, unit)))
             break
     return {
-        quantity: [column for rank, column in ranked if rank == min(rank for rank, _ in ranked)]
+        quantity: [each for rank, each in ranked if rank == min(rank for rank, _ in ranked)]
         for quantity, ranked in found.items()
     }
 
@@ -106,6 +111,7 @@ def time_columns(table: Table, other_than: tuple[str, ...] = ()) -> tuple[str, .
     clocks = [h for h in headers if h not in dates and _holds_clock(table, h)]
     clocks.sort(key=lambda header: table.first(header).replace(".", "").isdigit())
     clock = [part for part in parts[3:] if part] if parts[3] and (parts[4] or not clocks) else clocks[:1]
+    clock += [header for header in headers if table.first(header).upper() in ("AM", "PM")][: bool(clock)]
     if dates:
         date = next((h for h in dates if _has_clock(table, h)), None)
         return (date,) if date else (dates[0], *clock)
@@ -143,8 +149,11 @@ def _holds_clock(table: Table, header: str) -> bool:
     )
 
 
-def stated_zone(table: Table, names: tuple[str, ...]) -> str | None:
-    """A zone in the time columns' headers, as in `Date Time, GMT-05:00`, or on a `Time zone` line above them."""
+def stated_zone(table: Table, names: tuple[str, ...], site_zone: str | None) -> str | None:
+    """A zone in the time columns' headers, as in `Date Time, GMT-05:00`, or on a `Time zone` line or column.
+
+    Portals name a zone by its standard offset all year, so one of the site's own offsets there means the site's zone.
+    """
     text = " ".join(cell for name in names for cell in (name, *table.below.get(name, [])))
     text = re.sub(r"(?i)(UTC|GMT) ?([-+−–]) ?", lambda found: found[1] + ("+" if found[2] == "+" else "-"), text)
     if unsigned := re.search(r"(?i)(UTC|GMT)[ _]?\d+", text):
@@ -152,7 +161,12 @@ def stated_zone(table: Table, names: tuple[str, ...]) -> str | None:
     for found in re.findall(r"(?:UTC|GMT)[-+][\d:]+|[-+]\d\d:?\d\d|[a-z]+", text, re.IGNORECASE):
         if len(found) > 1 and (offset := zone_offset(found)) is not None and found.lower() not in ("cet", "mez"):
             return offset_name(offset)
-    return table.stated("time ?zone|zeitzone")
+    columns = [header for header in table.headers if re.fullmatch(ZONE_WORDS, words(header))]
+    stated = table.first(columns[0]) if columns else table.stated(ZONE_WORDS)
+    if site_zone and stated and (offset := zone_offset(stated)) is not None:
+        own = pd.date_range("2024-01-01", periods=2, freq="6MS", tz=site_zone)
+        return None if offset in [each.utcoffset().total_seconds() for each in own] else offset_name(offset)
+    return stated or None
 
 
 def offset_name(seconds: float) -> str:

@@ -76,10 +76,12 @@ class Numbers:
         return pc.replace_substring(bare, ",", ".").cast(pa.float64())
 
     def _mark(self, name: str, texts: pa.Array) -> str:
-        if mark := self.source.decimal or next(iter(_proven(texts)), self.decimal):
-            return mark
+        for mark in (self.source.decimal, *_proven(texts), self.decimal):
+            if mark:
+                return mark
         unclear = texts.filter(pc.match_substring_regex(texts, r"^[-+]?\d+[.,]\d{3}$")).to_pylist()
-        if unclear and self.table.delimiter != "," and (self.table.delimiter == ";" or "," in unclear[0]):
+        among_whole_numbers = self.table.delimiter == "," and pc.any(pc.utf8_is_digit(texts)).as_py()
+        if unclear and (self.table.delimiter == ";" or "," in unclear[0]) and not among_whole_numbers:
             raise Unsettled(f"{unclear[0]} in {name!r} may have decimals or thousands.", "decimal", '"." or ","')
         return "."
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,10 @@ from solar_pipeline.ingest.layout import Layout
 from solar_pipeline.ingest.rows import row_times
 from solar_pipeline.ingest.stamps import DAY, read_stamps
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.ingest.values import choose, in_lake_units, is_amount
+from solar_pipeline.ingest.values import choose, in_lake_units, is_amount, require_units
 from solar_pipeline.sources import ANY_FILE, Column, Forecast, Source, Time
+
+COUNTER_WORDS = "total|life|today|daily|cumul|count|meter|gesamt|tages|zahler"
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def read(
     if not len(table):
         raise ReadError("It has no rows.")
     forecast = source.forecast or layout.forecast or _forecast_in_headers(file, table, source)
-    time = _time(table, layout, source, forecast)
+    time = _time(table, layout, source, forecast, timezone)
     hints = " ".join([file.name, *time.column, *table.below.get(time.column[0], []), "/".join(layout.time.order or "")])
     stamps = read_stamps(table, time.column, source.time.order, hints)
     table, stamps = timeline.without_notes(table, stamps, time.column[0])
@@ -56,17 +59,20 @@ def read(
     spans, rows = row_times(table, stamps, chosen, timeline.Clocks(time, forecast, timezone), notes)
     daily = "length" in spans
     columns = {name: _with_counter(name, twins[0][0], twins[0][1][rows], spans) for name, twins in chosen.items()}
+    if daily and layout.columns is None and not source.columns:
+        require_units(table, columns)
     time = _with_marks(time, columns, daily, notes)
-    frame = _intervals(spans, time)
-    for name, twins in chosen.items():
-        parts = [(columns[name], twins[0][1]), *twins[1:]]
-        converted = [_converted(name, column, values[rows], frame, capacity_kw) for column, values in parts]
-        frame[name] = converted[0] if len(converted) == 1 else np.fmax.reduce(converted)
-    frame = _as_rows(frame, forecast, timezone or time.zone or "UTC", list(chosen))
-    extra = {name: columns.pop(name) for name in list(columns) if name in source.extra or name in layout.extra}
-    described = source.model_copy(update={"time": time, "forecast": forecast, "columns": columns, "extra": extra})
     used = {table.header(header) for twins in chosen.values() for column, _ in twins for header in column.headers}
     unread = [header for header in table.headers if header not in {*used, *time.column, *source.where}]
+    frame = _intervals(spans, time)
+    del spans, stamps
+    for name, column in columns.items():
+        (_, first), *twins = chosen.pop(name)
+        parts = (_converted(name, each, values[rows], frame, capacity_kw) for each, values in [(column, first), *twins])
+        frame[name] = reduce(np.fmax, parts)
+    frame = _as_rows(frame, forecast, timezone or time.zone or "UTC", list(columns))
+    extra = {name: columns.pop(name) for name in list(columns) if name in source.extra or name in layout.extra}
+    described = source.model_copy(update={"time": time, "forecast": forecast, "columns": columns, "extra": extra})
     return Reading(format_name, frame, described, layout.place, unread, notes)
 
 
@@ -83,7 +89,7 @@ def _forecast_in_headers(file: File, table: Table, source: Source) -> Forecast |
     return None
 
 
-def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | None) -> Time:
+def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | None, timezone: str | None) -> Time:
     issued = forecast.issued_column if forecast else ()
     by_lead = issued if forecast and forecast.lead_column else ()
     names = source.time.column or layout.time.column or by_lead or headers.time_columns(table, issued)
@@ -92,7 +98,7 @@ def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | Non
     names = tuple(map(table.header, names))
     if "hour" in table.headers and "value" in table.headers and len(names) == 1:
         names = (*names, "hour")
-    stated = {"zone": headers.stated_zone(table, names), "marks": headers.stated_marks(names)}
+    stated = {"zone": headers.stated_zone(table, names, timezone), "marks": headers.stated_marks(names)}
     given = layout.time.model_dump(exclude_none=True) | source.time.model_dump(exclude_none=True)
     try:
         return Time.model_validate(stated | given | {"column": names})
@@ -103,14 +109,13 @@ def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | Non
 def _with_counter(name: str, column: Column, values: np.ndarray, spans: pd.DataFrame) -> Column:
     if column.counter or not is_amount(column):
         return column
-    kind = counters.kind_of_counter(values, (spans["clock"].to_numpy() - 1) // DAY)
-    is_named = re.search(
-        "total|life|today|daily|cumul|count|meter|gesamt|tages|zahler", headers.words(column.headers[0])
-    )
-    if kind != "none" and not is_named and np.ptp(spans["clock"]) < DAY / 2:
-        doubt = f"{column.headers[0]!r} only rises, so it may be a running total."
-        raise Unsettled(doubt, f"columns.{name}.counter", "daily, lifetime or none")
-    return column.model_copy(update={"counter": kind})
+    is_named = bool(re.search(COUNTER_WORDS, headers.words(column.headers[0])))
+    kind = counters.kind_of_counter(values, spans["clock"].to_numpy(), is_named)
+    if kind is None:
+        doubt = f"{column.headers[0]!r} never falls, so it may be a running total."
+        example = f"{{{name}: {{from: {column.headers[0]}, counter: ...}}}}, with daily, lifetime or none"
+        raise Unsettled(doubt, "columns", example)
+    return column if kind == "none" else column.model_copy(update={"counter": kind})
 
 
 def _with_marks(time: Time, columns: dict[str, Column], daily: bool, notes: list[str]) -> Time:
@@ -151,7 +156,7 @@ def _converted(
 
 def _as_rows(frame: pd.DataFrame, forecast: Forecast | None, zone: str, names: list[str]) -> pd.DataFrame:
     starts = frame["_start"].to_numpy()
-    rows = frame[["duration", "instant", *names]]
+    rows = frame.drop(columns=["_issued", "_start", "_day"])
     rows.insert(0, "time", clock.as_times(starts).tz_localize("UTC"))
     if forecast:
         issued = (

@@ -48,13 +48,15 @@ def _label(table: Table, first: int, second: int) -> str | None:
 
 def merge_observations(files: list[pd.DataFrame]) -> pd.DataFrame:
     """The rows of one source's files. Where they overlap, the finer step wins, and then the file that ends later."""
-    kept: list[pd.DataFrame] = []
+    kept: list[tuple[float, float, pd.DataFrame]] = []
     for rows in sorted(files, key=lambda rows: (-rows["duration"].median(), rows["time"].iloc[-1]))[::-1]:
-        for better in kept:
+        starts, ends = _spans(rows)
+        first, last = float(starts[0]), float(ends[-1])
+        for better in [each for start, end, each in kept if start < last and first < end]:
             rows = _outside(rows, better) if len(rows) else rows
         if len(rows):
-            kept.append(rows)
-    return _joined(kept, ["time", "duration", "instant"])
+            kept.append((first, last, rows))
+    return _joined([rows for _, _, rows in kept], ["time", "duration", "instant"])
 
 
 def merge_forecasts(files: list[pd.DataFrame]) -> pd.DataFrame:
@@ -64,12 +66,7 @@ def merge_forecasts(files: list[pd.DataFrame]) -> pd.DataFrame:
 
 def _outside(rows: pd.DataFrame, better: pd.DataFrame) -> pd.DataFrame:
     """`rows` without the values whose middle `better` covers. Daily rows are kept beside finer ones."""
-    times, others = rows["time"].array, better["time"].array
-    if (
-        times[0] > others[-1]
-        or others[0] > times[-1]
-        or (rows["duration"].iloc[0] > 0.9 * DAY > better["duration"].iloc[0])
-    ):
+    if rows["duration"].iloc[0] > 0.9 * DAY > better["duration"].iloc[0]:
         return rows
     (starts, ends), middles = _spans(better), np.mean(_spans(rows), axis=0)
     names = [name for name in rows if name not in KEYS]

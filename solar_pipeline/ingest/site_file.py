@@ -30,7 +30,8 @@ COMMENTS = {
 
 def description(reading: Reading, given: Source) -> dict[str, Any]:
     """A source without its `files`: in full for a plain table; for a known format, only what it leaves open."""
-    source = reading.source
+    time = reading.source.time.model_copy(update={"zone": given.time.zone})  # a file that states its zone will again
+    source = reading.source.model_copy(update={"time": time})
     if reading.format != ANY_TABLE:
         source = given.model_copy(update={"time": given.time.model_copy(update={"order": source.time.order})})
     keys = source.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"files"})

@@ -122,6 +122,9 @@ def _encoded(texts: pa.Array) -> tuple[pa.Array, np.ndarray]:
 
 def _clock_times(texts: list[str], bare_date_is_midnight: bool) -> np.ndarray:
     """Seconds and offsets. Whole numbers are hours, unless some are too large for that: then 5 is 00:05."""
+    periods = [re.fullmatch(r"(\d\d?:\d\d)-(\d\d?:\d\d)", text) for text in texts if text]
+    if len(periods) > 1 and len({period[2] for period in periods if period}) == len(periods):  # not offsets from UTC
+        texts = [text.partition("-")[0] for text in texts]
     if any(text.isdigit() and len(text) > 2 for text in texts):
         texts = [text.zfill(4) if text.isdigit() else text for text in texts]
     parsed = (parse_clock(text or ("0" if bare_date_is_midnight else "")) for text in texts)

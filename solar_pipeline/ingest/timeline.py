@@ -78,7 +78,7 @@ def between_readings(seconds: np.ndarray, valued: np.ndarray) -> np.ndarray:
 
 def is_daily(seconds: np.ndarray, stamps: Stamps, time: Time) -> bool:
     gap = time.step_minutes * 60 if time.step_minutes else clock.usual_gap(np.diff(np.sort(seconds)))
-    if gap > 1.5 * DAY and len(seconds) > 2:
+    if gap > 1.5 * DAY and len(seconds) > 2 and np.diff(np.unique(seconds)).min() > 1.5 * DAY:
         raise ReadError(f"Its rows are {gap / DAY:.0f} days apart. Export daily or finer values.")
     return gap > 0.9 * DAY or not stamps.has_clock
 

@@ -49,6 +49,13 @@ def _with_unit(table: Table, name: str, column: Column, known: list[Column]) -> 
     raise _unknown_unit(name, header)
 
 
+def require_units(table: Table, columns: dict[str, Column]) -> None:
+    """A bare `GHI` is in W/m² within a day, but a day's value may as well be a total."""
+    for name, column in columns.items():
+        if name in QUANTITIES and not stated_unit(table, column.headers[0], name):
+            raise _unknown_unit(name, column.headers[0])
+
+
 def _unknown_unit(name: str, header: str) -> Unsettled:
     units = ", ".join(unit for unit in UNITS if measures(unit, name))
     return Unsettled(f"{header!r} states no unit.", "columns", f"{{{name}: {{from: {header}, unit: ...}}}}, in {units}")

@@ -18,6 +18,7 @@ from solar_pipeline.sources import ANY_FILE, Source
 log = logging.getLogger(__name__)
 
 PARSED = "parsed_files"
+SLOW_BYTES = 20_000_000
 TIME = "datetime64[us, UTC]"
 # `table` is where the rows go, `years` the site's years that they touch, and `part` their key in `parsed_files`.
 LANDED_FILES = {
@@ -75,7 +76,7 @@ def _assignments(lake: Lake, site: Site) -> list[tuple[StoredFile, int, Source]]
 
 def _parse(lake: Lake, site: Site, file: StoredFile, source: Source, position: int) -> dict[str, Any]:
     row = {"file": file.name, "source": position, "rows": 0, "years": ""}
-    log.debug("Reading %s", file.name)
+    log.log(logging.INFO if file.size > SLOW_BYTES else logging.DEBUG, "Reading %s", file.name)
     try:
         check_size(file.size)
         reading = read(

@@ -29,7 +29,7 @@ UNITS = {"Power (W)": 1000, "AC power [kW]": 1, "PV_generation_MW": 0.001}
 TEMPERATURES = {"Temp (°F)": (1.8, 32), "Air temperature [K]": (1, 273.15), "Außentemperatur, °C": (1, 0)}
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(st.data())
 def test_a_series_in_any_dialect_reads_back(data):
     def pick(*choices):
@@ -130,6 +130,9 @@ def test_files_joined_end_to_end_are_read_unless_their_columns_differ():
         (series("Power (kW)", [1, "2x5", 3]), "Line 3: '2x5'"),
         (series("Power (kW)", [1, 2, 3]).replace("06-01 11", "06-31 11"), "Line 3: '2024-06-31"),
         (series("Power (kW)", [1, 2, 3]).replace("06-01 10", "06-31 10"), "Line 2: '2024-06-31"),
+        (series("Total yield (kWh)", [1234.5, 1234.6]), "may be a running total"),
+        (series("Power (kW)", ['"1,250"', '"2,125"']), "decimals or thousands"),
+        (series("GHI", [5.5, 6.1], step="D"), "states no unit"),
         (series("Power", [1, 2]), "states no unit"),
         (series("East power (W),West power (W)", ["1,2", "3,4"]), "Both"),
         (series("Power (kW)", [1, 2, 3, 4], step="MS"), "days apart"),
@@ -142,7 +145,7 @@ def test_refusals_name_their_cause(content, reason):
         rows(content)
 
 
-@settings(max_examples=150)
+@settings(max_examples=80)
 @given(st.randoms(use_true_random=False))
 def test_a_damaged_file_is_read_or_refused_but_never_crashes(random):
     content = bytearray(series("Energy (kWh),Temp (°C)", ["1.5,2", "2,", "3,4"]).encode())

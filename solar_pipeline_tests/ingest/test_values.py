@@ -28,8 +28,8 @@ def test_a_header_with_its_unit_needs_no_description(header, written, name, valu
 
 
 def test_look_alikes_are_left_unread():
-    others = ["Module temp (°C)", "Clear-sky GHI (W/m2)", "Energy Consumed (Wh)", "Sea level pressure (hPa)"]
-    assert reading(series(",".join([*others, "PV power (W)"]), ["1,2,3,4,5"] * 2)).unread == others
+    others = ["Module temp (°C)", "Clear-sky GHI (W/m2)", "Energy Consumed (Wh)", "Powerwall (kW)"]
+    assert reading(series(",".join([*others, "Solar (kW)"]), ["1,2,3,4,5"] * 2)).unread == others
 
 
 def test_described_columns_are_added_scaled_and_shared_out():

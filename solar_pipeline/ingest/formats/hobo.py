@@ -20,4 +20,9 @@ def hobolink(file: File) -> Layout | None:
 
 
 def _layout(file: File) -> Layout:
-    return Layout(file.table, Time(marks="instant"), named_quantities(file.table))
+    return Layout(
+        file.table,
+        Time(marks="instant"),
+        named_quantities(file.table),
+        decimal="." if file.table.delimiter == "," else None,
+    )
