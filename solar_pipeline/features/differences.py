@@ -34,11 +34,11 @@ ANALOG_YEARS = 10
 
 
 def _analog_weights() -> np.ndarray:
-    """The constants were chosen on eleven series from four continents; halving or doubling one changes little."""
+    """The constants were chosen on eleven real series; the loss is flat around them."""
     age = np.arange(1, ANALOG_YEARS * YEAR + 1)
     from_anniversary = (age + YEAR / 2) % 365.2425 - YEAR / 2
-    same_season = (age > YEAR / 2) * np.exp(-0.5 * (from_anniversary / 16) ** 2) * 0.5 ** (age / (3 * YEAR))
-    weights = same_season + 0.3 * 0.5 ** (age / 15) + 0.01 * 0.5 ** (age / YEAR)
+    same_season = (age > YEAR / 2) * np.exp(-0.5 * (from_anniversary / 16) ** 2) * 0.5 ** (age / (4 * YEAR))
+    weights = same_season + 0.6 * 0.5 ** (age / 10) + 0.01 * 0.5 ** (age / YEAR)
     return np.where(weights > 0.003, weights, 0)
 
 

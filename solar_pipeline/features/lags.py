@@ -23,7 +23,7 @@ def lag_windows(differences: pd.DataFrame) -> pd.DataFrame:
     """
     if differences.empty:
         return pd.DataFrame()
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name in filter(differences.__contains__, VARIABLES):
         for kind, count in LAGS.items():
             if name + kind not in differences:
@@ -51,7 +51,7 @@ def _long_memory(differences: pd.DataFrame, name: str) -> dict[str, np.ndarray]:
         weights = 0.5 ** (np.arange(round(8 * half_life)) / half_life)
         past[level] = anomaly.sums(weights / weights.sum())[0]  # a missing day counts as a usual one
     day = {"normal": index.mean(ANALOG_WEIGHTS[NOTICE:], NOTICE), "year_ago": series.lag(YEAR, NOTICE)}
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for group, notice in ((past, 0), (day, NOTICE)):
         measured = series.sums(np.ones(YEAR), notice)[1] > 0
         columns |= {key: np.where(measured, values, np.nan) for key, values in group.items()}

@@ -65,7 +65,7 @@ class Trees:
         self.booster.params = {}  # the objective cannot be pickled
 
     def predict(self, hours: Hours) -> np.ndarray:
-        return hours.by_row(self.booster.predict(hours.features.to_numpy("float32"), num_threads=1))
+        return hours.by_row(np.asarray(self.booster.predict(hours.features.to_numpy("float32"), num_threads=1)))
 
 
 class Kernel:

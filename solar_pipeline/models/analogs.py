@@ -22,7 +22,7 @@ from solar_pipeline.schema import GRID
 
 USUAL_LEVEL_WEIGHTS = np.array([0.35, 0.4, 0.2])  # the regression on LEVELS, pooled over eleven series
 LEVEL_PRIOR_DAYS = 20  # the days of evidence that those count for
-SPREAD_PRIOR_DAYS = 100  # and those that "the analogs have the right spread" counts for
+SPREAD_PRIOR_DAYS = 40  # and those that "the analogs have the right spread" counts for
 CLIPPED_VARIANCE = 0.96  # of normal scores held between the 2nd and the 98th percentile
 LAG_PRIOR_DAYS = 300  # and those that "a lag tells nothing more" counts for
 LAG_HALF_LIFE = 0.7  # days of lead

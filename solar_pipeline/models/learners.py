@@ -1,5 +1,7 @@
 """Familiar regressors as forecasters. Their settings are cautious, because a site has few independent days."""
 
+from typing import Any
+
 from solar_pipeline.models.point import PointForecaster
 
 
@@ -18,12 +20,12 @@ def random_forest() -> PointForecaster:
 def xgboost() -> PointForecaster:
     from xgboost import XGBRegressor
 
-    shape = {"max_depth": 4, "min_child_weight": 20, "colsample_bytree": 0.5, "max_bin": 64}
+    shape: dict[str, Any] = {"max_depth": 4, "min_child_weight": 20, "colsample_bytree": 0.5, "max_bin": 64}
     return PointForecaster(XGBRegressor(n_estimators=100, learning_rate=0.05, n_jobs=1, **shape))
 
 
 def lightgbm() -> PointForecaster:
     from lightgbm import LGBMRegressor
 
-    shape = {"num_leaves": 15, "min_child_samples": 20, "colsample_bytree": 0.5, "max_bin": 63}
+    shape: dict[str, Any] = {"num_leaves": 15, "min_child_samples": 20, "colsample_bytree": 0.5, "max_bin": 63}
     return PointForecaster(LGBMRegressor(n_estimators=100, learning_rate=0.05, n_jobs=1, verbose=-1, **shape))

@@ -74,7 +74,7 @@ def _correlations(record: Record) -> tuple[float, float]:
 @cache
 def _normal_draws(size: int) -> np.ndarray:
     """Mirrored in pairs and, where they are enough for it, made exactly uncorrelated."""
-    half = np.random.default_rng(0).standard_normal((size, DRAWS // 2))
+    half: np.ndarray = np.random.default_rng(0).standard_normal((size, DRAWS // 2))
     if size < DRAWS // 4:
         half = np.linalg.solve(np.linalg.cholesky(half @ half.T / half.shape[1]), half)
     return np.hstack([half, -half])
