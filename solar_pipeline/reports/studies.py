@@ -13,8 +13,9 @@ from solar_pipeline.studies.findings import Chart, Findings
 
 IN_TARGET_UNIT = ("mae", "mad", "rmse", "rmse_16_hours", "observed", "predicted", "residual")
 WORDS = {"mae": "MAE", "mad": "MAD", "mse": "MSE", "rmse": "RMSE", "r2": "R²", "mape": "MAPE", "cv": "CV", "pct": "(%)"}
-UNITS = {name: field.unit for name, field in FIELDS.items()} | {"irradiance": "W/m²", "calculated": "W/m²"}
+UNITS = {name: field.unit for name, field in FIELDS.items()} | {"irradiance": "W/m²", "calculated_insolation": "W/m²"}
 CHARACTER, ROW = 6, 18  # points that a tick label's letter and a bar or a heatmap's row take
+LUMA = np.array([0.299, 0.587, 0.114])  # how bright red, green and blue look (ITU-R BT.601)
 WRITTEN_COLUMNS = 7  # a wider heatmap has no room for numbers
 
 Namer = Callable[[str], str]
@@ -58,7 +59,7 @@ def _finish(ax: Axes, spec: Chart, x: str, y: str) -> None:
     label(ax, x, y)
     if spec.by:
         names = ax.get_legend_handles_labels()[1]
-        legend(ax, max(1, 52 // (5 + max(map(len, names), default=0))))
+        legend(ax, max(1, (len(names) + 1) // 2 if len("".join(names)) > 32 else len(names)))  # at most two rows
 
 
 def _line(ax: Axes, table: pd.DataFrame, spec: Chart, name: Namer) -> None:
@@ -81,7 +82,8 @@ def _scatter(ax: Axes, table: pd.DataFrame, spec: Chart, name: Namer) -> None:
     for key, rows in _series(table, spec):
         ax.plot(rows[spec.x], rows[spec.y], "o", markersize=1.2 if many else 3.5, rasterized=many, label=key)
     if spec.y == "predicted":
-        ax.axline((table[spec.x].mean(),) * 2, slope=1, color=GREY, linewidth=0.6)
+        ends = np.nanquantile(table[[spec.x, spec.y]], [0, 1])
+        ax.plot(ends, ends, color=GREY, linewidth=0.6)
     _finish(ax, spec, name(spec.x), name(spec.y))
     for handle in (handle for shown in ax.figure.legends for handle in shown.get_lines()):
         handle.set_markersize(5)
@@ -141,7 +143,7 @@ def _heatmap(ax: Axes, table: pd.DataFrame, spec: Chart, name: Namer) -> None:
         ax.figure.colorbar(image, ax.figure.add_axes((0.3, 20 * point, 0.6, 6 * point)), orientation="horizontal")
         return
     for (row, column), value in np.ndenumerate(grid):
-        dark = np.mean(image.to_rgba(np.array([value]))[0, :3]) < 0.5 and not np.isnan(value)
+        dark = image.to_rgba(np.array([value]))[0, :3] @ LUMA < 0.55 and not np.isnan(value)
         ax.text(
             column, row, page.number(float(value), 2), ha="center", va="center", size=9, color="white" if dark else INK
         )

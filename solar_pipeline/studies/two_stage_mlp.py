@@ -76,14 +76,14 @@ def _cloud_group(part: Split) -> pd.Series:
 
 
 def _exploration(history: History, part: Split) -> list[Exhibit]:
-    rows = part.train.assign(calculated=calculated_insolation(part.train), cloud_tenths=_cloud_group(part))
+    rows = part.train.assign(calculated_insolation=calculated_insolation(part.train), cloud_tenths=_cloud_group(part))
     rows = rows.rename(columns={"observed": "ac_power"}).dropna(axis=1, how="all")
-    inputs = rows.filter(["irradiance", "calculated", *WEATHER, sky_column(part.X)])
+    inputs = rows.filter(["irradiance", "calculated_insolation", *WEATHER, sky_column(part.X)])
     month, light = history.site.local(rows.valid_at).month, inputs.columns[0]
     with np.errstate(divide="ignore", invalid="ignore"):  # an input may not vary within a month
         months = inputs.groupby(month).apply(lambda own: own.corrwith(rows.ac_power)).reset_index(names="month")
     months = months.melt("month", var_name="variable", value_name="correlation")
-    note = f"Training hours, from {part.basis}. Calculated is the insolation above the air."
+    note = f"Training hours, from {part.basis}. Insolation is calculated for above the air."
     heatmap = Chart("heatmap", "variable", "month", "correlation")
     exhibits = [Exhibit("months", "Correlation with power, by month", months, note, (heatmap,))]
     if "cloud_tenths" in rows:
