@@ -1,7 +1,8 @@
 """The `add` command."""
 
+import re
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,7 @@ from solar_pipeline.errors import Unsettled
 
 if TYPE_CHECKING:
     from solar_pipeline.lake import Lake
+    from solar_pipeline.sources import Source
     from solar_pipeline.stages.landing import Added
 
 
@@ -29,34 +31,46 @@ def add(
     from solar_pipeline.lake import Lake
     from solar_pipeline.stages.landing import Unplaced, add_site
 
-    lake, sets = Lake(), list(sets or ())
+    lake = Lake()
+    answers: defaultdict[str, list[str]] = defaultdict(list)
+    hints(sets)  # a wrong option stops the command before any file is read
+
+    def hints_for(name: str) -> "Source":
+        return hints([*(sets or ()), *filter(None, answers[_kind(name)])])
+
     given = {"latitude": latitude, "longitude": longitude, "timezone": timezone}
     settings: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
     if capacity_kw is not None:
         settings["plant"] = {"capacity_kw": capacity_kw}
     while True:
         try:
-            added = add_site(lake, site, files or [], settings, hints(sets), replace)
+            added = add_site(lake, site, files or [], settings, hints_for, replace)
         except Unplaced as error:
             if not sys.stdin.isatty():
                 raise
             settings |= {key: typer.prompt(key, type=str if key == "timezone" else float) for key in error.keys}
             continue
-        if not (answer := _ask(added)):
+        if not _ask(added, answers):
             break
-        sets.append(answer)
     _show(lake, site, added)
     if added.refused:
         raise typer.Exit(1)
 
 
-def _ask(added: "Added") -> str | None:
-    """On a terminal, put the first open question. An empty answer leaves those files out."""
+def _kind(name: str) -> str:
+    """An answer holds for the files whose names differ only in their numbers."""
+    return re.sub(r"\d+", "0", name)
+
+
+def _ask(added: "Added", answers: dict[str, list[str]]) -> bool:
+    """On a terminal, put open questions until one is answered. An empty answer leaves those files out."""
     for name, error in added.refused.items():
-        if isinstance(error, Unsettled) and sys.stdin.isatty():
+        if isinstance(error, Unsettled) and sys.stdin.isatty() and "" not in answers[_kind(name)]:
             answer = typer.prompt(f"{name}: {error.doubt}\n{error.key} ({error.example})", "", show_default=False)
-            return f"{error.key}={answer}" if answer else None
-    return None
+            answers[_kind(name)].append(answer and f"{error.key}={answer}")
+            if answer:
+                return True
+    return False
 
 
 def _show(lake: "Lake", name: str, added: "Added") -> None:

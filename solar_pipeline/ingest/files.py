@@ -38,7 +38,7 @@ class File:
 
     def __init__(self, name: str, content: bytes, sheet: str | None = None) -> None:
         check_size(len(content))
-        self.name = name
+        self.name = name.rpartition("/")[2]
         try:
             self.content = _unpack(content, sheet)
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, KeyError, SyntaxError, RuntimeError) as error:

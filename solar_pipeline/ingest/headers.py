@@ -141,7 +141,7 @@ def _has_clock(table: Table, header: str) -> bool:
 def _holds_clock(table: Table, header: str) -> bool:
     cell = table.first(header)
     named = re.search(TIME_WORDS, words(header)) or zone_offset(header) is not None
-    is_number = re.fullmatch(r"[\d.]*", cell)
+    is_number = re.fullmatch(r"[\d.,]*", cell)
     return bool(
         parse_clock(cell)
         and (named if is_number else ":" in cell or named)

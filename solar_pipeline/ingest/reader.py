@@ -52,6 +52,8 @@ def read(
     stamps = read_stamps(table, time.column, source.time.order, hints)
     table, stamps = timeline.without_notes(table, stamps, time.column[0])
     notes: list[str] = []
+    if not forecast and headers.FORECAST.search(headers.words(file.name)):
+        notes.append("Its name speaks of a forecast, but its source has no `forecast`: it was read as measurements.")
     chosen = choose(table, layout, source, notes)
     time = time.model_copy(
         update={"order": stamps.order, "marks": time.marks or ("end" if stamps.has_hour_24 else None)}
@@ -82,7 +84,7 @@ def _forecast_in_headers(file: File, table: Table, source: Source) -> Forecast |
     issued = [header for header in dates if headers.ISSUED.search(headers.words(header))]
     if issued and len(dates) > 1 and issued[0] not in source.time.column:
         return Forecast(issued_column=(issued[0],))
-    named = [] if source.columns else [file.name.rpartition("/")[2], *table.headers]
+    named = [] if source.columns else [file.name, *table.headers]
     if sign := next((name for name in named if headers.FORECAST.search(headers.words(name))), None):
         example = 'such as {issued: "12:00", days_before: 1}; for measurements, list their `columns` instead'
         raise Unsettled(f"{sign!r} speaks of a forecast, but no column says when it was issued.", "forecast", example)

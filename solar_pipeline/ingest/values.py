@@ -28,7 +28,7 @@ def choose(table: Table, layout: Layout, source: Source, notes: list[str]) -> Ch
         column = _with_unit(table, name, given, known.get(name, []))
         chosen[name] = [(column, _combined(name, column, numbers))]
     for name, candidates in {} if source.columns else known.items():
-        if filled := _filled(name, candidates, numbers):
+        if filled := _filled(name, candidates, numbers, notes):
             chosen[name] = filled
     if not source.columns and not TARGETS & set(chosen) and layout.columns is None:
         _ask_for_target(table, known, bool(chosen or source.extra))
@@ -61,7 +61,7 @@ def _unknown_unit(name: str, header: str) -> Unsettled:
     return Unsettled(f"{header!r} states no unit.", "columns", f"{{{name}: {{from: {header}, unit: ...}}}}, in {units}")
 
 
-def _filled(name: str, candidates: list[Column], numbers: Numbers) -> list[tuple[Column, np.ndarray]]:
+def _filled(name: str, candidates: list[Column], numbers: Numbers, notes: list[str]) -> list[tuple[Column, np.ndarray]]:
     """The first candidate with values, and its twins: those that have values only where it has none."""
     filled: list[tuple[Column, np.ndarray]] = []
     for column in candidates:
@@ -75,6 +75,8 @@ def _filled(name: str, candidates: list[Column], numbers: Numbers) -> list[tuple
             both = f"{filled[0][0].headers[0]!r} and {column.headers[0]!r}"
             example = "{ac_power: {from: ...}} with one header, or a list of those to add up"
             raise Unsettled(f"Both {both} may be the plant's output.", "columns", example)
+        else:
+            notes.append(f"{name} is from {filled[0][0].headers[0]!r}; to use {column.headers[0]!r}, set `columns`.")
     return filled
 
 

@@ -1,9 +1,10 @@
 """Copy files to a site's landing folder, and write its site file from what they reveal."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from solar_pipeline.sources import ANY_FILE, Source
 log = logging.getLogger(__name__)
 
 PLACE = ("latitude", "longitude", "timezone")
+Hints = Callable[[str], Source]
 NEARBY = 1.5  # degrees; a file from farther away is another site's, or a sign is wrong
 
 
@@ -47,10 +49,10 @@ def add_site(
     name: str,
     paths: Iterable[Path],
     settings: dict[str, Any],
-    hints: Source = ANY_FILE,
+    hints: Hints = lambda _: ANY_FILE,
     replace: bool = False,
 ) -> Added:
-    """Create or extend a site. `settings` are keys of its site file; `hints` describe the files that no source does.
+    """Create or extend a site. `settings` are keys of its site file; `hints` describe a file that no source does.
 
     A file that cannot be read is left out. A landed file of the same name and other content stays, unless `replace`.
     """
@@ -59,7 +61,7 @@ def add_site(
     if before:
         parse_site(name, before)
     elif unplaced := [key for key in PLACE if key not in settings]:
-        settings = _stated_place(files.values(), unplaced, hints) | settings
+        settings = _stated_place(files, unplaced, hints) | settings
     given = [(ANY_TABLE, source) for source in settings.get("sources", ())]
     keys = {key: settings[key] for key in Site.model_fields if key in settings and key != "sources"}
     site = parse_site(name, site_file.edited(before, keys, given))
@@ -74,7 +76,8 @@ def add_site(
         return added
     if not before and "altitude" in added.place:
         keys = {key: (added.place | keys)[key] for key in (*PLACE, "altitude")} | keys
-    sources = given + site_file.grouped(added.described, landed)
+    unsettled = [each for each, error in added.refused.items() if isinstance(error, Unsettled)]
+    sources = given + site_file.grouped(added.described, landed + unsettled)
     text = site_file.edited(before, keys, sources) if keys or sources else before
     parse_site(name, text)
     copies = {f"landing/{name}/{each}": files[each] for each in added.formats if each not in kept}
@@ -102,32 +105,38 @@ def _named(paths: Iterable[Path]) -> dict[str, Path]:
     return files
 
 
-def _stated_place(paths: Iterable[Path], wanted: list[str], hints: Source) -> dict[str, Any]:
+def _stated_place(files: dict[str, Path], wanted: list[str], hints: Hints) -> dict[str, Any]:
     found: dict[str, Any] = {}
-    for path in paths:
+    for name, path in files.items():
         with suppress(ReadError):
-            found = recognise(open_path(path, hints.sheet))[1].place | found
+            found = recognise(open_path(path, hints(name).sheet))[1].place | found
         if set(wanted) <= set(found):
             return {key: found[key] for key in wanted}
     raise Unplaced([key for key in wanted if key not in found])
 
 
-def _read_all(site: Site, files: dict[str, Path], hints: Source) -> Added:
+def _read_all(site: Site, files: dict[str, Path], hints: Hints) -> Added:
     """A file too short to show its order of dates takes that of the others with its headers."""
+
+    @cache
+    def headers(name: str) -> list[str]:
+        return open_path(files[name], hints(name).sheet).table.headers
+
     added = Added()
+    if len(files) > 1:
+        log.info("Reading %d files", len(files))
     for name, path in files.items():
-        log.debug("Reading %s", name)
-        _read_one(site, name, path, hints, added)
+        _read_one(site, name, path, hints(name), added)
+    orders = {
+        name: order for name, (_, keys) in added.described.items() if (order := keys.get("time", {}).get("order"))
+    }
     for name, error in list(added.refused.items()):
         if isinstance(error, Unsettled) and error.key == "time.order":
-            headers = open_path(files[name], hints.sheet).table.headers
-            alike = (each for each, (_, keys) in added.described.items() if keys.get("time", {}).get("order"))
-            if sibling := next(
-                (each for each in alike if open_path(files[each], hints.sheet).table.headers == headers), None
-            ):
-                time = hints.time.model_copy(update={"order": added.described[sibling][1]["time"]["order"]})
+            alike = {order for other, order in orders.items() if headers(other) == headers(name)}
+            if len(alike) == 1:
+                time = hints(name).time.model_copy(update={"order": alike.pop()})
                 del added.refused[name]
-                _read_one(site, name, files[name], hints.model_copy(update={"time": time}), added)
+                _read_one(site, name, files[name], hints(name).model_copy(update={"time": time}), added)
     return added
 
 
@@ -145,8 +154,14 @@ def _read_one(site: Site, name: str, path: Path, hints: Source, added: Added) ->
     added.formats[name], added.place = reading.format, reading.place | added.place
     if not sources:
         added.described[name] = reading.format, site_file.description(reading, hints)
-    elif hints != ANY_FILE:
+    elif not _agrees(hints.model_dump(exclude_defaults=True, exclude={"files"}), reading.source.model_dump()):
         added.notes.setdefault("A source in the site file names it, so that was followed and not the options.", name)
+
+
+def _agrees(asked: Any, used: Any) -> bool:
+    if isinstance(asked, dict) and isinstance(used, dict):
+        return all(_agrees(value, used.get(key)) for key, value in asked.items())
+    return asked == used
 
 
 def _check_place(site: Site, place: dict[str, Any]) -> None:

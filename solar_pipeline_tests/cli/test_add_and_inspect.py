@@ -73,13 +73,16 @@ def test_an_open_question_names_its_option_and_makes_no_site(lake, write):
     assert lake.site_names() == lake.landed("roof") == []
     assert run("add", "roof", file, *PLACE, "--set", "time.order=dmy").exit_code == 0
     assert lake.site("roof").sources[0].time.order == "dmy"
+    assert "not the options" not in run("add", "roof", file, "--set", "time.order=dmy").stdout
+    assert "not the options" in run("add", "roof", file, "--set", "time.order=mdy").stdout
 
 
 def test_a_terminal_is_asked(lake, write, monkeypatch):
     terminal = type("Terminal", (), {"stdin": type("In", (), {"isatty": lambda: True}), "stderr": sys.stderr})
     monkeypatch.setattr(adding, "sys", terminal)
-    assert run("add", "roof", write("a.csv", ONE_DAY), typed="52\n13\nUTC\nmdy\n").exit_code == 0
-    assert read_files(lake, lake.site("roof"))["first"][0].month == 5
+    files = write("a1.csv", ONE_DAY), write("a2.csv", ONE_DAY), write("b.csv", ONE_DAY.replace("(W)", "(kW)"))
+    assert run("add", "roof", *files, typed="52\n13\nUTC\nmdy\ndmy\n").exit_code == 0
+    assert list(read_files(lake, lake.site("roof"))["first"].dt.month) == [5, 5, 6]
 
 
 def test_one_file_settles_the_order_of_dates_for_its_like(lake, write):

@@ -32,6 +32,12 @@ def test_look_alikes_are_left_unread():
     assert reading(series(",".join([*others, "Solar (kW)"]), ["1,2,3,4,5"] * 2)).unread == others
 
 
+def test_of_two_sensors_the_first_is_read_and_the_other_named():
+    found = reading(series("Temp 1 (°C),Temp 2 (°C)", ["1,2"] * 2))
+    assert found.rows["temp_air"][0] == 1
+    assert "'Temp 2 (°C)'" in found.notes[0]
+
+
 def test_described_columns_are_added_scaled_and_shared_out():
     columns = {
         "ac_power": {"from": ["a", "b"], "unit": "fraction"},

@@ -25,7 +25,7 @@ COLUMNS = {
 
 def station(file: File) -> Layout | None:
     table = file.table
-    if not any(re.fullmatch("hora (utc|medicao)", words(header)) for header in table.headers[:3]):
+    if not any(re.fullmatch("hora (utc|medicao)", words(header)) for header in table.headers):
         return None
     known = {h: each for h in table.headers for start, each in COLUMNS.items() if re.match(start, words(h))}
     where = place(*map(table.stated, ("latitude", "longitude", "altitude")))
