@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -39,6 +40,7 @@ def _show_progress(verbose: Annotated[bool, typer.Option("--verbose", help="Show
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # at Python's 700, the collector keeps walking the libraries' million objects
     progress.addHandler(logging.StreamHandler())
     try:
         app()

@@ -34,7 +34,8 @@ def measured(site: Site, rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
 def _persistence_ensemble(rows: pd.DataFrame, values: pd.Series) -> pd.DataFrame:
     """Deciles of the same time of day on the 30 days before the issue."""
     back = np.ceil((rows.valid_until - rows.issued_at) / DAY).to_numpy()
-    days = [pd.DatetimeIndex(rows.valid_at - pd.to_timedelta(back + day, "D")) for day in range(ENSEMBLE_DAYS)]
-    past = np.sort([values.reindex(times, method="nearest", tolerance=HOUR).to_numpy() for times in days], axis=0)
+    days = np.add.outer(np.arange(ENSEMBLE_DAYS), back).astype("timedelta64[D]")
+    times = pd.DatetimeIndex((rows.valid_at.to_numpy("datetime64[us]") - days).ravel(), tz="UTC")
+    past = np.sort(values.reindex(times, method="nearest", tolerance=HOUR).to_numpy().reshape(days.shape), axis=0)
     ranks = np.outer(DECILES, np.isfinite(past).sum(axis=0) - 1).round().astype(int)
     return pd.DataFrame(np.take_along_axis(past, ranks, axis=0).T, rows.index, list(map(quantile_column, DECILES)))

@@ -5,7 +5,7 @@ import uuid
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
@@ -39,6 +39,9 @@ class Store:
 
     def exists(self, path: str) -> bool:
         return self.fs.exists(f"{self.root}/{path}")
+
+    def version(self, path: str) -> str:
+        return _version(self.fs.info(f"{self.root}/{path}"))
 
     def open(self, path: str) -> IO[bytes]:
         return self.fs.open(f"{self.root}/{path}")
@@ -77,9 +80,12 @@ class Store:
             name = path.removeprefix(f"{folder}/")
             if "/." not in f"/{name}" and info["type"] != "directory":  # S3 consoles make an object of a folder
                 modified = info["mtime"] if self.is_local else info["LastModified"].timestamp()
-                version = info.get("ETag") or f"{info['size']}-{modified}-{info['created']}"
-                found.append(StoredFile(path, name, info["size"], modified, version))
+                found.append(StoredFile(path, name, info["size"], modified, _version(info)))
         return found
+
+
+def _version(info: dict[str, Any]) -> str:
+    return info.get("ETag") or "-".join(str(info[key]) for key in ("size", "mtime", "created", "ino"))
 
 
 def _put_local(path: Path, content: bytes, overwrite: bool) -> None:

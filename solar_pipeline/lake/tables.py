@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +66,7 @@ class Lake:
 
     def __init__(self, url: str | Path | None = None) -> None:
         self.store = Store(str(url or os.environ.get("SOLAR_LAKE") or "data_lake"))
+        self._footers: dict[Part, tuple[str, Footer]] = {}
         try:
             self._versioned = self.store.exists(FORMAT_FILE)
         except Exception as error:  # each object store's client has errors of its own for an address or a credential
@@ -102,10 +103,15 @@ class Lake:
     def footer(self, part: Part) -> Footer | None:
         """None where the part is absent, or damaged and so due to be rebuilt."""
         try:
+            version = self.store.version(part.path)
+            if (known := self._footers.get(part)) and known[0] == version:
+                return known[1]
             with self.store.open(part.path) as file:
-                return Footer(**json.loads(pq.read_metadata(file).metadata[FOOTER_KEY]))
+                footer = Footer(**json.loads(pq.read_metadata(file).metadata[FOOTER_KEY]))
         except (FileNotFoundError, pa.ArrowInvalid):
             return None
+        self._footers[part] = version, footer
+        return footer
 
     def digest(self, part: Part) -> str | None:
         footer = self.footer(part)
@@ -118,9 +124,11 @@ class Lake:
         """The columns that were written, or those of them in `columns`. An absent part is an empty frame."""
         try:
             content = pa.BufferReader(self.store.get(part.path))
-            written = json.loads(pq.read_metadata(content).metadata[FOOTER_KEY])["columns"]
+            file = pq.ParquetFile(content)
+            written = json.loads(file.metadata.metadata[FOOTER_KEY])["columns"]
             wanted = [name for name in written if columns is None or name in columns]
-            return pq.read_table(content, columns=wanted, filters=filters, use_threads=False).to_pandas()
+            read = partial(pq.read_table, content, filters=filters) if filters else file.read
+            return read(columns=wanted, use_threads=False).to_pandas(use_threads=False)
         except FileNotFoundError:
             return pd.DataFrame()
         except pa.ArrowInvalid:

@@ -1,7 +1,6 @@
 """The plan's steps as Dagster jobs. There are several because one job cannot mix partition schemes."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 import dagster as dg
@@ -10,6 +9,7 @@ from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake
 from solar_pipeline.orchestration import forecast_assets, observation_assets, portfolio_assets
 from solar_pipeline.orchestration.home import dagster_home
+from solar_pipeline.orchestration.instance import instance_at
 from solar_pipeline.orchestration.partitions import PORTFOLIOS, SITES
 from solar_pipeline.orchestration.request import LakeResource, Request
 
@@ -31,28 +31,22 @@ OWNER_TAG = "solar_pipeline/owner"
 UNFINISHED = [dg.DagsterRunStatus.NOT_STARTED, dg.DagsterRunStatus.STARTED]
 
 
-@cache
-def instance_at(home: str) -> dg.DagsterInstance:
-    return dg.DagsterInstance.from_config(home)
-
-
 def execute(lake: Lake, step: str, site: str, keys: Sequence[Any] = (), request: dict[str, Any] | None = None) -> None:
     """Run one step in this process, under `site_lock`: for a portfolio, a site, or some of its years or horizons."""
-    instance, job = instance_at(str(dagster_home(lake))), ASSETS.resolve_job_def(step)
     kind = str((PORTFOLIOS if step == "portfolio" else SITES).name)
-    if not instance.has_dynamic_partition(kind, site):
-        instance.add_dynamic_partitions(kind, [site])
     owner = {OWNER_TAG: lake.store.location(f"{kind}={site}")}
-    for run in instance.get_runs(dg.RunsFilter(tags=owner, statuses=UNFINISHED)):
-        instance.report_run_failed(run, "Its process ended before it did. A later run has taken over.")
-
     dimension = "year" if step == "ingest" else "horizon"
     ends = [dg.MultiPartitionKey({"site": site, dimension: str(key)}) for key in keys] or [site]
     span = {"dagster/asset_partition_range_start": ends[0], "dagster/asset_partition_range_end": ends[-1]}
     resources = {"lake": {"config": {"url": lake.store.location()}}, "request": {"config": request or {}}}
     config = {"resources": resources, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     tags = owner | span | {kind: site, "dagster/max_retries": "0"}  # the run around a step is what gets retried
-    try:
-        job.execute_in_process(config, instance, tags=tags)
-    except dg.Failure as failure:
-        raise PipelineError(failure.description) from None
+    with instance_at(dagster_home(lake)) as instance:
+        if not instance.has_dynamic_partition(kind, site):
+            instance.add_dynamic_partitions(kind, [site])
+        for run in instance.get_runs(dg.RunsFilter(tags=owner, statuses=UNFINISHED)):
+            instance.report_run_failed(run, "Its process ended before it did. A later run has taken over.")
+        try:
+            ASSETS.resolve_job_def(step).execute_in_process(config, instance, tags=tags)
+        except dg.Failure as failure:
+            raise PipelineError(failure.description) from None

@@ -15,7 +15,7 @@ from solar_pipeline.errors import DataError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.orchestration.steps import ASSETS, instance_at
+from solar_pipeline.orchestration.steps import ASSETS
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.stages import archive, champions
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, issued, lake_files, land, weather
@@ -119,7 +119,7 @@ def test_a_broken_site_or_file_stops_nothing_else(lake):
     assert "photo.csv" in plant.problems[0] and len(archive.latest(lake, "plant", "day_ahead")) == 36
     result = cli("run", "plant", "--as-of", NOON, "--horizon", "day_ahead")
     assert result.returncode == 1 and "photo.csv" in result.stderr and "Traceback" not in result.stderr
-    checks = instance_at(str(dagster_home(lake))).event_log_storage
+    checks = dg.DagsterInstance.from_config(str(dagster_home(lake))).event_log_storage
     key = dg.AssetCheckKey(dg.AssetKey("raw_observations"), "readable")
     assert checks.get_latest_asset_check_execution_by_key([key])[key].status.value == "FAILED"
 

@@ -2,7 +2,7 @@ import dagster as dg
 import pytest
 
 from solar_pipeline.orchestration.home import dagster_home
-from solar_pipeline.orchestration.steps import ASSETS, instance_at
+from solar_pipeline.orchestration.steps import ASSETS
 from solar_pipeline.stages import archive
 from solar_pipeline_tests.reports.conftest import NAME
 from solar_pipeline_tests.reports.pages import drawn
@@ -12,7 +12,7 @@ from solar_pipeline_tests.reports.pages import drawn
 def shown(finished, monkeypatch):
     """What Dagster recorded of an asset: of its latest partition, or of the one for a year or horizon."""
     monkeypatch.delenv("DAGSTER_HOME", raising=False)
-    instance = instance_at(str(dagster_home(finished[0])))
+    instance = dg.DagsterInstance.from_config(str(dagster_home(finished[0])))
 
     def latest(asset, key=""):
         events = [record.asset_materialization for record in instance.fetch_materializations(asset, 20).records]
