@@ -66,7 +66,7 @@ FAULTS = {
     "wind zero for weeks": Fault("dead_wind", ("wind_speed",), WEEKS, lambda v, _: 0.0),
     "error code": Fault("sentinel", AIR + POWER, (1, 24), lambda v, rng: rng.choice([-888.88, -999, -9999])),
     "impossible humidity": Fault("range", ("relative_humidity",), (1, 24), lambda v, _: v + 110),
-    "irradiance beyond the sun": Fault("sun_limit", GHI, DAYS, lambda v, rng: v + rng.uniform(100, 300)),
+    "light at night": Fault("sun_limit", GHI, DAYS, lambda v, rng: v.where(v > 5, rng.uniform(50, 300, len(v)))),
     "night offset": Fault("night_offset", GHI, ALL, lambda v, rng: v.fillna(0) + rng.choice([-4, 1, 3])),
     "irradiance × 1000": Fault("wrong_unit", GHI, WEEKS, lambda v, _: v * 1000),
     "irradiance ÷ 1000": Fault("wrong_unit", GHI, WEEKS, lambda v, _: v / 1000),
@@ -118,7 +118,7 @@ def trial(record: Record, fault: Fault, rng: Random) -> tuple[bool, float]:
     if CHECKS[fault.check].action != "excluded":
         return bool(len(found)), np.nan
     changed = faulty.rows[column].notna() & (faulty.rows[column] != record.rows[column])
-    changed &= daylight(record) if column in SOLAR else True
+    changed &= daylight(record) if column in SOLAR and fault.check != "sun_limit" else True
     excluded = np.isfinite(excluded_at(readings, column))[readings["time"].isin(record.rows["time"][changed])]
     return bool(len(found)), excluded.mean() if len(excluded) else np.nan
 
@@ -142,7 +142,10 @@ def records() -> Iterator[Record]:
     hourly = {"time": {"column": "TIMESTAMP", "zone": "UTC", "marks": "end"}, "where": {"ZONEID": "1"}}
     hourly["columns"] = {"ac_power": {"from": "POWER", "unit": "kW"}}
     quarterly = {"time": {"column": "date_time", "zone": "UTC", "marks": "start"}}
-    quarterly["columns"] = {"ac_power": {"from": "power", "unit": "MW"}, "ghi": {"from": "lmd_totalirrad"}}
+    quarterly["columns"] = {
+        "ac_power": {"from": "power", "unit": "MW"},
+        "ghi": {"from": "lmd_totalirrad", "unit": "W/m2"},
+    }
     salvador = "salvador/INMET_NE_BA_A401_SALVADOR_01-01-2022_A_31-12-2022.CSV"
     for path, place, year, settings in (
         (salvador, (-13.0055, -38.5058, "America/Bahia"), 2022, {}),

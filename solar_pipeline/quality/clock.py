@@ -151,7 +151,7 @@ def _zone(offset: float) -> str:
 
 DAYLIGHT_SAVING = Check(
     "The stamps follow daylight saving if, and only if, their zone says so.",
-    "Nothing is lost. To make it explicit, give the source the `time.zone` that its clock really keeps.",
+    "Nothing. To make it explicit, give the source the `time.zone` that its clock really keeps.",
     action="corrected",
     report=corrected,
 )

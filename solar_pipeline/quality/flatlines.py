@@ -62,27 +62,28 @@ def _stuck(sensor: Sensor) -> np.ndarray:
     )
 
 
-def _piled_up(sensor: Sensor, sign: int, band: float, hours: float) -> np.ndarray:
+def _piled_up(sensor: Sensor, sign: int, hours: float) -> np.ndarray:
     """Readings at the month's highest value (or lowest, for a `sign` of -1), where that is met again and again.
 
-    Weather thins out toward its extremes, so more time at the extreme than in the `band` beside it means a limit.
+    Weather thins out toward its extremes, so far more time there than at the sensor's next value means a limit.
     """
     value = sign * sensor.value
+    band = 1.5 * np.minimum.accumulate(np.where(abs(sensor.change) > 0, abs(sensor.change), np.inf))
     extreme = pd.Series(value, to_times(sensor.end)).rolling(pd.Timedelta(seconds=MEMORY)).max().to_numpy()
     reigns, at = sensor.runs(np.diff(extreme, prepend=np.nan) == 0), value == extreme
     time_at, time_near = reigns.total(sensor.step * at), reigns.total(sensor.step * (~at & (value >= extreme - band)))
     visits = reigns.total(at & (sensor.change != 0))
-    return reigns.verdict((time_at >= hours * HOUR) & (time_at > 2 * time_near) & (visits >= 3), at)
+    return reigns.verdict((time_at >= hours * HOUR) & (time_at > 3 * time_near) & (visits >= 3), at)
 
 
 def _pinned(sensor: Sensor) -> np.ndarray:
-    band = 3 if sensor.column == "temp_dew" else 1  # the dew point hardly moves in a day
+    hours = 36 if sensor.column == "temp_dew" else 12  # the dew point hardly moves in a day
     signs = (1, -1) if sensor.column in TEMPERATURES else (1,)
-    return np.minimum.reduce([_piled_up(sensor, sign, band, hours=12 * band) for sign in signs])
+    return np.minimum.reduce([_piled_up(sensor, sign, hours) for sign in signs])
 
 
 def _saturated(sensor: Sensor) -> np.ndarray:
-    return np.where(sensor.value > 300, _piled_up(sensor, 1, band=10, hours=6), NEVER)
+    return np.where(sensor.value > 300, _piled_up(sensor, 1, hours=6), NEVER)
 
 
 def _interpolated(sensor: Sensor) -> np.ndarray:

@@ -22,7 +22,7 @@ def blank_rows(feed: Feed, column: str) -> np.ndarray:
 
 
 def _measured(feed: Feed) -> np.ndarray:
-    return ~np.isnan(list(feed.values.values())).all(axis=0)
+    return np.logical_or.reduce([~np.isnan(values) for values in feed.values.values()])
 
 
 def _incomplete(feed: Feed) -> Iterable[Finding]:

@@ -42,7 +42,7 @@ def _wrong_unit(sensor: Sensor) -> np.ndarray:
     days = sensor.runs(sensor.same_day)
     too_large = np.minimum(sensor.on_sight(huge), days.verdict(days.total(huge) >= 3, value > 0))
 
-    faint = value < 0.0015 * full
+    faint = value < 0.0025 * full
     spells = sensor.spells(faint)
     alive = faint & (value > 0.0001 * full) & (sensor.change != 0) & (sun > 0.2)
     proven = spells.total(alive * np.minimum(sensor.step, 6 * HOUR)) >= 12 * HOUR

@@ -20,7 +20,7 @@ def site_findings(lake: Lake, site: Site) -> pd.DataFrame:
 
 
 def _unreadable(lake: Lake, site: Site) -> list[dict[str, object]]:
-    files = lake.read(Part("landed_files", site.name), ["error"])
+    files = lake.read(Part("landed_files", site.name), ["file", "error"])
     finding = {
         "check": "readable",
         "count": 1,
@@ -29,7 +29,8 @@ def _unreadable(lake: Lake, site: Site) -> list[dict[str, object]]:
         "severity": "error",
         "advice": "Correct the file or its `sources` entry, or take it out of the landing folder.",
     }
-    return [finding | {"message": error} for error in (files["error"].dropna().unique() if len(files) else ())]
+    unread = files.dropna().drop_duplicates().itertuples()
+    return [finding | {"message": f"{row.file}: {row.error}"} for row in unread]
 
 
 def _empty_years(lake: Lake, site: Site) -> list[dict[str, object]]:

@@ -1,5 +1,6 @@
 """Raw observations become validated, hourly and daily ones, a year at a time."""
 
+import gc
 import logging
 
 import pandas as pd
@@ -17,6 +18,7 @@ log = logging.getLogger(__name__)
 
 LOOK_BACK = pd.Timedelta(days=366)  # a clock is judged against its last two changes of season
 LOOK_AHEAD = pd.Timedelta(seconds=PATIENCE)
+LARGE = 100_000  # rows; beyond this, the cycles that hold a year's arrays must go before the next year is read
 SEAM = pd.Timedelta(days=2)  # no hour depends on readings further away
 
 
@@ -38,6 +40,8 @@ def validated_observations(lake: Lake, site: Site, year: int) -> None:
     result = validate(site, _with_margins(lake, site, source, year, (LOOK_BACK, LOOK_AHEAD)), year)
     for part, frame in zip(parts, result, strict=True):
         lake.write(part, frame, inputs)
+    if len(result.readings) > LARGE:
+        gc.collect()
 
 
 def hourly_observations(lake: Lake, site: Site, year: int) -> None:

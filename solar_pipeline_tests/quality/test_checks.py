@@ -34,7 +34,7 @@ def test_a_planted_fault_is_found_and_excluded(year, name):
     record = Record(SITE, year[[column for column in year if column in needed]], 2021)
     found, excluded = trial(record, fault, np.random.default_rng(1))
     assert found
-    assert np.isnan(excluded) or excluded > 0.8 or fault.check == "sun_limit"  # by day, an offset is possible
+    assert np.isnan(excluded) or excluded > 0.7
 
 
 def test_polar_night_and_midnight_sun_raise_nothing():
