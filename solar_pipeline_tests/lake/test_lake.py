@@ -62,6 +62,9 @@ def test_a_site_name_cannot_reach_outside_the_lake(lake, name):
 
 
 def test_the_cache_keeps_the_latest_result_outside_the_lake(lake):
-    results = [cached(("slot",), inputs, lambda n=n: n) for n, inputs in enumerate(["a", "a", "b", "a"])]
+    results = [
+        cached((lake.store.location(), "site", "slot"), inputs, lambda n=n: n)
+        for n, inputs in enumerate(["a", "a", "b", "a"])
+    ]
     assert results == [0, 0, 2, 3]
     assert not Path(lake.store.root).exists()
