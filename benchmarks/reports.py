@@ -32,8 +32,8 @@ def measure(lake: Lake, site: Site) -> dict[str, float]:
         reports.horizon_leaderboard(lake, site, horizon)
     first = timed(lake, site, as_of)
     for table in reports.FIGURED:
-        newest = lake.parts(table, site.name)[-1]
-        lake.write(newest, lake.read(newest).iloc[:-1])
+        for newest in lake.parts(table, site.name)[-1:]:
+            lake.write(newest, lake.read(newest).iloc[:-1])
     later = as_of + pd.Timedelta(minutes=1)
     return {
         "first (s)": first,

@@ -1,5 +1,6 @@
 """What Dagster's UI shows of each partition. Numbers and pictures are worked out again only when their rows change."""
 
+import re
 from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
@@ -17,6 +18,22 @@ from solar_pipeline.stages import archive, backtests, reports
 from solar_pipeline.stages.champions import champion
 
 Metadata = dict[str, Any]
+MEANINGS = {
+    "time|valid_at": "Start of the interval",
+    "valid_until": "End of the interval",
+    "date": "The day on the site's calendar",
+    "issued_at": "Nothing from after this time went into the forecast",
+    "target": "The column predicted, whose unit the values have",
+    "basis": "What the model had to go on",
+    "total": "Whether the row is the sum over the whole horizon",
+    "mean": "The expected value",
+    r"q[\d.]+": "The value that this percentage of outcomes should stay below",
+    "observed": "What was measured",
+    ".+_flag": "The quality check that marked the value",
+    ".+_known_at": "When the flag could first be known",
+    ".+_provisional": "What the value read until a later finding withdrew it",
+    ".+_withdrawn_at": "When a finding withdrew the value",
+}
 
 
 def describe(lake: Lake, site: Site, *parts: Part) -> Metadata:
@@ -90,4 +107,6 @@ def _plottable(numbers: Numbers) -> Metadata:
 
 
 def _meaning(column: str) -> str | None:
-    return f"{FIELDS[column].description} ({FIELDS[column].unit})" if column in FIELDS else None
+    if column in FIELDS:
+        return f"{FIELDS[column].description} ({FIELDS[column].unit})"
+    return next((meaning for pattern, meaning in MEANINGS.items() if re.fullmatch(pattern, column)), None)

@@ -30,7 +30,7 @@ def section(site: Site, backtests: dict[str, pd.DataFrame], board: pd.DataFrame,
                 test = {"horizon": horizon, "target": target, "champion": model, **_ranking(ranking)}
                 period = words.period(counted.valid_at.min(), counted.valid_at.max(), site)
                 tests.append(test | {"period": period, "pictures": {} if position else _pictures(site, rows, model)})
-    best = board[board.model == board.horizon.map(champions)] if len(board) else board
+    best = board[board.model == board.horizon.map(champions)].drop_duplicates("horizon") if len(board) else board
     return render("accuracy.html", tests=tests, best=_ranking(best), reference=REFERENCE)
 
 

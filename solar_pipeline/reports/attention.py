@@ -1,5 +1,6 @@
 """What needs someone's attention at a site, the most urgent first."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, Literal, NamedTuple
 
@@ -63,13 +64,14 @@ def unread_files(files: pd.DataFrame) -> list[Notice]:
     return notices
 
 
-def recent_findings(findings: pd.DataFrame, at: pd.Timestamp) -> list[Notice]:
-    """Quality findings that reach into the 30 days before `at`. Older ones are history, listed with the data."""
-    return [
-        Notice(row.severity, finding_text(row.column, row.message))
-        for row in findings.itertuples()
-        if row.severity != "info" and row.last >= at - RECENT and row.first <= at
-    ]
+def recent_findings(site: Site, findings: pd.DataFrame, at: pd.Timestamp) -> list[Notice]:
+    """Findings that reach into the 30 days before `at`, with their lists of dates cut down to the last."""
+    notices = []
+    for row in findings.itertuples():
+        if row.severity != "info" and row.last >= at - RECENT and row.first <= at:
+            message = re.sub(r": \d{4}-\d\d-\d\d.*", f", until {words.day(row.last, site)}.", row.message)
+            notices.append(Notice(row.severity, finding_text(row.column, message)))
+    return notices
 
 
 def weak_forecasts(forecasts: dict[str, pd.DataFrame], champions: dict[str, str], has_weather: bool) -> list[Notice]:

@@ -123,8 +123,8 @@ def _day_by_hour(ax: Axes, site: Site, values: pd.Series) -> None:
     grid = np.full((24, (clock[-1] - start).days + 1), np.nan)
     grid[(clock - clock.normalize()) // HOUR, (clock - start).days] = values
     left = dates.date2num(start)
-    place = {"extent": (left, left + grid.shape[1], 0, 24), "origin": "lower", "aspect": "auto"}
-    image = ax.imshow(grid, vmin=0, interpolation="none", **place)
+    extent = (left, left + grid.shape[1], 0, 24)
+    image = ax.imshow(grid, vmin=0, extent=extent, origin="lower", aspect="auto", interpolation="none")
     ax.set_yticks(range(0, 25, 6), [f"{hour:02}:00" for hour in range(0, 25, 6)])
     ax.grid(False)
     theme.label(ax, y="Local time")

@@ -12,7 +12,7 @@ from solar_pipeline.reports.key_numbers import record_scores, share_of_estimate
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
 
-MIN_DRAWN = 3  # measured intervals
+MIN_DRAWN = 7  # intervals
 
 
 def issued(lake: Lake, site: Site) -> dict[str, Any]:
@@ -36,8 +36,7 @@ def estimated(lake: Lake, site: Site) -> list[dict[str, Any]]:
     found = []
     for target in ("energy", "insolation"):
         rows = lake.read(Part("estimates", site.name, target), ["valid_at", "observed", "mean", "q10", "q90", "filled"])
-        if len(rows):
-            rows = rows[rows.valid_at > rows.valid_at.max() - RECENT]
+        if len(rows) and len(rows := rows[rows.valid_at > rows.valid_at.max() - RECENT]) >= MIN_DRAWN:
             rows = rows.assign(filled=rows["mean"].where(rows.filled))
             facts = {"target": target, "share": share_of_estimate(rows), "filled": rows.filled.count()}
             period = words.period(rows.valid_at.min(), rows.valid_at.max(), site)

@@ -17,6 +17,7 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 P = ParamSpec("P")
 
@@ -32,7 +33,7 @@ STYLE: dict[Any, Any] = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "solar-pipeline",
-    "axes.prop_cycle": mpl.cycler(color=[BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE]),
+    "axes.prop_cycle": cycler(color=[BLUE, ORANGE, GREEN, VERMILION, SKY, PURPLE]),
     "axes.edgecolor": GREY,
     "axes.linewidth": 0.6,
     "axes.labelcolor": GREY,
@@ -74,7 +75,7 @@ def chart(
     Sizes are in points. With several `rows` or `columns`, `axes` is an array. The default `bottom` has room for an
     axis label and a `legend`.
     """
-    margins = {"left": left / WIDTH, "right": 0.955, "bottom": bottom / height, "top": 1 - 24 / height}
+    margins = {"left": left / WIDTH, "right": 0.942, "bottom": bottom / height, "top": 1 - 24 / height}
 
     def decorate(draw: Callable[Concatenate[Any, P], None]) -> Callable[P, str]:
         def picture(*args: P.args, **kwargs: P.kwargs) -> str:
@@ -144,6 +145,6 @@ def colour_key(ax: Axes, image: Any, name: str) -> None:
     """The scale of a heat map, along the foot of the figure."""
     figure = ax.figure
     bar = figure.colorbar(image, figure.add_axes((0.45, 0.1, 0.48, 0.035)), orientation="horizontal")
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     bar.ax.locator_params(nbins=4)
     figure.text(0.42, 0.1, name, ha="right", color=GREY)

@@ -18,6 +18,7 @@ from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, champions, clock
 from solar_pipeline.stages.backtests import read_backtest
+from solar_pipeline.stages.findings import site_findings
 
 TABLE = "reports"
 FIGURED = (  # the tables behind the figures of the data
@@ -89,13 +90,13 @@ def _content(lake: Lake, site: Site, as_of: pd.Timestamp, versions: dict[str, An
     due = {horizon: champions.champion(lake, site, horizon, time).model for horizon, time in issued.items()}
     backtests = {horizon: read_backtest(lake, site, horizon) for horizon in answer.shown(forecasts)}
     board, health = lake.read(Part(TABLE, site.name, "leaderboard")), lake.read(Part("health", site.name))
-    files, findings = (lake.read_all(table, site.name) for table in ("landed_files", "quality_findings"))
+    files, findings = lake.read_all("landed_files", site.name), site_findings(lake, site).query("check != 'readable'")
     measured_until = clock.measured_until(lake, site)
     standing = [
         *attention.unread_files(files),
         *attention.failed_checks(health),
         *attention.weak_forecasts(forecasts, due, bool(versions["weather_forecasts"])),
-        *attention.recent_findings(findings, min(as_of, measured_until or as_of)),
+        *attention.recent_findings(site, findings, min(as_of, measured_until or as_of)),
     ]
     tested = (versions["backtests"], names, list(backtests))
     return {
@@ -109,6 +110,7 @@ def _content(lake: Lake, site: Site, as_of: pd.Timestamp, versions: dict[str, An
         "record": record.issued(lake, site),
         "health": health.to_dict("records"),
         "champions": {horizon: reigning[horizon] for horizon in forecasts},
+        "issuers": due,
         "decisions": lake.read_all("champions", site.name).to_dict("records"),
         "features": [found for horizon in backtests if (found := model.features(lake, site, horizon))],
         "data": reused("data", [versions[table] for table in FIGURED], lambda: data.section(lake, site)),
@@ -126,7 +128,8 @@ def _summarise(lake: Lake, site: Site, content: dict[str, Any], inputs: str) -> 
         for total in content["totals"].values()
     )
     verdict = next((panel["trust"].verdict for panel in content["panels"]), "")
-    ended, total = clock.end_of_old_data(lake, site) is not None, next(totals, "")
+    end, total = clock.end_of_old_data(lake, site), next(totals, "")
+    ended = end is not None and all(time <= end for time in issued.values())
     return fleet.Summary(inputs, ended, content["measured_until"], issued, content["standing"], total, verdict)
 
 

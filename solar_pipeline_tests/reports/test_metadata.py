@@ -22,8 +22,10 @@ def shown(finished, monkeypatch):
     return lambda asset, key="": latest(dg.AssetKey(asset), key)
 
 
-def test_every_asset_has_a_description_a_schema_and_a_number_to_plot(shown):
+def test_every_asset_of_a_site_has_a_description_a_schema_and_a_number_to_plot(shown):
     for spec in ASSETS.resolve_all_asset_specs():
+        if spec.group_name == "portfolios":
+            continue
         metadata = shown(spec.key.path[0])
         assert spec.description and metadata.pop("dagster/row_count") > 0 and metadata["dagster/column_schema"].columns
         assert any(type(value) in (int, float) for value in metadata.values()), spec.key
