@@ -91,18 +91,18 @@ class SeasonalAnalogs(Forecaster):
         return self
 
     def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
-        return self._quantiles(X, self.analogs_, *self.regressions_)
+        return self._quantiles(X, self.analogs_, self.regressions_)
 
     def out_of_sample(self, X: pd.DataFrame, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         """A row's analogs are earlier days in any case, so only the regressions needed a second fit."""
-        return self.held_out_, self._quantiles(X[self.held_out_], self.analogs_, *self.held_out_regressions_)
+        return self.held_out_, self._quantiles(X[self.held_out_], self.analogs_, self.held_out_regressions_)
 
     def update(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
         """The days measured since the fit join the analogs."""
         past = record.rows
         start, ratio = _days(past.valid_at), ratio_of(past, past.observed).to_numpy()
         analogs = Analogs.of(np.r_[self.analogs_.start, start], np.r_[self.analogs_.ratio, ratio])
-        return self._quantiles(X, analogs, *self.regressions_)
+        return self._quantiles(X, analogs, self.regressions_)
 
     def importances(self) -> pd.Series:
         coefficients, _, weather = self.regressions_
@@ -138,19 +138,12 @@ class SeasonalAnalogs(Forecaster):
             radiation[given] = _scores(X[INDEX].to_numpy()[given] * clear, ratios, levels)
         return X.assign(radiation=radiation)
 
-    def _quantiles(
-        self,
-        X: pd.DataFrame,
-        analogs: Analogs,
-        coefficients: np.ndarray,
-        deviations: np.ndarray,
-        weather: WeatherSkill | None,
-    ) -> np.ndarray:
+    def _quantiles(self, X: pd.DataFrame, analogs: Analogs, regressions: Regressions) -> np.ndarray:
+        coefficients, deviations, weather = regressions
         mean, deviation = self._design(X) @ coefficients, deviations[(X.lead > 0).to_numpy(int)]
         if weather is not None:
-            mean, deviation = weather.predict(
-                self._with_radiation(X, analogs).assign(history=mean, deviation=deviation)
-            )
+            rows = self._with_radiation(X, analogs)
+            mean, deviation = weather.predict(rows.assign(history=mean, deviation=deviation))
         wanted = ndtr(mean[:, None] + deviation[:, None] * ndtri(GRID))
         ratios, levels = analogs.distributions(X)
         quantiles = [np.interp(*row, ratios) for row in zip(wanted, levels, strict=True)]

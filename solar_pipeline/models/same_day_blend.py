@@ -17,6 +17,7 @@ from solar_pipeline.sun import DAY
 MEMORY_DAYS = 730  # half-life of a training day
 MAX_HOURS = 20_000  # the latest this many are learned from
 DRIFT_DAYS, CALIBRATION_DAYS = 60, 180
+DIM_SHARE = 0.1  # of the brightest hour; errors at dawn and dusk say little about the rest of the day
 OUTCOMES = ["issued_at", "valid_at", "scale", "observed"]
 CLOCK = ["zenith", "azimuth", "hour", "day_of_year"]
 
@@ -63,7 +64,8 @@ class SameDayBlend(PointForecaster):
         rows = pd.concat([self.latest_, past[past.valid_at > self.latest_.valid_at.max()], today])
         mean = followed(rows, rows["mean"].to_numpy())[-len(X) :]
         shifts = followed(past, past["mean"].to_numpy()) - past["mean"].to_numpy()
-        band = calibrate(X, quantiles, Record.of(record.rows, record.quantiles + shifts[:, None]))
+        bright = (past.scale > DIM_SHARE * past.scale.max()).to_numpy()
+        band = calibrate(X, quantiles, Record.of(record.rows, record.quantiles + shifts[:, None]).where(bright))
         return band + (mean - mean_of(band))[:, None]
 
     def importances(self) -> pd.Series:

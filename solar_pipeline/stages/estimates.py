@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.errors import DataError
+from solar_pipeline.features.as_known import as_first_known
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.tables import content_digest
@@ -15,7 +16,7 @@ from solar_pipeline.schema import DAILY_TOTALS, GRID
 from solar_pipeline.sites import Site
 from solar_pipeline.stages.history import history_version, read_history
 from solar_pipeline.sun import DAY
-from solar_pipeline.tasks.estimate import ESTIMATE, MEASURED_WEATHER
+from solar_pipeline.tasks.estimate import ESTIMATE, MEASURED_WEATHER, PLANT
 from solar_pipeline.tasks.forecasting import Fitted, Recipe, chosen, describe, fit, select, training_rows
 from solar_pipeline.tasks.history import History
 
@@ -40,9 +41,12 @@ def estimates(lake: Lake, site: Site) -> None:
 
 def _estimate(lake: Lake, history: History, target: str) -> pd.DataFrame:
     site = history.site
-    first, last = site.dates((history.daily if target in DAILY_TOTALS else history.hourly).index[[0, -1]])
+    measured = history.daily if target in DAILY_TOTALS else history.hourly
+    first, last = site.dates(measured.index[[0, -1]])
+    if target in PLANT:  # before its first reading a plant may not have stood, and its size shows only after it
+        first = min(last, site.dates([as_first_known(measured, target).observed.first_valid_index()])[0] + DAY)
     table = ESTIMATE.table(history, target, ESTIMATE.backtest_issues(site, first, last))
-    table = table[table.basis == MEASURED_WEATHER]
+    table = table[(table.basis == MEASURED_WEATHER) & (site.dates(table.issued_at) >= first)]
     unseen = last - UNSEEN_DAYS * DAY
     try:
         fitted = _fitted(lake, site, target, table, site.utc([unseen - unseen.weekday() * DAY])[0])

@@ -106,9 +106,8 @@ def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame,
     )
     means = {name: as_first_known(today, name).observed.to_numpy() for name in _inputs(today, target)}
     weather = _weather(history, target, days)
-    return rows, pd.DataFrame(
-        means | (curves(days, weather | {"clear": _clear(target, days)}) if weather else {}), rows.index
-    )
+    hourly = curves(days, weather | {"clear": _clear(target, days)}) if weather else {}
+    return rows, pd.DataFrame(means | hourly, rows.index)
 
 
 def _clear(target: str, days: LocalDays) -> np.ndarray:
