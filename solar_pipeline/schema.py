@@ -51,6 +51,7 @@ DAILY_TOTALS = {
 TOTAL_OF = {"ghi": "insolation", "ac_power": "energy"}
 FIELDS = QUANTITIES | DAILY_TOTALS
 
+FIRST_YEAR = 1940  # the start of the longest reanalysis
 OUTLOOK_DAYS = {"7d": 7, "14d": 14, "21d": 21, "28d": 28}
 HORIZONS = ("day_ahead", *OUTLOOK_DAYS)
 

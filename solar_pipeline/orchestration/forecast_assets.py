@@ -42,7 +42,7 @@ def _issue(lake: Lake, request: Request, site: Site, horizon: str) -> nightly.Is
     return nightly.Issue(lake, site, horizon, request.issue_time(lake, site, horizon), request.model)
 
 
-@dg.asset(**BY_SITE, group_name="features", deps=[daily_observations])
+@dg.asset(**BY_SITE, group_name="features", deps=[hourly_observations, daily_observations])
 def seasonal_differences(context: Context, lake: LakeParam) -> None:
     """Each day's values less those of a year before, and less the seasonal mean of earlier years."""
 

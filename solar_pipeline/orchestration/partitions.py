@@ -9,13 +9,12 @@ from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake
 from solar_pipeline.orchestration.home import site_lock
 from solar_pipeline.orchestration.metadata import Metadata
-from solar_pipeline.schema import HORIZONS
+from solar_pipeline.schema import FIRST_YEAR, HORIZONS
 from solar_pipeline.sites import Site
 
 warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)  # nothing that a user can act on
 
 SiteStage = Callable[[Lake, Site], object]
-FIRST_YEAR = 1940  # the start of the longest reanalysis
 
 SITES = dg.DynamicPartitionsDefinition(name="site")
 PORTFOLIOS = dg.DynamicPartitionsDefinition(name="portfolio")

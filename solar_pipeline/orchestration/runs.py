@@ -6,6 +6,7 @@ Dagster and the models take seconds to import, so they are imported only once th
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,8 +17,8 @@ import pandas as pd
 from solar_pipeline.errors import DataError, PipelineError, ReadError
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.orchestration.home import dagster_home, site_lock
-from solar_pipeline.schema import HORIZONS, SCHEMAS
-from solar_pipeline.sites import Site
+from solar_pipeline.schema import FIRST_YEAR, HORIZONS, SCHEMAS
+from solar_pipeline.sites import Site, checked_name
 from solar_pipeline.stages import clock, portfolios
 
 log = logging.getLogger(__name__)
@@ -49,16 +50,24 @@ class Outcome:
 def run_sites(lake: Lake, names: list[str], plan: Plan, workers: int = 1) -> Iterator[Outcome]:
     """Follow the plan for each site. One site's failure never stops another."""
     run = partial(_run_at, lake.store.location(), plan)
-    if min(workers, len(names)) > 1:
-        with ProcessPoolExecutor(workers) as pool:
-            yield from pool.map(run, names)
-    else:
-        yield from map(run, names)
+    yield from _in_parallel(run, names, workers) if min(workers, len(names)) > 1 else map(run, names)
     yield from _sum_portfolios(lake, names)
 
     from solar_pipeline.stages.reports import fleet_page
 
     fleet_page(lake)
+
+
+def _in_parallel(run: Callable[[str], Outcome], names: list[str], workers: int) -> Iterator[Outcome]:
+    """A worker that dies breaks its whole pool, so each site that was lost gets one more try in a pool of its own."""
+    with ProcessPoolExecutor(workers) as pool:
+        for name, result in [(name, pool.submit(run, name)) for name in names]:
+            if not isinstance(result.exception(), BrokenProcessPool):
+                yield result.result()
+            elif len(names) > 1:
+                yield from _in_parallel(run, [name], 1)
+            else:
+                yield Outcome(name, problems=["Its process was killed, perhaps for lack of memory."])
 
 
 def _sum_portfolios(lake: Lake, names: list[str]) -> Iterator[Outcome]:
@@ -87,8 +96,8 @@ def _run_at(url: str, plan: Plan, name: str) -> Outcome:
         log.debug("%s stopped", name, exc_info=True)
         outcome.as_of = None
         outcome.problems.append(str(error) if isinstance(error, PipelineError) else f"{type(error).__name__}: {error}")
-    if name in lake.site_names():
-        with suppress(PipelineError):  # a full disk is already among the problems
+    with suppress(PipelineError):  # a wrong name or a full disk is already among the problems
+        if lake.store.exists(f"sites/{checked_name(name)}.yaml"):
             stopped_by = pd.Series([outcome.problems[-1] if outcome.as_of is None else None], dtype="str")
             lake.write(Part("last_run", name), stopped_by.to_frame("error"))
     return outcome
@@ -104,7 +113,12 @@ def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
         ingest(lake, site.name)
     finally:
         outcome.problems += unreadable_files(lake, site.name)
-    as_of = as_of or clock.default_as_of(lake, site)
+    if not site.plant.capacity_kw and clock.measured_until(lake, site) is None:
+        raise DataError(
+            "Its files hold no usable irradiance or power, so there is nothing to forecast. Add such files, or give "
+            f"`plant.capacity_kw` in sites/{site.name}.yaml. `solar-pipeline quality {site.name}` says what was left out."
+        )
+    as_of = (plan.live and clock.end_of_old_data(lake, site)) or as_of or clock.default_as_of(lake, site)
     outcome.as_of = as_of = max(as_of, fetched_at) if fetched_at and "day_ahead" in plan.horizons else as_of
     request = {
         "as_of": as_of.isoformat(),
@@ -133,7 +147,7 @@ def ingest(lake: Lake, name: str) -> None:
 
         ingestion.read_files(lake, site)
         stored = (int(part.key) for table in SCHEMAS for part in lake.parts(table, name))
-        if years := sorted({*ingestion.data_years(lake, site), *stored}):
+        if years := sorted({*ingestion.data_years(lake, site), *stored}.intersection(_lake_years())):
             _execute(lake, "ingest", site, years)
 
     with site_lock(lake, name):
@@ -141,8 +155,17 @@ def ingest(lake: Lake, name: str) -> None:
 
 
 def unreadable_files(lake: Lake, name: str) -> list[str]:
-    files = lake.read(Part("landed_files", name))
-    return list(files.error.dropna().unique()) if len(files) else []
+    """A message for each file that could not be read, or not all of it."""
+    files, years = lake.read(Part("landed_files", name)), _lake_years()
+    if files.empty:
+        return []
+    stray = [any(int(year) not in years for year in listed.split()) for listed in files.years]
+    errors = files.error.mask(stray, f"Rows dated outside {years[0]} to {years[-1]} were left out. Check their dates.")
+    return list((files.file + ": " + errors).dropna().unique())
+
+
+def _lake_years() -> range:
+    return range(FIRST_YEAR, clock.now().year + 2)
 
 
 def _fetch(lake: Lake, site: Site, outcome: Outcome) -> pd.Timestamp | None:

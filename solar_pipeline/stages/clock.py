@@ -6,7 +6,7 @@ import pandas as pd
 
 from solar_pipeline.errors import SiteError
 from solar_pipeline.lake import Lake
-from solar_pipeline.schema import OUTLOOK_DAYS, TOTAL_OF
+from solar_pipeline.schema import HORIZONS, OUTLOOK_DAYS, TOTAL_OF
 from solar_pipeline.sites import Site
 from solar_pipeline.stages.archive import latest_issue
 
@@ -42,11 +42,14 @@ def measured_until(lake: Lake, site: Site) -> pd.Timestamp | None:
 
 
 def end_of_old_data(lake: Lake, site: Site) -> pd.Timestamp | None:
-    """The end of the measurements, when that is long past and no weather forecast is more recent."""
+    """The end of the measurements at a site that is only history: it has no recent data and no recent forecast.
+
+    A site in operation goes on issuing as of the present, however long its logger is down.
+    """
     end, weather = measured_until(lake, site), lake.parts("weather_forecasts", site.name)
     footer = lake.footer(weather[-1]) if weather else None
-    reach = pd.Timestamp(footer.last) if footer else end
-    return end if end is not None and max(end, reach) < now() - LONG_PAST else None
+    signs_of_life = [end, footer and pd.Timestamp(footer.last), *(latest_issue(lake, site.name, h) for h in HORIZONS)]
+    return end if end is not None and max(filter(None, signs_of_life)) < now() - LONG_PAST else None
 
 
 def scheduled_issue(site: Site, horizon: str, at: pd.Timestamp) -> pd.Timestamp:

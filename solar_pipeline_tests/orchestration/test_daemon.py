@@ -2,18 +2,17 @@
 
 import shutil
 import signal
-import socket
 import subprocess
-import time
 from contextlib import contextmanager
 
 import dagster as dg
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import sync_playwright
 
-from solar_pipeline.orchestration.home import dagster_home
+from solar_pipeline.orchestration.home import dagster_home, site_lock
 from solar_pipeline.stages import archive, clock
+from solar_pipeline_tests.servers import free_ports, listening, program, wait_for
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, command, land, weather
 
 pytestmark = pytest.mark.servers
@@ -21,23 +20,9 @@ QUIET = ["--disable-background-networking", "--disable-component-update", "--dis
 YEARLY = ["raw_observations", "validated_observations", "hourly_observations", "daily_observations"]
 
 
-def wait_for(condition, seconds=400):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(1)
-    return result
-
-
-def listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
-
-
 @contextmanager
 def ui(lake):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    (port,) = free_ports(1)
     instance = dg.DagsterInstance.from_config(str(dagster_home(lake)))
     with subprocess.Popen(command("ui", "--port", port)) as process:
         try:
@@ -73,17 +58,34 @@ def test_the_daemon_fires_a_schedule_and_the_sensor(lake):
 def test_the_ui_shows_the_command_line_s_work_and_a_backfill_there_equals_it(lake):
     lake.store.put("sites/plant.yaml", SITE_FILE.encode())
     land(lake, "plant", "meter.csv", weather("2019-01-01", "2024-01-01")[0])
-    assert cli("quality", "plant").returncode == 0
+    assert cli("run", "plant").returncode == 0
     by_command_line = {table: lake.read_all(table, "plant") for table in YEARLY}
 
     with ui(lake) as (address, instance), sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET).new_page()
+        page = playwright.chromium.launch(executable_path=program("chromium"), args=QUIET).new_page()
         page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-        expect.set_options(timeout=90_000)
-        page.goto(f"{address}/automation")
-        for name in ("nightly_day_ahead", "nightly_28d", "new_files"):
-            expect(page.get_by_text(name).first).to_be_visible()
-        page.goto(f"{address}/assets/validated_observations?view=checks")
-        expect(page.get_by_text("range").first).to_be_visible()
-        page.goto(f"{address}/assets/daily_observations?view=partitions")
-        expect(page.get_by_text("Materialized (5)").first).to_be_visible()
+        page.set_default_timeout(120_000)
+        wait_for(lambda: succeeded(instance, sensor_name="new_files"))
+        for path, texts in {
+            "automation": ["nightly_day_ahead", "nightly_28d", "new_files"],
+            "assets/validated_observations?view=checks": ["dead_wind"],
+            "assets/daily_observations?view=partitions": ["Materialized (5)"],
+            "locations/solar_pipeline.definitions:defs/jobs/ingest": YEARLY,
+        }.items():
+            page.goto(f"{address}/{path}")
+            for text in texts:
+                page.get_by_text(text).first.wait_for()
+
+        with site_lock(lake, "plant"):
+            for table in YEARLY:
+                shutil.rmtree(lake.store.location(table))
+        page.get_by_role("button", name="Materialize all").click()
+        dialog = page.get_by_role("dialog")
+        dialog.get_by_role("button", name="All", exact=True).first.click()
+        dialog.get_by_placeholder("ex: 1940").fill("[2019...2023]")
+        page.keyboard.press("Enter")
+        dialog.get_by_role("button", name="Launch backfill").click()
+        (backfill,) = wait_for(instance.get_backfills)
+        wait_for(lambda: succeeded(instance, backfill=backfill.backfill_id))
+        for table, expected in by_command_line.items():
+            pd.testing.assert_frame_equal(lake.read_all(table, "plant"), expected)

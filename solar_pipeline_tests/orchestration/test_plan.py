@@ -17,7 +17,7 @@ from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.orchestration.steps import ASSETS
 from solar_pipeline.schema import HORIZONS
-from solar_pipeline.stages import archive, champions
+from solar_pipeline.stages import archive, champions, clock
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, issued, lake_files, land, weather
 
 NOON = "2023-02-10T12:00"
@@ -130,6 +130,31 @@ def test_a_new_plant_gets_a_physical_forecast_on_its_first_day(lake):
     rows = issued(lake, "new")
     assert set(rows.horizon) == set(HORIZONS) and set(rows.basis) == {"physics"}
     assert 10 < rows[rows.horizon == "day_ahead"].q90.max() <= 100
+
+
+def test_a_row_dated_far_in_the_future_is_named_and_left_out(lake):
+    measured, _ = add_plant(lake, first="2023-02-08")
+    land(
+        lake,
+        "plant",
+        "meter.csv",
+        pd.concat([measured, measured[-3:].assign(time=measured.time + pd.DateOffset(years=70))]),
+    )
+    outcome = run(lake)
+    assert outcome.as_of is not None and "meter.csv: Rows dated outside 1940" in outcome.problems[0]
+
+
+def test_a_site_with_weather_alone_is_refused(lake):
+    lake.store.put("sites/plant.yaml", SITE_FILE.replace("plant: {capacity_kw: 100}", "").encode())
+    land(lake, "plant", "mast.csv", weather("2023-02-01", "2023-02-04")[0][["time", "temp_air"]])
+    assert "no usable irradiance or power" in run(lake).problems[0]
+
+
+def test_old_data_are_history_unless_the_site_has_gone_on_issuing(copy):
+    site = copy.site("plant")
+    assert clock.default_as_of(copy, site) == pd.Timestamp("2023-02-15 00:00+01:00")
+    archive.add(copy, "plant", pd.DataFrame({"horizon": ["7d"], "issued_at": clock.now() - pd.Timedelta(days=1)}))
+    assert clock.now() - clock.default_as_of(copy, site) < pd.Timedelta(hours=1)
 
 
 def test_a_backfill_issues_no_forecast(copy):
