@@ -32,6 +32,7 @@ def validate(site: Site, raw: pd.DataFrame, year: int) -> Validation:
         files = f" In {', '.join(feed.settings.files)}." if feed.settings and raw["source"].nunique() > 1 else ""
         for name, finding in findings:
             found.append(vars(finding) | {"check": name, "source": feed.source, "message": finding.message + files})
+    clock.lateness.cache_clear()  # it holds the last feed's arrays
     findings = pd.DataFrame(found, columns=["check", "source", *Finding.__dataclass_fields__])
     findings = findings.astype({"check": "str", "source": int, "column": "str", "count": int, "share": float})
     findings = findings.assign(**{name: to_times(findings[name].to_numpy(float)) for name in ("first", "last")})

@@ -34,7 +34,8 @@ def test_a_planted_fault_is_found_and_excluded(year, name):
     record = Record(SITE, year[[column for column in year if column in needed]], 2021)
     found, excluded = trial(record, fault, np.random.default_rng(1))
     assert found
-    assert np.isnan(excluded) or excluded > 0.7
+    # An hour at each end of the night is spared, since the clock may be that far off.
+    assert np.isnan(excluded) or excluded > (0.6 if fault.check == "sun_limit" else 0.7)
 
 
 def test_polar_night_and_midnight_sun_raise_nothing():

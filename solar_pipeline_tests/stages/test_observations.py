@@ -111,5 +111,5 @@ def test_a_year_whose_files_are_gone_leaves_nothing_behind(lake):
 
 def test_findings_include_unreadable_files_and_empty_years(lake):
     build(lake, pd.concat([station(start="2018-06-01", days=3), station(start="2021-06-01", days=3)]))
-    lake.write(Part("landed_files", SITE.name), pd.DataFrame({"file": ["a", "b"], "error": ["a is empty.", None]}))
-    assert site_findings(lake, SITE)["message"].tolist() == ["a is empty.", "No readings in 2019 to 2020."]
+    lake.write(Part("landed_files", SITE.name), pd.DataFrame({"file": ["a", "b"], "error": ["It is empty.", None]}))
+    assert site_findings(lake, SITE)["message"].tolist() == ["a: It is empty.", "No readings in 2019 to 2020."]
