@@ -78,7 +78,8 @@ class Store:
         for full, info in sorted(self.fs.find(f"{self.root}/{folder}", detail=True).items()):
             path = full.removeprefix(f"{self.root}/")
             name = path.removeprefix(f"{folder}/")
-            if "/." not in f"/{name}" and info["type"] != "directory":  # S3 consoles make an object of a folder
+            is_folder = info["type"] == "directory" or full.endswith("/")  # S3 consoles make an object of a folder
+            if "/." not in f"/{name}" and not is_folder:
                 modified = info["mtime"] if self.is_local else info["LastModified"].timestamp()
                 found.append(StoredFile(path, name, info["size"], modified, _version(info)))
         return found

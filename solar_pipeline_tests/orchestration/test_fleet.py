@@ -67,7 +67,7 @@ def add_sites(lake):
         measured, forecast = weather("2023-02-01", "2023-02-13", seed)
         lake.store.put(f"sites/{name}.yaml", f"{SITE_FILE}portfolios: [all]".encode())
         if name in SOUND:
-            land(lake, name, "meter.csv", measured)
+            land(lake, name, "meter.csv", measured[["time", "ac_power"]])
             land(lake, name, "forecast.csv", forecast)
     lake.store.put("landing/f/meter.csv", b"This is no table.")
 
@@ -116,7 +116,7 @@ def test_a_fleet_that_loses_a_worker_forecasts_as_one_machine_does(bucket, lake,
 
     assert alone.result().returncode == 1
     assert "Error: f:" in alone.result().stderr
-    assert "meter.csv" in bucket.read(Part("landed_files", "f")).error.item()
+    assert bucket.read(Part("landed_files", "f")).error.item() in alone.result().stderr
     after = {file.path: file.version for file in bucket.store.files("forecasts")}
     assert before.items() <= after.items()
     assert list(after) == [file.path for file in lake.store.files("forecasts")]
