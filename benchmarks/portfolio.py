@@ -1,0 +1,94 @@
+"""How often a portfolio's 80% band holds the plants' measured total, beside the two simple ways to add forecasts.
+
+    python benchmarks/portfolio.py --data ../shared/data
+
+Each plant is backtested with its default model. At every issue, the correlation is learned from the errors known by
+then, starting from none. `independent` and `quantiles added` are the same sum with correlations of 0 and 1.
+"""
+
+import argparse
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+
+from solar_pipeline.evaluation.metrics import pinball
+from solar_pipeline.lake import Lake
+from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.stages.experiments import Experiment, replay
+from solar_pipeline.tasks.portfolio import Member, total
+
+SITES = Path(__file__).parent / "sites"
+DAYS = {"pvod": ("2019-03-01", "2019-05-31"), "dangjin": ("2020-02-01", "2021-01-31")}
+TARGETS = {"day_ahead": "ac_power", "outlook": "energy"}
+ROW = ["issued_at", "valid_at", "valid_until", "total"]
+
+
+def plants(group: str, data: Path) -> Iterator[tuple[str, str, list[Path]]]:
+    """Each plant's name, site file and data files."""
+    if group == "pvod":
+        for number in (0, 1, 2, 4):
+            yield f"pvod{number}", (SITES / f"pvod{number}.yaml").read_text(), [data / f"pvod/station0{number}.csv"]
+        return
+    for column in ("dangjin", "dangjin_floating", "dangjin_warehouse"):  # three plants at one power station
+        settings = yaml.safe_load((SITES / "dangjin.yaml").read_text())
+        if column != "dangjin":
+            settings["sources"][0]["columns"]["ac_power"]["from"] = column
+            del settings["plant"]
+        yield column, yaml.safe_dump(settings), sorted((data / "dangjin").iterdir())
+
+
+def backtested(lake: Lake, name: str, task: str, days: tuple[str, str]) -> pd.DataFrame:
+    experiment = Experiment(task, pd.Timestamp(days[0]), pd.Timestamp(days[1]), target=TARGETS[task])
+    rows, model = replay(lake, lake.site(name), experiment)
+    return rows[rows.model == model]
+
+
+def sums(lake: Lake, backtests: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """The three sums at every issue, on the scored intervals that were measured at every plant."""
+    count, sites = len(backtests), {name: lake.site(name) for name in backtests}
+    ways = {"portfolio": None, "independent": np.eye(count), "quantiles added": np.ones((count, count))}
+    stacked = pd.concat(backtests.values())
+    observed = stacked[stacked.scored].groupby(ROW)["observed"].sum(min_count=count).dropna().reset_index()
+    results = []
+    for at in observed.issued_at.unique():
+        members = [Member(sites[name], rows[rows.issued_at == at], rows) for name, rows in backtests.items()]
+        results += [total(members, correlated).assign(way=way) for way, correlated in ways.items()]
+    return pd.concat(results).merge(observed, on=ROW)
+
+
+def scores(rows: pd.DataFrame) -> pd.Series:
+    inside = rows.observed.between(rows.q10, rows.q90)
+    return pd.Series({"n": len(rows), "in 80% band, %": 100 * inside.mean(), "pinball": np.mean(pinball(rows))})
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    data = parser.parse_args().data
+    os.environ.pop("DAGSTER_HOME", None)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = folder
+        lake = Lake(f"{folder}/lake")
+        for group, days in DAYS.items():
+            names = []
+            for name, settings, files in plants(group, data):
+                lake.store.put(f"sites/{name}.yaml", settings.encode())
+                for file in files:
+                    lake.store.put(f"landing/{name}/{file.name}", file.read_bytes())
+                ingest(lake, name)
+                names.append(name)
+            for task, target in TARGETS.items():
+                backtests = {name: backtested(lake, name, task, days) for name in names}
+                rows = sums(lake, backtests)
+                own = pd.concat(backtests.values()).query("scored and observed.notna()").assign(way="(each plant)")
+                table = pd.concat([rows, own]).groupby(["total", "way"], sort=False).apply(scores).sort_index()
+                print(f"\n{group}, {len(names)} plants, {task} {target}\n{table.round(1).to_string()}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
