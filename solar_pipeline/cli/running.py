@@ -1,6 +1,7 @@
 """Commands that run the pipeline: `demo`, `run`, `compare` and `ui`."""
 
 import os
+import signal
 import sys
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,4 +83,5 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
     os.chdir(home)
     print(f"Dagster is starting at http://127.0.0.1:{port}. Stop it with Ctrl-C.", flush=True)
     code = ["-m", "solar_pipeline.definitions", "-a", "defs"]
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's `&` ignores it, and Dagster then ignores SIGTERM too
     os.execv(sys.executable, [sys.executable, "-m", "dagster", "dev", *code, "-h", "127.0.0.1", "-p", str(port)])
