@@ -53,7 +53,7 @@ def _pictures(site: Site, rows: pd.DataFrame, model: str) -> dict[str, str]:
         "residuals": _residuals(counted, target),
         "reliability": _reliability(counted),
         "lead": _by_lead(breakdown(both, site, "lead"), target),
-        "sky": _by_sky(breakdown(both, site, "sky"), target),
+        "sky": _by_sky(skies, target) if len(skies := breakdown(both, site, "sky")) else "",
     }
 
 

@@ -72,7 +72,8 @@ def _by_year(lake: Lake, site: Site, table: str, years: list[Any], reduce: Calla
             (lake.store.location(), part.site, part.table, part.key, "report"), inputs, lambda: reduce(lake, site, part)
         )
 
-    return pd.concat(one(Part(table, site.name, year)) for year in years)
+    frames = (one(Part(table, site.name, year)) for year in years)
+    return pd.concat([frame for frame in frames if len(frame)] or [pd.DataFrame()])
 
 
 def _flagged_days(lake: Lake, site: Site, part: Part) -> pd.DataFrame:

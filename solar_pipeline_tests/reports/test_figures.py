@@ -2,12 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.reports import cleaning
+from solar_pipeline.evaluation.verification import leaderboard
+from solar_pipeline.lake import Part
+from solar_pipeline.reports import accuracy, cleaning
 from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.data import day_states
 from solar_pipeline.reports.page import number
 from solar_pipeline.sites import Site
-from solar_pipeline_tests.reports.pages import drawn
+from solar_pipeline_tests.reports.conftest import NAME
+from solar_pipeline_tests.reports.pages import drawn, figures
 
 SITE = Site(name="roof", latitude=37, longitude=127, timezone="Asia/Seoul")
 
@@ -42,3 +45,10 @@ def test_the_variable_that_cleaning_changed_is_drawn():
     compared = cleaning.compare(SITE, before, after, "ghi", hourly=False)
     assert list(compared["scatters"]) == ["cloud_cover", "temp_air"]
     assert compared["counts"]["temp_air"] == (100, 3)
+
+
+def test_a_plant_that_produced_nothing_has_no_sky_classes(finished):
+    rows = finished[0].read(Part("backtests", NAME, "7d/climatology")).assign(observed=0.0)
+    board = leaderboard(rows).assign(horizon="7d", target="energy")
+    titles = dict(figures(accuracy.section(SITE, {"7d": rows}, board, {"7d": "climatology"})))
+    assert "Errors" in titles and "Error by sky" not in titles
