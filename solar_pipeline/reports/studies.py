@@ -44,10 +44,10 @@ def _picture(table: pd.DataFrame, spec: Chart, name: Namer) -> str:
     draw, rows = KINDS[spec.kind], {"bar": spec.x, "heatmap": spec.y}.get(spec.kind)
     if rows is None:
         return chart(bottom=70)(draw)(table, spec, name)
-    longest = table[rows].astype(str).str.len().max()
-    count = len(table) if spec.kind == "bar" else table[rows].nunique()
-    height = 90 + min(ROW * count, 400)
-    return chart(height, left=int(min(16 + CHARACTER * longest, 190)), bottom=70)(draw)(table, spec, name)
+    left, across = (CHARACTER * int(table[column].astype(str).str.len().max()) for column in (rows, spec.x))
+    count, bottom = (len(table), 70) if spec.kind == "bar" else (table[rows].nunique(), max(70, across * 3 // 4))
+    height = 20 + min(ROW * count, 400) + bottom
+    return chart(height, left=min(16 + left, 190), bottom=bottom)(draw)(table, spec, name)
 
 
 def _series(table: pd.DataFrame, spec: Chart) -> Iterator[tuple[str, pd.DataFrame]]:
@@ -134,7 +134,7 @@ def _heatmap(ax: Axes, table: pd.DataFrame, spec: Chart, name: Namer) -> None:
     image = ax.imshow(grid, aspect="auto", interpolation="none", **signed)  # type: ignore[arg-type]
     every, wordy = 1 + len(grid) // 24, grid.columns.astype(str).str.len().max() > 2
     ax.set_yticks(range(0, len(grid), every), grid.index[::every])
-    slanted = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if wordy else {}
+    slanted = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if wordy else {}
     ax.set_xticks(range(grid.shape[1]), grid.columns, **slanted)  # type: ignore[arg-type]
     ax.grid(False)
     label(ax, "" if wordy else name(spec.x), name(str(spec.by)))

@@ -83,10 +83,11 @@ def _study(history: History, values: pd.DataFrame, period: int, step: str) -> Fi
     by_fold = pd.DataFrame(errors)
     means = by_fold.groupby(["folds", "ranker"])[["mae", "rmse", "r2"]].mean().reset_index()
     caution = "Shuffled folds, the paper's form, learn from the future of what they test. Never choose by them."
+    in_folds = "Elimination and tuning are redone in each fold. Days in a row vary less, which lowers their R²."
     boxes = tuple(Chart("box", "ranker", metric, "folds") for metric in ("rmse", "r2"))
     exhibits = [
         Exhibit("rankers", "Mean error over the folds", means, caution, columns=list(means)),
-        Exhibit("folds", "Error in each fold", by_fold, "Elimination and tuning are repeated in each fold.", boxes),
+        Exhibit("folds", "Error in each fold", by_fold, in_folds, boxes),
         Exhibit("tuning", "Tuning", pd.concat(trials), "On the latest fifth.", columns=["ranker", "settings", "rmse"]),
     ]
     summary = (
