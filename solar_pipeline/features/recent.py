@@ -9,6 +9,7 @@ import pandas as pd
 from solar_pipeline.features.envelope import RECENT_DAYS, envelope
 from solar_pipeline.features.solar_days import Measured, SolarDays, ratio, weighted_mean
 
+HISTORY_FEATURES = ("sun", "season", "envelope", "recent")  # how the names of the features made here begin
 DAYS = 28
 HALF_LIVES = {"2h": 1 / 12, "12h": 0.5, "2d": 2, "10d": 10}  # in days
 DIM = 0.01  # of the site's size: added to both sides of a ratio, it keeps dawn from looking extreme

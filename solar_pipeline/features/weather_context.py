@@ -13,7 +13,6 @@ from solar_pipeline.features.weather import latest_forecast
 
 RADIATION = ("ghi", "dni", "dhi", "poa_global")
 TWILIGHT = 20  # W/m², added to the clear sky's so that dawn has a usable index
-TAKEN = r"^(?:valid_\w+|trains|scored|basis|scale|limit|persistence|observed|irradiance|zenith|azimuth|hour|day_of_year|sun|season|envelope|recent)$"
 
 _APART = np.arange(24) - np.arange(24)[:, None]
 SIDES = {"before": (_APART < 0) * 0.6 ** np.abs(_APART), "after": (_APART > 0) * 0.6 ** np.abs(_APART)}
@@ -24,9 +23,6 @@ def weather_features(
 ) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
     """For the rows that pair `issue` with the hour `at`: the derived features, and the plain forecast."""
     days = recent.days
-    weather = weather.set_axis(
-        weather.columns.astype(str).str.replace(":", "_").str.replace(TAKEN, r"\g<0>_forecast", regex=True), axis=1
-    )
     day, keys = pd.factorize(issue * len(days.hours) + at // 24 * 24)
     issued, midnight = np.divmod(keys, len(days.hours))
     hours = midnight[:, None] + np.arange(24)

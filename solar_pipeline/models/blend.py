@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.interpolate import make_interp_spline
 from scipy.special import ndtri
 
+from solar_pipeline.features.recent import HISTORY_FEATURES
 from solar_pipeline.models.base import Forecaster
 from solar_pipeline.models.calibration import Record, calibrate
 from solar_pipeline.models.ensemble import LEVELS, Ensemble
@@ -14,7 +15,6 @@ from solar_pipeline.models.physical import has_sky, physical_quantiles
 from solar_pipeline.models.recent_errors import follow_errors
 from solar_pipeline.schema import GRID
 
-ALWAYS = ("sun", "season", "envelope", "recent")  # features that need no weather forecast
 MIN_DAYS, FULL_DAYS = 5, 60  # of history: between these, the ensemble takes over from physics
 KEY_SHARE = 0.7  # a variable this strongly correlated, against the best, is not guessed at when it is missing
 TO_GRID = make_interp_spline(ndtri(LEVELS), np.eye(len(LEVELS)), k=1)(ndtri(GRID)).T
@@ -37,7 +37,9 @@ class Blend(Forecaster):
         self.ensembles_: dict[tuple[str, ...], tuple[Ensemble | None, float]] = {}
         hourly = X[sorted(X.filter(regex=":hour$"))]
         hourly = hourly.loc[
-            :, (hourly.max() > hourly.min()) & ~hourly.columns.str.startswith(tuple(f"{name}:" for name in ALWAYS))
+            :,
+            (hourly.max() > hourly.min())
+            & ~hourly.columns.str.startswith(tuple(f"{name}:" for name in HISTORY_FEATURES)),
         ]
         with np.errstate(invalid="ignore", divide="ignore"):
             strength = hourly.corrwith((y / X.scale).clip(0, 2)).abs().fillna(0)
@@ -88,7 +90,7 @@ class Blend(Forecaster):
             X, y = self.X_[rows], self.y_[rows]
             days = X.valid_at.dt.floor("D").nunique()
             varies = X.filter(like=":").pipe(lambda features: features.max() > features.min())
-            columns = sorted(name for name in varies.index[varies] if _variable(name) in ALWAYS + variables)
+            columns = sorted(name for name in varies.index[varies] if _variable(name) in HISTORY_FEATURES + variables)
             ensemble = Ensemble(columns, self.random_state).fit(X, y) if days >= MIN_DAYS else None
             self.ensembles_[variables] = ensemble, min(days / FULL_DAYS, 1) ** 0.5 if ensemble else 0
         return self.ensembles_[variables]

@@ -6,10 +6,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.features.weather import seconds
 from solar_pipeline.schema import GRID
 
 HALF_LIFE_DAYS = 120
 PRIOR_DAYS = 30  # the model's own claim counts as this many days of evidence
+TWILIGHT_SHARE = 0.1  # of the largest scale: dimmer intervals err in ways of their own, and are no evidence
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,21 @@ def quantiles_at(quantiles: np.ndarray, levels: np.ndarray) -> np.ndarray:
     return quantiles[:, below] + (position - below) * (quantiles[:, below + 1] - quantiles[:, below])
 
 
-def calibrate(X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
+def calibrate(
+    X: pd.DataFrame,
+    quantiles: np.ndarray,
+    record: Record,
+    half_life: float = HALF_LIFE_DAYS,
+    prior_days: float = PRIOR_DAYS,
+) -> np.ndarray:
     """Replace each level by the level that was really exceeded that often, weighting recent days most."""
     past = record.rows
     if past.empty:
         return quantiles
-    age = (X.issued_at.iloc[0] - past.valid_until).dt.total_seconds().to_numpy() / 86400
-    rows_a_day = len(past) / len(np.unique(age.astype(int)))
-    weights = 0.5 ** (age / HALF_LIFE_DAYS) / rows_a_day
-    order = np.argsort(past.level.to_numpy())
-    seen = np.interp(GRID, past.level.to_numpy()[order], np.cumsum(weights[order]), left=0)
-    frequency = (seen + PRIOR_DAYS * GRID) / (weights.sum() + PRIOR_DAYS)
+    age = (seconds(X.issued_at)[0] - seconds(past.valid_until)) / 86400
+    scale = past.scale.to_numpy()
+    counts = scale >= TWILIGHT_SHARE * scale.max()
+    weights = 0.5 ** (age / half_life) * counts / counts.sum() * len(np.unique(age.astype(int)))
+    in_cell = np.bincount(np.searchsorted(GRID, past.level.to_numpy()), weights, len(GRID) + 1)
+    frequency = (in_cell.cumsum()[:-1] + prior_days * GRID) / (weights.sum() + prior_days)
     return quantiles_at(quantiles, np.interp(GRID, frequency, GRID))

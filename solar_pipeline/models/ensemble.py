@@ -20,6 +20,9 @@ FOREST_SHARE = 0.25
 TREES = 5
 STEPS = 200
 NETS = 2
+PARTIAL = 3
+RIDGE = 0.1
+JITTER = 0.4
 
 
 class Ensemble:
@@ -86,5 +89,17 @@ class Ensemble:
     def _gains(self, inputs: np.ndarray, ratio: np.ndarray) -> np.ndarray:
         """Inputs are scaled by their correlation with the ratio: a few hundred days cannot teach what to ignore."""
         strength = np.abs((ratio - ratio.mean()) @ inputs) / (inputs.std(axis=0) + 1e-6)
+        strength = strength / (strength.max() or 1)
+        if PARTIAL:
+            Z = inputs * (strength**2 + 0.01)
+            left = (
+                ratio
+                - ratio.mean()
+                - Z @ np.linalg.solve(Z.T @ Z + RIDGE * len(Z) * np.eye(Z.shape[1]), Z.T @ (ratio - ratio.mean()))
+            )
+            more = np.abs(left @ inputs) / len(Z) / left.std() / (inputs.std(axis=0) + 1e-6)
+            strength = np.hypot(strength, PARTIAL * more)
         gains = np.where([name.startswith("sun:") for name in self.columns], 1, strength / (strength.max() or 1) + 0.1)
-        return np.tile(gains, (NETS * FOLDS, 1)).astype(np.float32)
+        return (
+            gains * np.exp(JITTER * np.random.default_rng(0).standard_normal((NETS * FOLDS, len(gains))) - JITTER**2)
+        ).astype(np.float32)

@@ -8,9 +8,9 @@ import numpy as np
 
 HIDDEN = (48, 32)
 BATCH = 128
-LEARNING_RATE = 0.01
-WEIGHT_DECAY = 0.1
-NOISE = 0.2  # added to the inputs in training: it drowns those that were scaled down as less relevant
+LEARNING_RATE = 0.02
+WEIGHT_DECAY = 0.7
+NOISE = 0.13  # added to the inputs in training: it drowns those that were scaled down as less relevant
 SMOOTHING = 0.02  # the pinball loss is rounded off over errors this small
 
 

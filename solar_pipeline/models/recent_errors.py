@@ -14,10 +14,11 @@ from solar_pipeline.models.calibration import Record, quantiles_at
 
 DAYS = 21
 # Shares of an error's variance, and the days over which each fades.
-PASSING = 0.55, 0.2  # clouds that the forecast missed
-SPELL = 0.1, 3  # haze, snow, an inverter out
-SHAPE = 0.05, 20  # the same hour of the day: shade, a clock that moved
-NOISE = 0.3
+PASSING = 0.35, 0.1  # clouds that the forecast missed
+SAME_DAY = 0.3, 0.35
+SPELL = 0.12, 2  # haze, snow, an inverter out
+SHAPE = 0.04, 12  # the same hour of the day: shade, a clock that moved
+NOISE = 0.15
 CLIP = 2.5
 
 
@@ -39,4 +40,5 @@ def follow_errors(X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.
 def _covariance(days: np.ndarray, others: np.ndarray) -> np.ndarray:
     apart = np.abs(days[:, None] - others)
     passing, spell, shape = (share * np.exp(-(apart / fade).clip(max=30)) for share, fade in (PASSING, SPELL, SHAPE))
-    return passing + spell + shape * np.exp(-np.abs(apart - np.round(apart)) * 12)
+    same_day = SAME_DAY[0] * np.exp(-((apart / SAME_DAY[1]) ** 2).clip(max=30))
+    return passing + same_day + spell + shape * np.exp(-np.abs(apart - np.round(apart)) * 12)

@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.features.plant import clear_yield, peak_known
-from solar_pipeline.features.recent import Recent
+from solar_pipeline.features.recent import HISTORY_FEATURES, Recent
 from solar_pipeline.features.solar_days import Measured, SolarDays
 from solar_pipeline.features.weather import overdue
 from solar_pipeline.features.weather_context import weather_features
+from solar_pipeline.models.base import CONTEXT
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.tasks.history import History
-from solar_pipeline.tasks.task import Task
+from solar_pipeline.tasks.task import OUTCOME, Task
 
 Reach = Literal["tomorrow", "month"]
 DAYS_AHEAD = {"tomorrow": 3, "month": 33}  # in solar days, which can be half a day off the clock's
@@ -62,7 +63,7 @@ def table(history: History, target: str, issues: pd.DatetimeIndex, reach: Reach 
         size = np.maximum(peak_known(measured.outcomes, issues), site.plant.capacity_kw or 0)
         size[size == 0] = 1
     recent = Recent.of(days, physical, measured, issues, size)
-    weather, forecast = weather_features(history.weather, recent, issue, at)
+    weather, forecast = weather_features(history.weather.rename(columns=_free_name), recent, issue, at)
     clock = site.local(rows.valid_at)
     rows = rows.assign(
         scale=recent.envelope_at(issue, at) * size[issue],
@@ -80,6 +81,12 @@ def table(history: History, target: str, issues: pd.DatetimeIndex, reach: Reach 
         outcomes = outcomes.assign(irradiance=np.where(np.isnan(ghi), poa, ghi))
     derived = pd.DataFrame(recent.features(issue, at) | weather, dtype=np.float32)
     return pd.concat([rows, outcomes.iloc[at].reset_index(drop=True), forecast, derived], axis=1)
+
+
+def _free_name(column: str) -> str:
+    """A user's extra variable keeps its name, unless the table has a use for that name itself."""
+    taken = column in (*CONTEXT, *OUTCOME, *HISTORY_FEATURES, "zenith", "azimuth", "hour", "day_of_year")
+    return f"{column}_forecast" if taken and column != "issued_at" else column.replace(":", "_")
 
 
 def _basis(forecast: pd.DataFrame, late: np.ndarray, hours_known: np.ndarray) -> np.ndarray:

@@ -1,0 +1,105 @@
+"""Run the pipeline with its defaults on the scoreboard's cases, from the raw files, and write CASE.parquet for each.
+
+    python benchmarks/scoreboard.py --data ../shared/data --out scores [CASE ...]
+    python ../shared/bench/score.py dangjin scores/dangjin.parquet
+
+Each case gets a lake of its own, which is then deleted. Its site file is in benchmarks/sites.
+"""
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from solar_pipeline.errors import PipelineError
+from solar_pipeline.evaluation.backtest import backtest, folds
+from solar_pipeline.lake import Lake
+from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.stages.experiments import Experiment, replay
+from solar_pipeline.stages.history import read_history
+from solar_pipeline.tasks.day_ahead import day_ahead
+
+SITES = Path(__file__).parent / "sites"
+PERCENTILES = [level / 100 for level in range(1, 100)]
+
+
+class Case(NamedTuple):
+    files: str  # a file or a folder under --data
+    task: str  # or "month": day-ahead forecasts a month at a time, as GEFCom2014 asked
+    first: str
+    last: str
+
+
+CASES = {
+    **{f"gefcom{zone}": Case("gefcom2014", "month", "2013-07-01", "2014-06-30") for zone in (1, 2, 3)},
+    "dangjin": Case("dangjin", "day_ahead", "2020-02-01", "2021-01-31"),
+    "busan": Case("busan", "day_ahead", "2019-07-01", "2020-06-30"),
+    **{f"pvod{n}": Case(f"pvod/station0{n}.csv", "day_ahead", "2019-03-01", "2019-05-31") for n in (0, 1, 2)},
+    "salvador": Case("salvador", "outlook", "2023-01-01", "2024-12-31"),
+    "yeonggwang": Case("yeonggwang", "outlook", "2021-01-01", "2022-12-31"),
+    "rajasthan": Case("rajasthan", "outlook", "2013-01-01", "2014-12-31"),
+    "medellin": Case("cfsr/weatherdata-64-750.csv", "outlook", "2012-01-01", "2013-12-31"),
+    "missouri": Case("cfsr/waterline_weatherdata.csv", "outlook", "2004-01-01", "2005-12-31"),
+}
+
+
+def ingested(name: str, files: Path, folder: Path) -> Lake:
+    os.environ.update(SOLAR_LAKE=str(folder / "lake"), XDG_CACHE_HOME=str(folder / "cache"))
+    lake, landing = Lake(), folder / "lake" / "landing" / name
+    lake.store.put(f"sites/{name}.yaml", (SITES / f"{name}.yaml").read_bytes())
+    landing.mkdir(parents=True)
+    if files.is_dir():
+        shutil.copytree(files, landing, dirs_exist_ok=True)
+    else:
+        shutil.copy(files, landing)
+    ingest(lake, name)
+    return lake
+
+
+def forecasts(lake: Lake, name: str, case: Case) -> pd.DataFrame:
+    """The default model's rows, as `solar-pipeline backtest --output` writes them."""
+    site, first, last = lake.site(name), pd.Timestamp(case.first), pd.Timestamp(case.last)
+    if case.task == "month":
+        task = day_ahead(reach="month")
+        issues, model = task.backtest_issues(site, first, last), task.default_model
+        table = task.table(read_history(lake, site), "ac_power", issues)
+        rows = backtest(task, table, folds(task, table, issues, 1), {model: {}}, PERCENTILES)
+    else:
+        rows, model = replay(lake, site, Experiment(case.task, first, last))
+    return rows[(rows.model == model) & ~rows.total].drop(columns="total")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of real files")
+    parser.add_argument("--out", type=Path, required=True, help="where to write CASE.parquet")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"by default all: {', '.join(CASES)}")
+    options = parser.parse_args()
+    names = options.cases or list(CASES)
+    for name in names:
+        if name not in CASES:
+            parser.error(f"there is no case {name!r}; choose from {', '.join(CASES)}")
+        if not (options.data / CASES[name].files).exists():
+            parser.error(f"{name} needs {options.data / CASES[name].files}, which is not part of the project")
+    options.out.mkdir(parents=True, exist_ok=True)
+    os.environ.pop("DAGSTER_HOME", None)
+    for name in names:
+        started = time.process_time()
+        with tempfile.TemporaryDirectory() as folder:
+            lake = ingested(name, options.data / CASES[name].files, Path(folder))
+            rows = forecasts(lake, name, CASES[name])
+        rows.to_parquet(options.out / f"{name}.parquet", index=False)
+        print(f"{name}: {len(rows)} rows in {time.process_time() - started:.0f} CPU s, ingest included", flush=True)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except PipelineError as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,3 @@
+latitude: 37.94
+longitude: -91.88
+timezone: Etc/GMT+6

@@ -1,0 +1,3 @@
+latitude: 26.65
+longitude: 71.65
+timezone: Asia/Kolkata
