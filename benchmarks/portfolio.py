@@ -49,13 +49,14 @@ def backtested(lake: Lake, name: str, task: str, days: tuple[str, str]) -> pd.Da
 
 
 def sums(lake: Lake, backtests: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The three sums at every issue, on the scored intervals that were measured at every plant."""
+    """The three sums at every issue (every third of a whole year's), on the scored intervals that were measured at every plant."""
     count, sites = len(backtests), {name: lake.site(name) for name in backtests}
     ways = {"portfolio": None, "independent": np.eye(count), "quantiles added": np.ones((count, count))}
     stacked = pd.concat(backtests.values())
     observed = stacked[stacked.scored].groupby(ROW)["observed"].sum(min_count=count).dropna().reset_index()
     results = []
-    for at in observed.issued_at.unique():
+    issues = observed.issued_at.unique()
+    for at in issues[:: max(1, len(issues) // 100)]:
         members = [Member(sites[name], rows[rows.issued_at == at], rows) for name, rows in backtests.items()]
         results += [total(members, correlated).assign(way=way) for way, correlated in ways.items()]
     return pd.concat(results).merge(observed, on=ROW)
@@ -69,14 +70,15 @@ def scores(rows: pd.DataFrame) -> pd.Series:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    data = parser.parse_args().data
+    parser.add_argument("--group", choices=DAYS, help="by default both")
+    options = parser.parse_args()
     os.environ.pop("DAGSTER_HOME", None)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = folder
         lake = Lake(f"{folder}/lake")
-        for group, days in DAYS.items():
-            names = []
-            for name, settings, files in plants(group, data):
+        for group in [options.group] if options.group else DAYS:
+            names, days = [], DAYS[group]
+            for name, settings, files in plants(group, options.data):
                 lake.store.put(f"sites/{name}.yaml", settings.encode())
                 for file in files:
                     lake.store.put(f"landing/{name}/{file.name}", file.read_bytes())

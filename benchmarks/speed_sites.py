@@ -34,7 +34,7 @@ def write_synthetic(folder: Path, years: int, step: str, files: int) -> list[Pat
         share = (sky[at.astype(int)] + rng.normal(0, 0.05, size)).clip(0.05, 1)
         ghi = np.interp(at + pd.Timedelta(step) / pd.Timedelta("2h"), np.arange(len(hours)), clear) * share
         table = {
-            "Interval start": np.datetime_as_string(times[rows].tz_localize(None), "s", "UTC"),
+            "time": np.datetime_as_string(times[rows].tz_localize(None), "s", "UTC"),
             "ghi": ghi,
             "ac_power": ghi * rng.normal(0.09, 0.002, size),
             "temp_air": 10 + ghi / 80 + rng.normal(0, 1, size),

@@ -3,7 +3,8 @@
 import dagster as dg
 
 from solar_pipeline.errors import PipelineError
-from solar_pipeline.lake import Lake, Part
+from solar_pipeline.lake import Lake
+from solar_pipeline.orchestration.metadata import describe
 from solar_pipeline.orchestration.partitions import PORTFOLIOS
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.stages import portfolios
@@ -26,6 +27,5 @@ def portfolio_forecasts(context: dg.AssetExecutionContext, lake: dg.ResourcePara
         raise dg.Failure(str(error), allow_retries=False) from None
     rows = lake.read_all(portfolios.TABLE, portfolio.name, ["missing"])
     missing = sorted({name for names in rows.get("missing", ()) for name in names.split()})
-    folder = lake.store.location(Part(portfolios.TABLE, portfolio.name).path.rpartition("/")[0])
-    counts = {"dagster/row_count": len(rows), "members": len(portfolio.members)}
-    context.add_asset_metadata(counts | {"missing": " ".join(missing), "path": dg.MetadataValue.path(folder)})
+    described = describe(lake, portfolio.sites[0], *lake.parts(portfolios.TABLE, portfolio.name))
+    context.add_asset_metadata(described | {"members": len(portfolio.members), "missing": " ".join(missing)})

@@ -36,7 +36,7 @@ def execute(lake: Lake, step: str, site: str, keys: Sequence[Any] = (), request:
     kind = str((PORTFOLIOS if step == "portfolio" else SITES).name)
     owner = {OWNER_TAG: lake.store.location(f"{kind}={site}")}
     dimension = "year" if step == "ingest" else "horizon"
-    ends = [dg.MultiPartitionKey({"site": site, dimension: str(key)}) for key in keys] or [site]
+    ends: list[Any] = [dg.MultiPartitionKey({"site": site, dimension: str(key)}) for key in keys] or [site]
     span = {"dagster/asset_partition_range_start": ends[0], "dagster/asset_partition_range_end": ends[-1]}
     resources = {"lake": {"config": {"url": lake.store.location()}}, "request": {"config": request or {}}}
     config = {"resources": resources, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}

@@ -72,7 +72,7 @@ def _same_hours(forecasts: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
     hours = hours[hours.valid_at.between(first, last)].reset_index(drop=True)
 
     def at_hours(forecast: pd.DataFrame) -> pd.DataFrame:
-        wanted, given = ((rows.valid_at - first).dt.total_seconds() for rows in (hours, forecast))
+        wanted, given = (rows.valid_at.to_numpy("datetime64[s]").astype(float) for rows in (hours, forecast))
         numbers = forecast.filter(regex=r"^(mean|q\d\d)$")
         return hours.join(pd.DataFrame({name: np.interp(wanted, given, values) for name, values in numbers.items()}))
 

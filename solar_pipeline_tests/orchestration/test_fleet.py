@@ -65,7 +65,8 @@ def machine(folder, lake, *command):
 def add_sites(lake):
     for seed, name in enumerate([*SOUND, "f"]):
         measured, forecast = weather("2023-02-01", "2023-02-13", seed)
-        lake.store.put(f"sites/{name}.yaml", f"{SITE_FILE}portfolios: [all]".encode())
+        settings = SITE_FILE if name in SOUND else re.sub("plant:.*", "", SITE_FILE)  # a capacity alone gets a forecast
+        lake.store.put(f"sites/{name}.yaml", f"{settings}portfolios: [all]".encode())
         if name in SOUND:
             land(lake, name, "meter.csv", measured[["time", "ac_power"]])
             land(lake, name, "forecast.csv", forecast)
