@@ -24,10 +24,17 @@ def zone_name(name: str) -> str:
     return f"UTC{sign}{hours:0>2}:{minutes}"
 
 
+def offset_name(seconds: float) -> str:
+    """The zone that is `seconds` ahead of UTC all year."""
+    hours, minutes = divmod(round(abs(seconds) / 60), 60)
+    return f"UTC{'-' if seconds < 0 else '+'}{hours:02}:{minutes:02}" if seconds else "UTC"
+
+
 def _listed(given: Any) -> Any:
     return given if isinstance(given, list | tuple) else [given]
 
 
+_ANY_CASE = BeforeValidator(lambda given: str(given).lower())
 Zone = Annotated[str, AfterValidator(zone_name)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Marks = Literal["start", "end", "instant"]
@@ -40,8 +47,8 @@ class Time(Settings):
 
     column: Texts = ()
     zone: Zone | None = None
-    marks: Marks | None = None
-    order: Order | None = None
+    marks: Annotated[Marks, _ANY_CASE] | None = None
+    order: Annotated[Order, _ANY_CASE] | None = None
     step_minutes: float | None = Field(default=None, gt=0, le=1440)
 
 
@@ -51,7 +58,7 @@ class Column(Settings):
     headers: Texts = Field(alias="from", min_length=1)
     unit: Annotated[str, AfterValidator(check_unit)] | None = None
     scale: float = 1
-    counter: Counter | None = None
+    counter: Annotated[Counter, _ANY_CASE] | None = None
 
     @model_validator(mode="before")
     @classmethod

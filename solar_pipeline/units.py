@@ -96,7 +96,11 @@ _SPELLINGS = {name.lower(): name for name in UNITS} | {
 @lru_cache(maxsize=4096)
 def unit_name(text: str) -> str | None:
     """The key of `UNITS` that `text` spells, if any. Milliwatts are not taken for megawatts."""
-    plain = re.sub(r"[\s^*·._]", "", normalize("NFKC", text.replace("º", "°"))).replace("−", "-").replace("∕", "/")
+    plain = (
+        re.sub(r"[\s^*·._]", "", normalize("NFKC", "°" if text == "*" else text.replace("º", "°")))
+        .replace("−", "-")
+        .replace("∕", "/")
+    )
     if plain.startswith("mW"):
         return None
     plain = re.sub(r"°|degrees?", "deg", plain.lower().replace("-hr", "h"))

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.aggregation.integrate import MIN_COVERAGE, Readings, pieces, totals
+from solar_pipeline.ingest.clock import local_clock
 from solar_pipeline.quality.checks import excluded_at
 from solar_pipeline.quality.feed import value_columns
 from solar_pipeline.quality.limits import NIGHT_OFFSET
@@ -71,7 +72,7 @@ def hour_edges(readings: pd.DataFrame, timezone: str) -> np.ndarray:
     time = to_seconds(readings["time"])
     first, last = (time.min(), time.max()) if len(time) else (0, 0)
     utc = np.arange((first - DAY) // HOUR, (last + 2 * DAY) // HOUR) * HOUR
-    return np.unique(utc - to_seconds(to_times(utc).tz_convert(timezone).tz_localize(None)) % HOUR)
+    return np.unique(utc - local_clock(utc, timezone) % HOUR)
 
 
 def sensors(readings: pd.DataFrame, name: str) -> Iterator[tuple[int, Readings]]:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from solar_pipeline.cli.reading_options import CapacityKw, Sets, Timezone, hints, reason
-from solar_pipeline.errors import Unsettled
+from solar_pipeline.cli.reading_options import CapacityKw, Sets, Timezone, hints, reason, some_of
+from solar_pipeline.errors import SiteError, Unsettled
 
 if TYPE_CHECKING:
     from solar_pipeline.lake import Lake
@@ -31,6 +31,8 @@ def add(
     from solar_pipeline.lake import Lake
     from solar_pipeline.stages.landing import Unplaced, add_site
 
+    if "." in site or "/" in site:
+        raise SiteError(f"Name the site before its files, as in: solar-pipeline add roof {site}")
     lake = Lake()
     answers: defaultdict[str, list[str]] = defaultdict(list)
     hints(sets)  # a wrong option stops the command before any file is read
@@ -85,6 +87,8 @@ def _show(lake: "Lake", name: str, added: "Added") -> None:
         print(f"Added {count} file{'s' * (count > 1)} ({format_name}).")
     if added.formats:
         print(f"Columns: {', '.join(each for each in QUANTITIES if each in added.columns)}")
+    if added.unread:
+        print(f"Not read: {some_of(list(added.unread))}")
     for note, file in list(added.notes.items())[:10]:
         print(f"Note: {file}: {note}")
     is_all = len(lake.landed(name)) == len(added.formats)

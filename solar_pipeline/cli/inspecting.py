@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solar_pipeline.cli.reading_options import CapacityKw, Sets, Timezone, hints, reason
+from solar_pipeline.cli.reading_options import CapacityKw, Sets, Timezone, hints, reason, some_of
 from solar_pipeline.errors import ReadError, SiteError, Unsettled
 
 if TYPE_CHECKING:
@@ -22,8 +22,8 @@ def inspect(
     capacity_kw: CapacityKw = None,
     sets: Sets = None,
 ) -> None:
-    """Say how files are read: format, period, step, columns and units. Nothing is written."""
-    from solar_pipeline.ingest.files import open_path
+    """Say how files (or a folder's) are read: format, period, step, columns and units. Nothing is written."""
+    from solar_pipeline.ingest.files import by_name, open_path
     from solar_pipeline.ingest.reader import read
     from solar_pipeline.sources import zone_name
 
@@ -31,12 +31,13 @@ def inspect(
         source, zone, readings = hints(sets), timezone and zone_name(timezone), []
     except ValueError as error:
         raise SiteError(f"--timezone: {error}") from None
+    files = [file for path in files for file in (by_name([path]).values() if path.is_dir() else [path])]
     for path in files:
         try:
             reading = read(open_path(path, source.sheet), source, zone, capacity_kw)
-            if hourly:
-                _check_hourly(reading)
-            else:
+            if hourly and _is_daily(reading):
+                raise ReadError("It holds daily values, and so no hours. Leave out --hourly.")
+            if not hourly:
                 _describe(path, reading, zone)
             readings.append(reading)
         except ReadError as error:
@@ -49,11 +50,10 @@ def inspect(
         raise typer.Exit(1)
 
 
-def _check_hourly(reading: "Reading") -> None:
+def _is_daily(reading: "Reading") -> bool:
     from solar_pipeline.quality.timeline import DAILY
 
-    if reading.rows["duration"].min() >= DAILY:
-        raise ReadError("It holds daily values, and so no hours. Leave out --hourly.")
+    return reading.rows["duration"].min() >= DAILY
 
 
 def _print_hours(readings: list["Reading"], zone: str) -> None:
@@ -76,15 +76,19 @@ def _describe(path: Path, reading: "Reading", zone: str | None) -> None:
 
     rows, source, time = reading.rows, reading.source, reading.source.time
     shares = rows["duration"].round().value_counts(normalize=True)
-    clock = f"in {time.zone or zone} unless they state an offset" if time.zone or zone else "as they state"
+    times, period = rows["time"], "{:%Y-%m-%d %H:%M} to {:%Y-%m-%d %H:%M} UTC"
+    clock = f"in {reading.zone}" if reading.zone else "with their own offset from UTC"
+    meaning = f"{clock}; each marks {MARKS[time.marks or 'start']}"
+    if _is_daily(reading):
+        times, period = times.dt.tz_convert(zone or time.zone or "UTC"), "{:%Y-%m-%d} to {:%Y-%m-%d}"
+        meaning = "days of the site's calendar; irradiance and power are their means over 24 hours"
     facts = {
         "format": reading.format + (", a weather forecast" if source.forecast else ""),
-        "period": f"{rows['time'].min():%Y-%m-%d %H:%M} to {rows['time'].max():%Y-%m-%d %H:%M} UTC, {len(rows):,} rows",
+        "period": f"{period.format(times.min(), times.max())}, {len(rows):,} rows",
         "step": ", ".join(map(_step, shares.index[shares >= min(0.05, shares.iloc[0])])),
-        "stamps": f"{' + '.join(time.column)}{f' ({time.order})' if time.order else ''}, {clock}; "
-        f"each marks {MARKS[time.marks or 'start']}",
+        "stamps": f"{' + '.join(time.column)}{f' ({time.order})' if time.order else ''}, {meaning}",
         "place": ", ".join(f"{key} {value}" for key, value in reading.place.items()),
-        "not read": ", ".join(header[:40] for header in reading.unread[:20]) + ", ..." * (len(reading.unread) > 20),
+        "not read": some_of(reading.unread),
     }
     print(path, *(f"  {key:<9} {value}" for key, value in facts.items() if value), sep="\n")
     for name, column in (source.columns | source.extra).items():

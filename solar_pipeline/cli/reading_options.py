@@ -49,3 +49,9 @@ def hints(sets: list[str] | None) -> "Source":
 def reason(error: ReadError) -> str:
     """Why a file was not read and, if it is a matter of saying more, the option that does."""
     return f"{error.doubt} Add --set {error.key}=... ({error.example})." if isinstance(error, Unsettled) else str(error)
+
+
+def some_of(headers: list[str], most: int = 20) -> str:
+    """Headers may hold commas, and end in serial numbers."""
+    shown = [header if len(header) <= 40 else f"{header[:39]}…" for header in headers[:most]]
+    return "; ".join(shown) + (f"; and {len(headers) - most} more" if len(headers) > most else "")

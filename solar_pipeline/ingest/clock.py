@@ -1,19 +1,24 @@
 """From what a file's clock read to UTC, and from a row's neighbours to its length. Times are seconds since 1970."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-HOUR = 3600
+HOUR, DAY = 3600, 86_400
 REGULAR_RUN = 6  # equal gaps in a row that make a step; fewer are missing rows
 JITTER = 0.1  # share by which two gaps may differ and be equal
 
 
 def as_times(seconds: np.ndarray) -> pd.DatetimeIndex:
-    return pd.DatetimeIndex(np.round(seconds * 1e6).astype("int64").view("datetime64[us]"))
+    """Without a zone. What is not finite is a missing time."""
+    micros = np.where(np.isfinite(seconds), np.round(seconds * 1e6), np.iinfo(np.int64).min)
+    return pd.DatetimeIndex(micros.astype("int64").view("datetime64[us]"))
 
 
-def as_seconds(times: pd.DatetimeIndex) -> np.ndarray:
-    return np.where(times.isna(), np.nan, times.as_unit("us").asi8 / 1e6)
+def as_seconds(times: Any, missing: float = np.nan) -> np.ndarray:
+    index = pd.DatetimeIndex(times).as_unit("us")
+    return np.where(index.isna(), missing, index.asi8 / 1e6)
 
 
 def local_clock(utc: np.ndarray, zone: str) -> np.ndarray:

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.ingest.stamps import DAY
+from solar_pipeline.ingest.clock import DAY, HOUR, as_seconds
 from solar_pipeline.sources import Counter
 
 RESET = 0.5  # a fall to under this share of the last reading is a restart; a smaller one is noise
 DROPOUT_ROWS = 12  # a counter that is back within this many rows never restarted
 ENOUGH_RISES = 8
 BRIDGED = 3600  # seconds between two readings over which their difference is spread
+TOTAL = " total"  # ends the name of a column of a lifetime counter's readings, in the lake's unit times hours
 
 
 def kind_of_counter(values: np.ndarray, clock: np.ndarray, is_named: bool) -> Counter | None:
@@ -60,6 +61,19 @@ def amounts(
         rates[0] = totals[0] / durations[rows[0]]
     following = np.searchsorted(rows, np.arange(len(values)))
     return np.where(np.arange(len(values)) >= rows[0], np.r_[rates, np.nan][following], np.nan) * durations
+
+
+def across_files(rows: pd.DataFrame) -> pd.DataFrame:
+    """`rows` of one source without their `TOTAL` columns, which give each file's first interval its amount."""
+    for column in [column for column in rows if column.endswith(TOTAL)]:
+        name, duration = column.removesuffix(TOTAL), rows["duration"]
+        gap = (as_seconds(rows["time"]) + duration).diff()
+        added = rows[column].diff()
+        follows = (rows["file"] != rows["file"].shift()) & rows[name].shift().notna() & (rows[column].shift() > 0)
+        known = follows & (added >= 0) & ((gap <= np.maximum(BRIDGED, 1.1 * duration)) | (added == 0))
+        known &= added < RESET * rows[column]  # else the meter was exchanged
+        rows = rows.assign(**{name: rows[name].fillna((added / gap * HOUR).where(known))}).drop(columns=column)
+    return rows
 
 
 def _is_held(totals: np.ndarray) -> bool:

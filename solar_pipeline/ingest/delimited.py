@@ -22,6 +22,8 @@ HEAD_BYTES = 500_000
 HEAD_ROWS = 150
 DELIMITERS = "\t;|,"
 NUMBER = re.compile(r"[-+−]?[\d.,]*\d(e[-+]?\d+)?", re.IGNORECASE)
+# ="12:00" and its quoted forms, which portals write so that a spreadsheet leaves the cell alone.
+KEPT_AS_TEXT = re.compile(rb'="([^"\r\n]*)"(?!")|"=?""([^"\r\n]+)"""')
 # What loggers write between the header and the data, besides units.
 ANNOTATION = re.compile(r"[\[(].*[\])]|avg|smp|m(ax|in)|tot|tm[xn]|std|wvc|ts|rn|v(olts)?|analog|status|[-=]+", re.I)
 
@@ -44,6 +46,11 @@ def read_delimited(content: bytes) -> Table:
     head = content[:HEAD_BYTES].decode(errors="ignore")
     if not head.strip():
         raise ReadError("It is empty.")
+    if re.match(r'\s*(<[!?a-z]|[{\[]\s*[{"])', head, re.IGNORECASE):
+        raise ReadError("It is a web page, XML or JSON. Export it as CSV, or save it as CSV from a spreadsheet.")
+    if ('="' in head or '"""' in head) and KEPT_AS_TEXT.search(content[:HEAD_BYTES]):
+        content = KEPT_AS_TEXT.sub(rb'"\1\2"', content)
+        head = content[:HEAD_BYTES].decode(errors="ignore")
     splits = {delimiter: _rows(head, delimiter) for delimiter in DELIMITERS if delimiter in head}
     delimiter = max(splits, key=lambda each: sum(row.stamp is not None for row in splits[each]), default=",")
     rows = splits.get(delimiter, [])

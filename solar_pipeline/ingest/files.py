@@ -7,6 +7,7 @@ import re
 import warnings
 import zipfile
 import zlib
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
@@ -61,6 +62,26 @@ def open_path(path: Path, sheet: str | None = None) -> File:
         return File(path.name, path.read_bytes(), sheet)
     except OSError as error:
         raise ReadError(f"It cannot be opened: {error.strerror}.") from None
+
+
+def by_name(paths: Iterable[Path]) -> dict[str, Path]:
+    """Each file by the name that it will land under. A folder's files keep their paths within it."""
+    files: dict[str, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise ReadError(f"{path} does not exist.")
+        inside = {each.relative_to(path).as_posix(): each for each in sorted(path.rglob("*")) if each.is_file()}
+        found = (
+            {name: each for name, each in inside.items() if is_data(name)}
+            if path.is_dir()
+            else {path.name.lstrip("."): path}
+        )
+        if not found:
+            raise ReadError(f"{path} holds no files.")
+        for name, file in found.items():
+            if files.setdefault(name, file) != file and files[name].read_bytes() != file.read_bytes():
+                raise ReadError(f"{files[name]} and {file} have one name. Rename one, or add the folder above both.")
+    return files
 
 
 def is_data(name: str) -> bool:

@@ -62,7 +62,7 @@ class Numbers:
         suffixes = pc.unique(pc.replace_substring_regex(texts, r"^[-+\d.,]*", "")).to_pylist()
         for suffix in (each for each in suffixes if unit and unit_name(each) == unit):
             texts = pc.replace_substring_regex(texts, f"{re.escape(suffix)}$", "")
-        mark = self._mark(name, texts)
+        mark = self._mark(name, texts, unit)
         valid = pc.match_substring_regex(texts, VALID[mark])
         wrong = pc.and_not(pc.match_substring_regex(texts, r"^[^#]*\d"), valid)
         for text in written.filter(wrong).to_pylist():
@@ -75,13 +75,13 @@ class Numbers:
         bare = pc.replace_substring(pc.if_else(valid, texts, None), "," if mark == "." else ".", "")
         return pc.replace_substring(bare, ",", ".").cast(pa.float64())
 
-    def _mark(self, name: str, texts: pa.Array) -> str:
+    def _mark(self, name: str, texts: pa.Array, unit: str | None) -> str:
         for mark in (self.source.decimal, *_proven(texts), self.decimal):
             if mark:
                 return mark
         unclear = texts.filter(pc.match_substring_regex(texts, r"^[-+]?\d+[.,]\d{3}$")).to_pylist()
-        among_whole_numbers = self.table.delimiter == "," and pc.any(pc.utf8_is_digit(texts)).as_py()
-        if unclear and (self.table.delimiter == ";" or "," in unclear[0]) and not among_whole_numbers:
+        are_whole = self.table.delimiter == "," and (unit in ("W", "Wh") or pc.any(pc.utf8_is_digit(texts)).as_py())
+        if unclear and (self.table.delimiter == ";" or "," in unclear[0]) and not are_whole:
             raise Unsettled(f"{unclear[0]} in {name!r} may have decimals or thousands.", "decimal", '"." or ","')
         return "."
 

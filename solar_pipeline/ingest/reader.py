@@ -1,7 +1,7 @@
 """The one table reader. What a source says comes first, then what the format knows, then what the headers reveal."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
@@ -15,7 +15,7 @@ from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.formats import recognise
 from solar_pipeline.ingest.layout import Layout
 from solar_pipeline.ingest.rows import row_times
-from solar_pipeline.ingest.stamps import DAY, read_stamps
+from solar_pipeline.ingest.stamps import read_stamps
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.ingest.values import choose, in_lake_units, is_amount, require_units
 from solar_pipeline.sources import ANY_FILE, Column, Forecast, Source, Time
@@ -28,6 +28,8 @@ class Reading:
     """`rows` have `time`, `duration`, `instant` and the lake's columns, and `issued_at` if they are a forecast.
 
     `source` describes the file in full, with all that was inferred. `notes` say what was assumed or left out.
+    `zone` is the clock that the stamps were read by, unless they state their own offset. `totals` holds the readings
+    of lifetime counters, row for row, so that the next file can go on from them.
     """
 
     format: str
@@ -35,7 +37,9 @@ class Reading:
     source: Source
     place: dict[str, Any]
     unread: list[str]
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    zone: str | None
+    totals: dict[str, np.ndarray]
 
 
 def read(
@@ -67,15 +71,19 @@ def read(
     used = {table.header(header) for twins in chosen.values() for column, _ in twins for header in column.headers}
     unread = [header for header in table.headers if header not in {*used, *time.column, *source.where}]
     frame = _intervals(spans, time)
+    zone = (time.zone or timezone) if np.isnan(stamps.offset[rows]).any() else None
     del spans, stamps
+    totals = {}
     for name, column in columns.items():
         (_, first), *twins = chosen.pop(name)
         parts = (_converted(name, each, values[rows], frame, capacity_kw) for each, values in [(column, first), *twins])
         frame[name] = reduce(np.fmax, parts)
+        if column.counter == "lifetime" and is_amount(column) and not forecast:
+            totals[name + counters.TOTAL] = in_lake_units(name, column, first[rows], np.ones(1), capacity_kw)
     frame = _as_rows(frame, forecast, timezone or time.zone or "UTC", list(columns))
     extra = {name: columns.pop(name) for name in list(columns) if name in source.extra or name in layout.extra}
     described = source.model_copy(update={"time": time, "forecast": forecast, "columns": columns, "extra": extra})
-    return Reading(format_name, frame, described, layout.place, unread, notes)
+    return Reading(format_name, frame, described, layout.place, unread, notes, zone, totals)
 
 
 def _forecast_in_headers(file: File, table: Table, source: Source) -> Forecast | None:
@@ -137,7 +145,7 @@ def _intervals(spans: pd.DataFrame, time: Time) -> pd.DataFrame:
     daily = "length" in spans
     duration = spans["length"].to_numpy() if daily else timeline.row_lengths(utc, issued, time)
     back = duration if time.marks == "end" and not daily else 0
-    day = (spans["clock"].to_numpy() - back) // DAY
+    day = (spans["clock"].to_numpy() - back) // clock.DAY
     instant = time.marks == "instant" and not daily
     return pd.DataFrame(
         {"_issued": issued, "_start": utc - back, "_day": day, "duration": duration, "instant": instant}

@@ -1,16 +1,31 @@
 """Each instant once: within a file, and among the files of a source."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
 from solar_pipeline.errors import Unsettled
-from solar_pipeline.ingest.clock import as_seconds
-from solar_pipeline.ingest.stamps import DAY
+from solar_pipeline.ingest.clock import DAY, as_seconds
+from solar_pipeline.ingest.counters import across_files
+from solar_pipeline.ingest.headers import words
 from solar_pipeline.ingest.table import Table
 
 MOST_CONFLICTS = 0.05  # share of rows that may contradict an earlier one, as after a logger's clock is set back
 KEYS = ["issued_at", "time", "duration", "instant", "source", "file"]
+LABEL = r"(entity|device|inverter|serial|plant|station|site|system|sensor|meter)( ?(id|name|number|no|sn))?"
+
+
+def require_one_series(table: Table, rows: np.ndarray, utc: np.ndarray) -> None:
+    """Two devices' rows never contradict each other if each has its own stamps, but they are still two series."""
+    for header in (header for header in table.headers if re.fullmatch(LABEL, words(header))):
+        labels = table.text(header).take(rows).to_pandas()
+        periods = pd.Series(utc).groupby(labels).agg(["min", "max", "size"]).sort_values("min")
+        periods = periods[periods["size"] > 2]
+        if (periods["min"] < periods["max"].cummax().shift()).any():
+            doubt = f"It holds several series for one period: {', '.join(periods.index[:10])}."
+            raise Unsettled(doubt, "where", f"such as {{{header}: {periods.index[0]}}}")
 
 
 def each_time_once(
@@ -56,7 +71,7 @@ def merge_observations(files: list[pd.DataFrame]) -> pd.DataFrame:
             rows = _outside(rows, better) if len(rows) else rows
         if len(rows):
             kept.append((first, last, rows))
-    return _joined([rows for _, _, rows in kept], ["time", "duration", "instant"])
+    return across_files(_joined([rows for _, _, rows in kept], ["time", "duration", "instant"]))
 
 
 def merge_forecasts(files: list[pd.DataFrame]) -> pd.DataFrame:
@@ -80,7 +95,7 @@ def _outside(rows: pd.DataFrame, better: pd.DataFrame) -> pd.DataFrame:
 
 def _spans(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     duration = rows["duration"].to_numpy()
-    starts = as_seconds(pd.DatetimeIndex(rows["time"])) - duration / 2 * rows["instant"].to_numpy()
+    starts = as_seconds(rows["time"]) - duration / 2 * rows["instant"].to_numpy()
     return starts, starts + duration
 
 

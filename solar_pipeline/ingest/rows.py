@@ -7,7 +7,7 @@ from solar_pipeline.errors import ReadError
 from solar_pipeline.ingest import timeline
 from solar_pipeline.ingest.clock import HOUR
 from solar_pipeline.ingest.numbers import Numbers
-from solar_pipeline.ingest.repeats import each_time_once
+from solar_pipeline.ingest.repeats import each_time_once, require_one_series
 from solar_pipeline.ingest.stamps import Stamps
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.ingest.timeline import Clocks
@@ -33,6 +33,7 @@ def row_times(
         )
         rows, times = rows[~skipped], {key: each[~skipped] for key, each in times.items()}
     kept = each_time_once(table, rows, (times["issued"], times["utc"]), values, notes)
+    require_one_series(table, rows[kept], times["utc"][kept])
     return pd.DataFrame({key: each[kept] for key, each in times.items()}), rows[kept]
 
 

@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from solar_pipeline.ingest.clock import DAY, as_seconds
 from solar_pipeline.ingest.dates import STAMP, YEARS, parse_clock, parse_dates
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.sources import Order
 
-DAY = 86_400
 EXCEL_1970 = 25_569  # days
 DAY_OF_YEAR = re.compile(r"doy|day ?of ?(the )?year|julian.*|jday", re.IGNORECASE)
 
@@ -51,9 +51,7 @@ def read_stamps(table: Table, names: tuple[str, ...], order: Order | None, hints
 
 
 def _typed(times: pd.DatetimeIndex) -> Stamps:
-    clock, utc = (
-        np.where(times.isna(), np.nan, each.as_unit("us").asi8 / 1e6) for each in (times.tz_localize(None), times)
-    )
+    clock, utc = as_seconds(times.tz_localize(None)), as_seconds(times)
     return Stamps(clock, clock - utc if times.tz else np.full(len(times), np.nan))
 
 

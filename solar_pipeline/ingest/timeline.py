@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 
 from solar_pipeline.errors import ReadError, Unsettled
 from solar_pipeline.ingest import clock
+from solar_pipeline.ingest.clock import DAY
 from solar_pipeline.ingest.delimited import second_header
-from solar_pipeline.ingest.headers import offset_name
-from solar_pipeline.ingest.stamps import DAY, Stamps, read_stamps
+from solar_pipeline.ingest.stamps import Stamps, read_stamps
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import Forecast, Time
+from solar_pipeline.sources import Forecast, Time, offset_name
 
 TYPICAL_YEAR = "It is a typical year, pieced together from different years. A typical-year file holds no history."
 

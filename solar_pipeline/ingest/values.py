@@ -15,6 +15,9 @@ from solar_pipeline.units import UNITS, measures
 
 SENSOR_FAULT = -888.88  # HOBO's code for a sensor that does not answer; kept as it is, for validation to report
 TARGETS = {"ghi", "poa_global", "ac_power"}
+# pvlib's names that imply their unit. Its `ac_power` is in W and the lake's in kW, so that one must say.
+USUAL_UNITS = dict.fromkeys(["ghi", "dni", "dhi", "gti", "poa global"], "W/m2")
+USUAL_UNITS |= {"temp air": "degC", "temp dew": "degC", "wind direction": "deg"}
 
 Chosen = dict[str, list[tuple[Column, np.ndarray]]]
 
@@ -30,8 +33,8 @@ def choose(table: Table, layout: Layout, source: Source, notes: list[str]) -> Ch
     for name, candidates in {} if source.columns else known.items():
         if filled := _filled(name, candidates, numbers, notes):
             chosen[name] = filled
-    if not source.columns and not TARGETS & set(chosen) and layout.columns is None:
-        _ask_for_target(table, known, bool(chosen or source.extra))
+    if not source.columns:
+        _account_for_the_rest(layout, table, {*chosen, *source.extra}, notes)
     for name, column in (source.extra or ({} if source.columns else layout.extra)).items():
         chosen[name] = [(column, _combined(name, column, numbers))]
     if not any(np.isfinite(values).any() for twins in chosen.values() for _, values in twins):
@@ -52,7 +55,7 @@ def _with_unit(table: Table, name: str, column: Column, known: list[Column]) -> 
 def require_units(table: Table, columns: dict[str, Column]) -> None:
     """A bare `GHI` is in W/m² within a day, but a day's value may as well be a total."""
     for name, column in columns.items():
-        if name in QUANTITIES and not stated_unit(table, column.headers[0], name):
+        if column.unit == "W/m2" and not stated_unit(table, column.headers[0], name):
             raise _unknown_unit(name, column.headers[0])
 
 
@@ -65,8 +68,8 @@ def _filled(name: str, candidates: list[Column], numbers: Numbers, notes: list[s
     """The first candidate with values, and its twins: those that have values only where it has none."""
     filled: list[tuple[Column, np.ndarray]] = []
     for column in candidates:
-        if column.unit is None and re.fullmatch(r"[gd][hn]i|poa global", words(column.headers[0])):
-            column = column.model_copy(update={"unit": "W/m2"})
+        if column.unit is None:
+            column = column.model_copy(update={"unit": USUAL_UNITS.get(words(column.headers[0]))})
         if column.unit is None or np.isnan(values := _combined(name, column, numbers)).all():
             continue
         if not any((np.isfinite(values) & np.isfinite(others)).any() for _, others in filled):
@@ -80,13 +83,21 @@ def _filled(name: str, candidates: list[Column], numbers: Numbers, notes: list[s
     return filled
 
 
-def _ask_for_target(table: Table, known: dict[str, list[Column]], has_weather: bool) -> None:
-    for name in sorted(TARGETS & set(known)):
-        if known[name][0].unit is None:
-            raise _unknown_unit(name, known[name][0].headers[0])
-    if not has_weather:
+def _account_for_the_rest(layout: Layout, table: Table, found: set[str], notes: list[str]) -> None:
+    """No quantity is passed over in silence. For irradiance or power, ask if nothing else is left to forecast."""
+    for name, (column, *_) in named_quantities(table).items():
+        header = column.headers[0]
+        if name in found or not re.match(r"[-+.]?\d", table.first(header)):
+            continue
+        if name in TARGETS and column.unit is None and layout.columns is None and not TARGETS & found:
+            raise _unknown_unit(name, header)
+        if column.unit is None and (layout.columns is None or (name in TARGETS and not TARGETS & found)):
+            notes.append(f"{header!r} states no unit, and was not read. If it is {name}, list it under `columns`.")
+        elif name in TARGETS and not TARGETS & found:
+            notes.append(f"{header!r} is not part of this format. To read it as {name}, list it under `columns`.")
+    if not found and layout.columns is None:
         doubt = f"None of its headers ({', '.join(table.headers[:30])}) names a quantity and its unit."
-        raise Unsettled(doubt, "columns", f"such as {{ac_power: {{from: {table.headers[-1]}, unit: kWh}}}}")
+        raise Unsettled(doubt, "columns", "such as {ac_power: {from: HEADER, unit: kW}}, or ghi in W/m2")
 
 
 def _combined(name: str, column: Column, numbers: Numbers) -> np.ndarray:

@@ -11,10 +11,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.ingest.clock import local_clock
 from solar_pipeline.quality.check import Check, Finding, about, date_of
 from solar_pipeline.quality.feed import Feed
 from solar_pipeline.quality.steps import find_steps
-from solar_pipeline.quality.timeline import DAY, HOUR, MINUTE, NEVER, logging_step, sun_height, to_seconds, to_times
+from solar_pipeline.quality.timeline import DAY, HOUR, MINUTE, NEVER, logging_step, sun_height
+from solar_pipeline.sources import offset_name
 
 LIT = 0.06  # of the day's peak: from here on a reading counts as full daylight
 WRONG_ZONE = 90 * MINUTE
@@ -60,7 +62,7 @@ def daylight_saving_error(feed: Feed) -> np.ndarray:
     """
     error = np.zeros(len(feed.start))
     hours = np.arange(feed.start[0] // HOUR - 1, feed.start[-1] // HOUR + 2) * HOUR
-    offset = to_seconds(feed.site.local(to_times(hours))) - hours
+    offset = local_clock(hours, feed.site.timezone) - hours
     changes = np.flatnonzero(np.diff(offset)) + 1
     if not len(changes) or (late := lateness(feed)).empty:
         return error
@@ -107,13 +109,12 @@ def wrong_zone(feed: Feed) -> Iterable[tuple[np.ndarray, float]]:
 
 def _wrong_zones(feed: Feed) -> Iterable[Finding]:
     for rows, seconds in wrong_zone(feed):
-        zone = _zone_read(feed)
-        offsets = to_times(feed.start[rows]).tz_convert(zone).tz_localize(None)
-        read_as = np.median(to_seconds(offsets) - feed.start[rows])
-        message = (
-            f"The stamps run {_how_far(seconds)} than the sun. If read as {zone}, they fit {_zone(read_as + seconds)}."
-        )
-        yield from about(feed, timekeeper(feed), rows, message)
+        files = feed.rows["file"][rows] if "file" in feed.rows else pd.Series()
+        remedy = "They state their own offset from UTC, which no setting overrides: if that is wrong, remove it."
+        if len(files) and (zone := feed.zones.get(files.mode()[0])):
+            clock = local_clock(feed.start[rows], zone)
+            remedy = f"They were read as {zone}, but fit {_zone(np.median(clock - feed.start[rows]) + seconds)}."
+        yield from about(feed, timekeeper(feed), rows, f"The stamps run {_how_far(seconds)} than the sun. {remedy}")
 
 
 def _shifts(feed: Feed) -> Iterable[Finding]:
@@ -127,7 +128,19 @@ def _shifts(feed: Feed) -> Iterable[Finding]:
         yield from about(feed, column, abs(feed.start - noon) < DAY / 2, message)
     this_year = late.loc[feed.year[0] : feed.year[1]]
     if not steps and len(this_year) >= 7 and EXPLICABLE[column] < abs(this_year.median()) <= WRONG_ZONE:
-        yield from about(feed, column, feed.in_year, f"The stamps run {_how_far(this_year.median())} than the sun.")
+        message = f"The stamps run {_how_far(this_year.median())} than the sun.{_by_marks(feed, this_year.median())}"
+        yield from about(feed, column, feed.in_year, message)
+
+
+def _by_marks(feed: Feed, late: float) -> str:
+    """Stamps taken for the wrong end of their interval are a step off, and instants taken for either, half a step."""
+    steps = round(2 * late / np.median(feed.duration)) / 2
+    if feed.rows["instant"].all():
+        marks = {0.5: "end", -0.5: "start"}.get(steps)
+    else:
+        marks = {1: "end", -1: "start", 0.5: "instant", -0.5: "instant"}.get(steps)
+    is_tried = feed.settings and feed.settings.time.marks == marks
+    return f" Setting `time.marks: {marks}` for their source may mend that." if marks and not is_tried else ""
 
 
 def _how_far(seconds: float) -> str:
@@ -136,17 +149,12 @@ def _how_far(seconds: float) -> str:
     return f"about {amount} {'later' if seconds > 0 else 'earlier'}"
 
 
-def _zone_read(feed: Feed) -> str:
-    stated = feed.settings.time.zone if feed.settings else None
-    return stated or feed.site.timezone
-
-
 def _zone(offset: float) -> str:
     """The nearest whole hour, unless a half hour is clearly nearer."""
     hours = (offset / HOUR + 11.25) % 24 - 11.25
     if abs(hours - round(hours)) > 0.35:
-        return f"UTC{'+' if hours > 0 else '-'}{int(abs(hours)):02}:30"
-    return f"UTC{round(hours):+03}:00 (zone Etc/GMT{-round(hours):+})" if round(hours) else "UTC"
+        return offset_name((np.floor(hours) + 0.5) * HOUR)
+    return offset_name(round(hours) * HOUR)
 
 
 DAYLIGHT_SAVING = Check(

@@ -72,7 +72,10 @@ def exceeds(**pair: np.ndarray) -> np.ndarray:
 
 
 def require_structure(raw: pd.DataFrame, where: str) -> None:
-    """Raise `DataError` unless `raw` is a table of readings, since no later stage could make sense of it."""
+    """Raise `DataError` unless `raw` is a table of readings, since no later stage could make sense of it.
+
+    Types are not tested: the lake's schema holds them.
+    """
     layout = ["time", "duration", "instant", "source"]
     needs = {
         f"it lacks one of the columns {', '.join(layout)}": _expect(
@@ -82,9 +85,6 @@ def require_structure(raw: pd.DataFrame, where: str) -> None:
         "a row has no duration": _expect("ColumnValuesToNotBeNull", column="duration"),
         "a row lasts no time": _expect("ColumnMinToBeBetween", column="duration", min_value=0, strict_min=True),
     }
-    for name in QUANTITIES:
-        if name in raw:
-            needs[f"{name} is not numeric"] = _expect("ColumnValuesToBeOfType", column=name, type_="float64")
     results = _run_suite(raw, needs, "BOOLEAN_ONLY")
     if problems := [problem for problem in needs if not results[problem].success]:
         raise DataError(

@@ -1,5 +1,6 @@
 """What a check is given: one source's rows (a feed), or one column of them (a sensor). Times are in seconds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,8 +36,9 @@ def value_columns(table: pd.DataFrame) -> list[str]:
 class Feed:
     """The rows of one source, all daily or all shorter, in order of time: a `year` and its margins."""
 
-    def __init__(self, site: Site, rows: pd.DataFrame, year: int) -> None:
-        self.site, self.rows = site, rows
+    def __init__(self, site: Site, rows: pd.DataFrame, year: int, zones: Mapping[str, str]) -> None:
+        """`zones` has the clock that each file was read by, unless its stamps state their own offset."""
+        self.site, self.rows, self.zones = site, rows, zones
         self.source = int(rows["source"].iloc[0])
         self.settings = site.sources[self.source] if self.source < len(site.sources) else None
         self.start, self.end = spans(rows)
@@ -107,6 +109,11 @@ class Sensor:
     @property
     def same_day(self) -> np.ndarray:
         return np.diff(self.day, prepend=np.nan) == 0
+
+    @property
+    def is_coarse(self) -> np.ndarray:
+        """Whether every reading so far was a whole number."""
+        return np.logical_and.accumulate(self.value % 1 == 0)
 
     def earlier_peak(self, days: int, quantile: float = 1.0, at_least: int = 1) -> np.ndarray:
         """A quantile of the daily peaks of the `days` before each reading's own; NaN until there are `at_least`."""

@@ -58,11 +58,17 @@ def _stuck(sensor: Sensor) -> np.ndarray:
     natural = sensor.value >= 95 if sensor.column == "relative_humidity" else False
     calm = sensor.value == 0 if sensor.column in ("wind_speed", "wind_gust") else False
     return runs.verdict(
-        (hours >= STEADY_HOURS[sensor.column]) & (runs.count >= 10 * usual**1.3), ~np.array(natural | calm)
+        (hours >= STEADY_HOURS[sensor.column] * _patience(sensor)) & (runs.count >= 10 * usual**1.3),
+        ~np.array(natural | calm),
     )
 
 
-def _piled_up(sensor: Sensor, sign: int, hours: float) -> np.ndarray:
+def _patience(sensor: Sensor) -> np.ndarray | int:
+    """A dew point in whole degrees can rightly keep its value for days."""
+    return np.where(sensor.is_coarse, 4, 1) if sensor.column == "temp_dew" else 1
+
+
+def _piled_up(sensor: Sensor, sign: int, hours: np.ndarray | float) -> np.ndarray:
     """Readings at the month's highest value (or lowest, for a `sign` of -1), where that is met again and again.
 
     Weather thins out toward its extremes, so far more time there than at the sensor's next value means a limit.
@@ -79,7 +85,7 @@ def _piled_up(sensor: Sensor, sign: int, hours: float) -> np.ndarray:
 def _pinned(sensor: Sensor) -> np.ndarray:
     hours = 36 if sensor.column == "temp_dew" else 12  # the dew point hardly moves in a day
     signs = (1, -1) if sensor.column in TEMPERATURES else (1,)
-    return np.minimum.reduce([_piled_up(sensor, sign, hours) for sign in signs])
+    return np.minimum.reduce([_piled_up(sensor, sign, hours * _patience(sensor)) for sign in signs])
 
 
 def _saturated(sensor: Sensor) -> np.ndarray:
@@ -97,6 +103,7 @@ def _interpolated(sensor: Sensor) -> np.ndarray:
     rounding = digit * (gap >= (HOUR / 6 if sensor.column in SOLAR else HOUR / 2))
     straight = (bend <= 0.005 * np.minimum(gap / HOUR, 1) * abs(sensor.change) + rounding) & (sensor.change != 0)
     straight &= abs(sensor.change) > (rounding if sensor.column == "ac_power" else 0)  # not an inverter at rest
+    straight &= ~(sensor.is_coarse & (abs(sensor.change) == 1))  # nor any steady rise, rounded to whole numbers
     lines = sensor.spells(straight)
     needed = 4 if sensor.column in SOLAR else 9
     known = lines.verdict(straight & (lines.count >= needed) & (lines.total(sensor.step) >= 3 * HOUR))

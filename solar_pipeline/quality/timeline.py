@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.ingest.clock import as_seconds, as_times
 from solar_pipeline.sites import Site
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
@@ -15,15 +16,11 @@ SOLAR = ("ghi", "dni", "dhi", "poa_global", "ac_power")  # zero while the sun is
 
 def to_seconds(times: Any) -> np.ndarray:
     """A missing time is `NEVER`."""
-    index = pd.DatetimeIndex(times).as_unit("us")
-    return np.where(index.isna(), NEVER, index.asi8 / 1e6)
+    return as_seconds(times, missing=NEVER)
 
 
 def to_times(seconds: np.ndarray) -> pd.DatetimeIndex:
-    micros = np.full(len(seconds), np.iinfo(np.int64).min)
-    finite = np.isfinite(seconds)
-    micros[finite] = np.round(seconds[finite] * 1e6)
-    return pd.DatetimeIndex(micros.view("datetime64[us]"), tz="UTC")
+    return as_times(seconds).tz_localize("UTC")
 
 
 def spans(readings: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """A year of raw observations in; flagged readings, findings and the verdict of each check out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +22,11 @@ class Validation(NamedTuple):
     checks: pd.DataFrame
 
 
-def validate(site: Site, raw: pd.DataFrame, year: int) -> Validation:
+def validate(site: Site, raw: pd.DataFrame, year: int, zones: Mapping[str, str] | None = None) -> Validation:
     """Validate the site's `year`. `raw` should also hold the year before it and the first three weeks after it."""
     require_structure(raw, f"{site.name}, {year}")
     readings, found = [], []
-    for feed in _feeds(site, raw, year):
+    for feed in _feeds(site, raw, year, zones or {}):
         rows, findings = flag_feed(feed)
         readings.append(rows)
         files = f" In {', '.join(feed.settings.files)}." if feed.settings and raw["source"].nunique() > 1 else ""
@@ -41,19 +41,19 @@ def validate(site: Site, raw: pd.DataFrame, year: int) -> Validation:
     return Validation(table.sort_values("time", kind="stable", ignore_index=True), _rated(findings, checks), checks)
 
 
-def _feeds(site: Site, raw: pd.DataFrame, year: int) -> Iterator[Feed]:
+def _feeds(site: Site, raw: pd.DataFrame, year: int, zones: Mapping[str, str]) -> Iterator[Feed]:
     """Each source's rows by the right clock. A stamp that was moved is kept as `recorded_time`."""
     for _, rows in raw.groupby([raw["source"], raw["duration"] >= DAILY]):
-        feed = _in_order(site, rows, year)
+        feed = Feed(site, _in_order(rows), year, zones)
         if (error := clock.daylight_saving_error(feed)).any():
             moved = {"time": to_times(feed.start - error), "recorded_time": feed.rows["time"].where(error != 0)}
-            feed = _in_order(site, feed.rows.assign(**moved), year)
+            feed = Feed(site, _in_order(feed.rows.assign(**moved)), year, zones)
         if feed.in_year.any():
             yield feed
 
 
-def _in_order(site: Site, rows: pd.DataFrame, year: int) -> Feed:
-    return Feed(site, rows.iloc[np.argsort(spans(rows)[1], kind="stable")], year)
+def _in_order(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.iloc[np.argsort(spans(rows)[1], kind="stable")]
 
 
 def _verdicts(findings: pd.DataFrame) -> pd.DataFrame:

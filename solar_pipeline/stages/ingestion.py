@@ -22,7 +22,7 @@ SLOW_BYTES = 20_000_000
 TIME = "datetime64[us, UTC]"
 # `table` is where the rows go, `years` the site's years that they touch, and `part` their key in `parsed_files`.
 LANDED_FILES = {
-    **dict.fromkeys(["file", "format", "table", "error", "notes", "years", "part", "inputs"], "str"),
+    **dict.fromkeys(["file", "format", "zone", "table", "error", "notes", "years", "part", "inputs"], "str"),
     **{"source": "int64", "rows": "int64", "first": TIME, "last": TIME},
 }
 
@@ -86,9 +86,10 @@ def _parse(lake: Lake, site: Site, file: StoredFile, source: Source, position: i
         return row | {"error": str(error)}
     rows, times = reading.rows, reading.rows["time"]
     key = hashlib.sha256(f"{position}/{file.path}".encode()).hexdigest()[:20]
-    lake.write(Part(PARSED, site.name, key), rows)
+    lake.write(Part(PARSED, site.name, key), rows.assign(**reading.totals))
     return row | {
         "format": reading.format,
+        "zone": reading.zone,
         "table": "weather_forecasts" if "issued_at" in rows else "raw_observations",
         "notes": " ".join(reading.notes) or None,
         "years": " ".join(map(str, sorted(site.local(times).year.unique()))),

@@ -4,13 +4,17 @@ import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
+
+import pandas as pd
 
 from solar_pipeline.errors import PipelineError, ReadError, SiteError, Unsettled
 from solar_pipeline.ingest import site_file
-from solar_pipeline.ingest.files import is_data, open_path
+from solar_pipeline.ingest.files import by_name, open_path
 from solar_pipeline.ingest.formats import ANY_TABLE, recognise
 from solar_pipeline.ingest.reader import read
 from solar_pipeline.lake import Lake
@@ -39,7 +43,9 @@ class Added:
     formats: dict[str, str] = field(default_factory=dict)
     refused: dict[str, ReadError] = field(default_factory=dict)
     columns: set[str] = field(default_factory=set)
+    unread: dict[str, None] = field(default_factory=dict)  # headers, in order
     notes: dict[str, str] = field(default_factory=dict)
+    outputs: dict[tuple[date, date], tuple[str, float]] = field(default_factory=dict)  # a period's file and mean
     described: dict[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
     place: dict[str, Any] = field(default_factory=dict)
 
@@ -56,7 +62,7 @@ def add_site(
 
     A file that cannot be read is left out. A landed file of the same name and other content stays, unless `replace`.
     """
-    path, files = f"sites/{checked_name(name)}.yaml", _named(paths)
+    path, files = f"sites/{checked_name(name)}.yaml", by_name(paths)
     before = lake.store.get(path).decode("utf-8-sig") if lake.store.exists(path) else ""
     if before:
         parse_site(name, before)
@@ -65,6 +71,8 @@ def add_site(
     given = [(ANY_TABLE, source) for source in settings.get("sources", ())]
     keys = {key: settings[key] for key in Site.model_fields if key in settings and key != "sources"}
     site = parse_site(name, site_file.edited(before, keys, given))
+    if "longitude" in settings:
+        _check_longitude(site)
     landed = [file.name for file in lake.landed(name)]
     kept = [] if replace else [each for each in files if each in landed]
     taken = [each for each in kept if lake.store.get(f"landing/{name}/{each}") != files[each].read_bytes()]
@@ -83,26 +91,6 @@ def add_site(
     copies = {f"landing/{name}/{each}": files[each] for each in added.formats if each not in kept}
     _land(lake, copies, {path: text} if text != before else {})
     return added
-
-
-def _named(paths: Iterable[Path]) -> dict[str, Path]:
-    """Each file by the name that it will land under. A folder's files keep their paths within it."""
-    files: dict[str, Path] = {}
-    for path in paths:
-        if not path.exists():
-            raise ReadError(f"{path} does not exist.")
-        inside = {each.relative_to(path).as_posix(): each for each in sorted(path.rglob("*")) if each.is_file()}
-        found = (
-            {name: each for name, each in inside.items() if is_data(name)}
-            if path.is_dir()
-            else {path.name.lstrip("."): path}
-        )
-        if not found:
-            raise ReadError(f"{path} holds no files.")
-        for name, file in found.items():
-            if files.setdefault(name, file) != file and files[name].read_bytes() != file.read_bytes():
-                raise ReadError(f"{files[name]} and {file} have one name. Rename one, or add the folder above both.")
-    return files
 
 
 def _stated_place(files: dict[str, Path], wanted: list[str], hints: Hints) -> dict[str, Any]:
@@ -146,7 +134,10 @@ def _read_one(site: Site, name: str, path: Path, hints: Source, added: Added) ->
         for source in sources or [hints]:
             reading = read(open_path(path, source.sheet), source, site.timezone, site.plant.capacity_kw)
             _check_place(site, reading.place)
+            _note_twins(name, reading.rows, added)
             added.columns |= set(reading.rows)
+            if reading.format == ANY_TABLE and not sources:
+                added.unread |= dict.fromkeys(reading.unread)
             added.notes |= {note: name for note in reading.notes if note not in added.notes}
     except ReadError as error:
         added.refused[name] = ReadError(str(error)) if sources else error  # only the site file can settle those
@@ -162,6 +153,23 @@ def _agrees(asked: Any, used: Any) -> bool:
     if isinstance(asked, dict) and isinstance(used, dict):
         return all(_agrees(value, used.get(key)) for key, value in asked.items())
     return asked == used
+
+
+def _check_longitude(site: Site) -> None:
+    """A sign is easily lost, and a new plant has no readings that would show it."""
+    zone = (datetime.now(ZoneInfo(site.timezone)).utcoffset() or timedelta()) / timedelta(hours=1)
+    as_given, mirrored = (abs((zone - sign * site.longitude / 15 + 12) % 24 - 12) for sign in (1, -1))
+    if mirrored < 2.5 and as_given > 4:
+        raise SiteError(f"Longitude {site.longitude} is far from {site.timezone}. West is negative: {-site.longitude}?")
+
+
+def _note_twins(name: str, rows: pd.DataFrame, added: Added) -> None:
+    if "ac_power" in rows and "issued_at" not in rows:
+        days, output = (rows["time"].min().date(), rows["time"].max().date()), rows["ac_power"].mean()
+        twin, its_output = added.outputs.setdefault(days, (name, output))
+        if twin != name and abs(output - its_output) > 0.01 * output:
+            note = f"{twin} gives other output for the same days. Only one counts: files are never added up."
+            added.notes.setdefault(f"{note} Make each inverter a site, and join them in a portfolio.", name)
 
 
 def _check_place(site: Site, place: dict[str, Any]) -> None:

@@ -37,7 +37,9 @@ def validated_observations(lake: Lake, site: Site, year: int) -> None:
     if all(lake.is_current(part, inputs) for part in parts):
         return
     log.info("%s: validating %d", site.name, year)
-    result = validate(site, _with_margins(lake, site, source, year, (LOOK_BACK, LOOK_AHEAD)), year)
+    files = lake.read(Part("landed_files", site.name), ["file", "zone"]).dropna()
+    zones = {row["file"]: row["zone"] for row in files.to_dict("records")}
+    result = validate(site, _with_margins(lake, site, source, year, (LOOK_BACK, LOOK_AHEAD)), year, zones)
     for part, frame in zip(parts, result, strict=True):
         lake.write(part, frame, inputs)
     if len(result.readings) > LARGE:

@@ -121,3 +121,24 @@ def test_inspect_describes_and_prints_hours_that_read_back(write):
     hours = run("inspect", file, "--timezone", "Asia/Kolkata", "--hourly").stdout
     assert hours == "time,ac_power\n2024-06-01T04:30:00Z,1\n2024-06-01T05:30:00Z,2\n"
     assert run("inspect", write("b.csv", hours), "--timezone", "Asia/Kolkata", "--hourly").stdout == hours
+
+
+def test_a_longitude_that_lost_its_sign_is_refused(lake):
+    with pytest.raises(SiteError, match="West is negative: -105"):
+        add_site(lake, "roof", [], {"latitude": 40, "longitude": 105, "timezone": "America/Denver"})
+    for longitude, zone in [(76, "Asia/Shanghai"), (149, "UTC"), (-172, "Pacific/Apia"), (-8.7, "Europe/Madrid")]:
+        add_site(lake, "roof", [], {"latitude": 40, "longitude": longitude, "timezone": zone})
+        assert lake.site("roof").longitude == longitude
+
+
+def test_add_names_unread_columns_and_files_that_contradict_each_other(lake, write):
+    files = write("east.csv", POWER), write("west.csv", series("Power (W),Grid (W)", ["5,1", "6,1"]))
+    printed = run("add", "roof", *files, *PLACE).output
+    assert "Not read: Grid (W)" in printed
+    assert "east.csv gives other output for the same days" in printed
+
+
+def test_inspect_takes_a_folder_and_settings_in_any_case(write):
+    folder = write("a.csv", POWER).parent
+    printed = run("inspect", folder, "--timezone", "UTC", "--hourly", "--set", "time.marks=END").stdout
+    assert printed.splitlines()[1:] == ["2024-06-01T09:00:00Z,1", "2024-06-01T10:00:00Z,2"]

@@ -90,7 +90,17 @@ SAMPLES = {
         "20240601:1010,9,300,200,0\n\nP: PV system power (W)\nPVGIS, 2001-2025\n",
         ("2024-06-01 10:10", "ghi", 500),
     ),
-    "SMA WebUI": (
+    "Davis WeatherLink": (
+        "cp1252",
+        '"Roof"\n"Date & Time","Temp - °F","Solar Rad - W/m^2"\n"6/21/24 10:00 AM",68,1\n"6/21/24 11:00 AM",68,500\n',
+        ("2024-06-21 08:00", "ghi", 500),
+    ),
+    "Solcast": (
+        "utf-8",
+        "ghi,air_temp,period_end,period\n1,20,2024-06-21T10:00Z,PT60M\n1,21,2024-06-21T11:00Z,PT60M\n",
+        ("2024-06-21 10:00", "temp_air", 21),
+    ),
+    "SMA WebUI or Sunny Explorer": (
         "ascii",
         "sep=,\nVersion CSV3|Tool WebUI\n\n"
         ",Metering.TotWhOut,GridMs.Hz\n,Analog,Analog\nDD.MM.YYYY hh:mm:ss,[Wh],[Hz]\n"

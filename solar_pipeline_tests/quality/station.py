@@ -52,5 +52,5 @@ def during(rows, first, last, site=SITE):
     return (clock >= first) & (clock < last)
 
 
-def checked(rows, site=SITE, year=2021):
-    return validate(site, rows, year)
+def checked(rows, site=SITE, year=2021, zones=None):
+    return validate(site, rows, year, zones)

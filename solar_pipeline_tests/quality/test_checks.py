@@ -123,8 +123,20 @@ def test_hardly_any_data_is_no_error(june, rows):
 
 
 @pytest.mark.parametrize(
-    ("damage", "named"), [({"duration": 0.0}, "lasts no time"), ({"ghi": "high"}, "ghi is not numeric")]
+    ("damage", "named"), [({"duration": 0.0}, "lasts no time"), ({"duration": float("nan")}, "has no duration")]
 )
 def test_a_broken_structure_stops_the_site(june, damage, named):
     with pytest.raises(DataError, match=f"roof, 2021 .*{named}"):
         checked(june.assign(**damage))
+
+
+def test_a_dew_point_in_whole_degrees_may_rest_for_a_day_and_climb_evenly_but_not_rest_for_a_week():
+    rows = station(start="2021-06-01", days=30)[["time", "duration", "instant", "source", "temp_dew"]].round(
+        {"temp_dew": 0}
+    )
+    rows.loc[100:130, "temp_dew"] = rows["temp_dew"][100]
+    rows.loc[200:212, "temp_dew"] = range(-3, 10)
+    rows.loc[400:570, "temp_dew"] = rows["temp_dew"][400]
+    flags = checked(rows).readings["temp_dew_flag"]
+    assert flags[:380].isna().all()
+    assert set(flags[400:570]) == {"stuck"}

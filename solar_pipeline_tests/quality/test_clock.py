@@ -33,9 +33,10 @@ def test_a_wrong_zone_stops_that_source_alone_and_names_the_right_one():
     site = Site(name="roof", latitude=37, longitude=127, timezone="Asia/Seoul")
     rows = station(site, "2021-05-01", 20)
     in_utc = rows[[*POWER, "temp_air"]].assign(time=rows["time"] - 9 * HOUR, sky=1.0)
-    readings, findings, _ = checked(pd.concat([in_utc, rows[[*POWER[:4], "ghi"]].assign(source=1)]), site)
+    both = pd.concat([in_utc, rows[[*POWER[:4], "ghi"]].assign(source=1)]).assign(file="a.csv")
+    readings, findings, _ = checked(both, site, zones={"a.csv": "Asia/Seoul"})
     assert findings["message"].tolist() == [
-        "The stamps run about 9 hours earlier than the sun. If read as Asia/Seoul, they fit UTC."
+        "The stamps run about 9 hours earlier than the sun. They were read as Asia/Seoul, but fit UTC."
     ]
     assert list(hourly(site, readings).dropna(axis=1, how="all")) == ["time", "ghi"]
 
@@ -61,3 +62,19 @@ def test_an_array_facing_east_or_west_is_no_clock_fault(azimuth):
 def test_a_zone_far_from_the_longitude_is_no_fault():
     site = Site(name="far", latitude=-35.3, longitude=149.1, timezone="UTC")
     assert checked(station(site, days=60, azimuth=0), site).findings.empty
+
+
+@pytest.mark.parametrize(
+    ("zones", "remedy"), [({"a.csv": "UTC"}, "read as UTC, but fit UTC-07:00"), ({}, "own offset from UTC")]
+)
+def test_a_wrong_zone_is_measured_from_the_clock_that_the_file_was_read_by(zones, remedy):
+    rows = station(start="2021-01-05", days=20)[POWER]
+    findings = checked(rows.assign(time=rows["time"] - 7 * HOUR, file="a.csv"), zones=zones).findings
+    assert remedy in findings["message"][0]
+
+
+@pytest.mark.parametrize(("hours", "marks"), [(1, "end"), (-1, "start")])
+def test_stamps_taken_for_the_wrong_end_of_their_hour_are_named(hours, marks):
+    rows = station(start="2021-05-01", days=20)[POWER]
+    findings = checked(rows.assign(time=rows["time"] + hours * HOUR)).findings
+    assert f"`time.marks: {marks}`" in findings.set_index("check")["message"]["clock_shift"]

@@ -86,3 +86,12 @@ def test_the_benchmarks_site_files_load_as_written(lake, shared_data, name, fold
     listed = ingestion.read_files(lake, site)
     assert listed["error"].isna().all()
     assert set(listed["table"]) == {"raw_observations", "weather_forecasts"}
+
+
+@pytest.mark.parametrize(("second", "power"), [([509, 510], 4), ([3, 4], -1), ([9000, 9001], -1)])
+def test_a_lifetime_counter_goes_on_in_the_next_file_unless_the_meter_is_another(lake, second, power):
+    files = {"a.csv": series("E", [500, 502, 505]), "b.csv": series("E", second, "2024-06-01 13:00")}
+    source = "sources: [{files: '*', columns: {ac_power: {from: E, unit: kWh, counter: lifetime}}}]"
+    rows = ingest(lake, land(lake, files, SITE + source))
+    assert list(rows["ac_power"].fillna(-1)) == [-1, 2, 3, power, 1]
+    assert list(rows)[-1] == "ac_power"

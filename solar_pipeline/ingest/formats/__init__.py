@@ -6,6 +6,7 @@ from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.formats import (
     campbell,
     cfsr,
+    davis,
     hobo,
     inmet,
     kma,
@@ -16,6 +17,7 @@ from solar_pipeline.ingest.formats import (
     open_meteo,
     pvgis,
     sma,
+    solcast,
     typical_year,
 )
 from solar_pipeline.ingest.layout import Layout
@@ -38,7 +40,9 @@ FORMATS: dict[str, Callable[[File], Layout | None]] = {
     "KMA ASOS": kma.asos,
     "NSRDB": nrel.nsrdb,
     "MIDC": nrel.midc,
-    "SMA WebUI": sma.web_ui,
+    "Davis WeatherLink": davis.weatherlink,
+    "Solcast": solcast.series,
+    "SMA WebUI or Sunny Explorer": sma.inverter,
     "SMA Sunny Portal": sma.sunny_portal,
     "the lake's own columns": lake.own_columns,
 }

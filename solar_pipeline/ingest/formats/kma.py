@@ -61,6 +61,8 @@ def asos(file: File) -> Layout | None:
     if not (table.find("지점") and table.find("일시")):
         return None
     columns = present(table, OBSERVED)
+    if by_minute := table.find("일사(MJ/m^2)"):  # may count up through the day
+        columns["ghi"] = [column(by_minute, "MJ/m2")]
     if "precipitation" in columns:
         rain = columns["precipitation"][0].headers[0]
         flagged = table.text("강수량 QC플래그").is_valid() if table.find("강수량 QC플래그") else False

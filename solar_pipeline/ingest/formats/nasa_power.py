@@ -3,9 +3,8 @@
 import re
 
 from solar_pipeline.ingest.files import File
-from solar_pipeline.ingest.headers import offset_name
 from solar_pipeline.ingest.layout import Layout, column, place
-from solar_pipeline.sources import Time
+from solar_pipeline.sources import Time, offset_name
 from solar_pipeline.units import unit_name
 
 PARAMETERS = {
@@ -35,7 +34,8 @@ def point(file: File) -> Layout | None:
     for name, quantity in PARAMETERS.items():
         stated = re.search(r"\(([^()]*)\)\W*$", table.stated(rf"{name}\s") or "")
         if table.find(name) and stated:
-            unit = unit_name(stated[1]) or unit_name(re.sub(r"/(day|hr|hour)$", "", stated[1]))
+            amount = re.sub(r"/(day|hr|hour)$", "", stated[1])
+            unit = unit_name(stated[1]) or unit_name(amount) or unit_name(f"{amount}/m2")  # "MJ/hr" is per m²
             columns[quantity] = [column(name, unit, counter="none")]
     found = (
         re.search(rf"{word} +(-?[\d.]+)", file.head, re.IGNORECASE) for word in ("latitude", "longitude", "region =")

@@ -3,10 +3,10 @@
 import re
 
 from solar_pipeline.ingest.files import File
-from solar_pipeline.ingest.headers import offset_name, stated_unit
+from solar_pipeline.ingest.headers import stated_unit
 from solar_pipeline.ingest.layout import Layout, column, place
 from solar_pipeline.ingest.table import folded
-from solar_pipeline.sources import Column, Time
+from solar_pipeline.sources import Column, Time, offset_name
 
 VARIABLES = {
     "shortwave_radiation": "ghi",

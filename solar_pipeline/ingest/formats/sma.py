@@ -6,14 +6,17 @@ from solar_pipeline.ingest.layout import Layout, column
 from solar_pipeline.sources import Time
 
 
-def web_ui(file: File) -> Layout | None:
-    """The lifetime counter is read, as the mean power beside it is blank while the inverter sleeps."""
+def inverter(file: File) -> Layout | None:
+    """The inverters' lifetime counters are added up. The mean power beside each is blank while it sleeps."""
     table = file.table
+    version = table.stated("Version CSV")
     meters = [header for header in table.headers if header.lower().startswith(("metering.totwhout", "e-total"))]
-    if not meters or not table.stated("Version CSV"):
+    meters = meters or [header for header, under in table.below.items() if under == ["Counter", "kWh"]]
+    if not meters or not version:
         return None
+    decimal = "," if "Decimalpoint comma" in version else "." if "Decimalpoint dot" in version else None
     energy = column(meters, stated_unit(table, meters[0], "ac_power"), counter="lifetime")
-    return Layout(table, Time(marks="end"), {"ac_power": [energy]})
+    return Layout(table, Time(marks="end"), {"ac_power": [energy]}, decimal=decimal)
 
 
 def sunny_portal(file: File) -> Layout | None:

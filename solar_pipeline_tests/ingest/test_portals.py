@@ -1,0 +1,95 @@
+"""Made-up rows under the headers that inverter portals and weather stations export."""
+
+import pytest
+
+from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline_tests.ingest.reading import reading, rows, series, utc
+
+SUNNY_EXPLORER = (
+    "sep=;\nVersion CSV1|Tool SE|Delimiter semicolon|Decimalpoint comma\n\n;SN: 1;SN: 1;SN: 2;SN: 2\n"
+    ";Gesamtertrag;Leistung;Gesamtertrag;Leistung\n;Counter;Analog;Counter;Analog\ndd.MM.yyyy HH:mm;kWh;kW;kWh;kW\n"
+    "01.06.2024 10:00;10,000;0,000;20,000;0,000\n01.06.2024 11:00;11,500;1,500;22,000;2,000\n"
+)
+POWER_HOURLY = (
+    "-BEGIN HEADER-\nNASA/POWER Hourly\nDates (month/day/year): in UTC\nALLSKY_SFC_SW_DWN   Irradiance (MJ/hr)\n"
+    "-END HEADER-\nYEAR,MO,DY,HR,ALLSKY_SFC_SW_DWN\n2024,6,1,9,0\n2024,6,1,10,1.8\n"
+)
+DAVIS_DESKTOP = (
+    "\t\tSolar\tSolar\tHi Solar\nDate\tTime\tRad.\tEnergy\tRad.\n"
+    "6/21/24\t10:00 a\t1\t2\t3\n6/21/24\t11:00 a\t500\t43\t900\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        (SUNNY_EXPLORER, {"ac_power": 3.5}),
+        (POWER_HOURLY, {"ghi": 500}),
+        (DAVIS_DESKTOP, {"ghi": 500}),
+        (
+            series("Solar Rad - W/m^2,Hum - %,High Wind Speed - km/h", ["500,40,36"] * 2).replace(
+                "Time", "Date & Time"
+            ),
+            {"ghi": 500, "relative_humidity": 40, "wind_gust": 10},
+        ),
+    ],
+)
+def test_the_hour_from_ten(text, last):
+    row = rows(text).iloc[-1]
+    assert row["time"].hour == 10
+    assert row.iloc[3:].to_dict() == pytest.approx(last)
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells", "read"),
+    [
+        ("Theoretical Yield (kWh),Energy (kWh)", "9,2", {"ac_power": 4}),
+        ("Energy Generated (kWh)", "2", {"ac_power": 4}),
+        ("Inv1 Eac (Wh)", "2000", {"ac_power": 4}),
+        ("Total Generation (kWh),Daily Generation (kWh)", "900,0", {"ac_power": 0}),
+        ("Vpv1(V),PacR(W),Pac(W),Temperature(℃)", "300,1000,3000,55", {"ac_power": 3}),
+        ("Vpv1(V),Pac(W),Ambient temp(℃)", "300,3000,20", {"ac_power": 3, "temp_air": 20}),
+        ("Energy | A (Wh),Energy | B (Wh),Total system (Wh)", "5,15,0", {"ac_power": 0}),
+        ("Hourly Rain(mm),Relative Pressure(hPa),Pressure(hPa)", "4,1013,900", {"precipitation": 2, "pressure": 9e4}),
+        ("Solar,Temperature,Precip. Rate", "500 w/m²,68 °F,1 in", {"ghi": 500, "temp_air": 20}),
+        ("SWin (W/m2),SWout (W/m2),temp_air", "500,100,20", {"ghi": 500, "temp_air": 20}),
+        ("ac_power_kw__315", "4", {"ac_power": 4}),
+        ("Power (W)", '="4000"', {"ac_power": 4}),
+        ("Power (W)", '"=""4000"""', {"ac_power": 4}),
+        ("Power (W)", '"""4000"""', {"ac_power": 4}),
+        ("Energy Produced (Wh)", '"2,000"', {"ac_power": 4}),
+    ],
+)
+def test_the_right_columns_are_read(headers, cells, read):
+    found = rows(series(headers, [cells] * 2, step="30min"))
+    assert found.iloc[0, 3:].to_dict() == pytest.approx(read)
+
+
+def test_a_quantity_without_a_unit_is_named():
+    notes = reading(series("Power,Irradiance (W/m2)", ["4,500"] * 2)).notes
+    assert "'Power' states no unit" in notes[0]
+
+
+def test_the_time_of_a_days_peak_is_not_its_stamp():
+    found = rows("Date,Yield (kWh),Peak Time\n2024-06-01,24,15:00\n2024-06-02,48,9:00\n2024-06-03,0,\n")
+    assert list(found["time"]) == utc("2024-06-01", "2024-06-02", "2024-06-03")
+    assert list(found["ac_power"]) == [1, 2, 0]
+
+
+def test_a_header_with_winter_and_summer_time_follows_the_site():
+    text = series("Power (kW)", [1, 2], "2024-01-15 10:00").replace("Time", "Time (CET/CEST)")
+    assert rows(text, "Europe/Berlin")["time"][0] == utc("2024-01-15 09:00")[0]
+
+
+def test_two_devices_with_their_own_stamps_are_not_one_series():
+    lines = (f"{name},{value},2024-06-01T1{hour}:0{value}Z\n" for name, value in ("a1", "b7") for hour in range(4))
+    text, power = "entity_id,state,last_changed\n" + "".join(lines), {"ac_power": {"from": "state", "unit": "kW"}}
+    with pytest.raises(Unsettled, match="entity_id: a"):
+        rows(text, columns=power)
+    assert list(rows(text, columns=power, where={"entity_id": "b"})["ac_power"]) == [7] * 4
+
+
+@pytest.mark.parametrize("text", ["<html><table><tr><td>2024-06-01", '[{"time": "2024-06-01", "kW": 1}]'])
+def test_a_web_page_or_json_is_called_so(text):
+    with pytest.raises(ReadError, match="web page, XML or JSON"):
+        rows(text)
