@@ -13,6 +13,7 @@ LEVEL = 0.9  # the share of hours that lie under the envelope
 SHAPE_DAYS, SHAPE_HALF_LIFE, SHAPE_PENALTY = 730, 365, 0.5
 SHAPE_EVERY = "10D"
 RECENT_DAYS, RECENT_HALF_LIFE, RECENT_PENALTY = 60, 20, 2.0
+FADE_DAYS = 15  # half-life of the recent correction, for hours more than two days ahead
 GAIN_PENALTY = 0.05  # a plant's size is easier to learn than its shape
 FLOOR = 0.1  # of the physical model, so that a long outage leaves something to divide by
 
@@ -39,9 +40,12 @@ def envelope(
         around = days.around(own, RECENT_DAYS)
         near = terms[around]
         near[..., 0] = np.maximum((shape_terms[around] @ shape)[..., 0], FLOOR * near[..., 0])
-        weights = 0.5 ** (days.age(own, around).clip(0) / RECENT_HALF_LIFE)
+        age = days.age(own, around)
+        weights = 0.5 ** (age.clip(0) / RECENT_HALF_LIFE)
         correction = _upper_edge(measured.known(around, own) / size[group, None], near, weights, RECENT_PENALTY)
-        fitted.append(np.maximum((near @ correction)[..., 0], FLOOR * physical[around]) * (physical[around] > 0))
+        lasting = 0.5 ** ((-age - 2).clip(0) / FADE_DAYS)
+        corrected = lasting * (near @ correction)[..., 0] + (1 - lasting) * near[..., 0]
+        fitted.append(np.maximum(corrected, FLOOR * physical[around]) * (physical[around] > 0))
     return np.vstack(fitted)
 
 

@@ -11,6 +11,7 @@ from solar_pipeline.features.solar_days import Measured, SolarDays, ratio, weigh
 
 HISTORY_FEATURES = ("sun", "season", "envelope", "recent")  # how the names of the features made here begin
 DAYS = 28
+FRESH_DAYS = 3
 HALF_LIVES = {"2h": 1 / 12, "12h": 0.5, "2d": 2, "10d": 10}  # in days
 DIM = 0.01  # of the site's size: added to both sides of a ratio, it keeps dawn from looking extreme
 FADE = 1e-3  # evidence fainter than this, as after days of silence, gives way to the whole window's
@@ -45,6 +46,11 @@ class Recent:
 
     def envelope_at(self, issue: np.ndarray, at: np.ndarray) -> np.ndarray:
         return self.envelope[issue, at - self.positions[issue, 0]]
+
+    def if_fresh(self, views: dict[str, np.ndarray], issue: np.ndarray, at: np.ndarray) -> dict[str, np.ndarray]:
+        """`views` of the last days, null on the rows too far ahead for those days to matter."""
+        fresh = at - self.days.ended_by(self.issues)[issue] < 24 * FRESH_DAYS
+        return {name: np.where(fresh, values, np.nan) for name, values in views.items()}
 
     def hours_known(self) -> np.ndarray:
         return self.first_measured[self.days.ended_by(self.issues)]
@@ -85,18 +91,18 @@ class Recent:
                 issue
             ],
         }
-        features |= {f"recent:{name}": values[issue] for name, values in self.ratios(self.clear).items()}
+        past = {f"recent:{name}": values[issue] for name, values in self.ratios(self.clear).items()}
 
         index, clear = by_day((self.measured + DIM) / (self.clear + DIM)), by_day(self.clear)
         for days in (3, 7, 21):
             best = np.fmax.reduce(index[:, -days - 1 :], axis=1)
-            features[f"recent:best_{days}d"] = weighted_mean(best, clear[:, -1])[issue]
-            features[f"recent:best_{days}d_this_hour"] = best[issue, hour]
+            past[f"recent:best_{days}d"] = weighted_mean(best, clear[:, -1])[issue]
+            past[f"recent:best_{days}d_this_hour"] = best[issue, hour]
         for days in (3, 14):
             weights = by_day(self.weights(days)) * (clear + DIM)
             shape = ratio(weighted_mean(index, weights, 1), weighted_mean(index, weights, (1, 2))[:, None])
-            features[f"recent:{days}d_this_hour"] = shape[issue, hour]
-        return features
+            past[f"recent:{days}d_this_hour"] = shape[issue, hour]
+        return features | self.if_fresh(past, issue, at)
 
 
 def by_day(hours: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ USUAL_ISSUES = 9  # the gaps between this many issues tell when the next is due
 
 def seconds(times: Any) -> np.ndarray:
     """UTC times as whole seconds since 1970."""
-    return pd.DatetimeIndex(times).values.astype("datetime64[s]").view(np.int64)
+    return pd.array(times, copy=False).to_numpy("datetime64[s]").view(np.int64)
 
 
 def latest_forecast(weather: pd.DataFrame, issued_at: Any, valid_at: Any) -> pd.DataFrame:

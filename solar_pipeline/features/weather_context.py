@@ -48,21 +48,24 @@ def weather_features(
             "hour": index[day, hour],
             **{side: weighted_mean(index[day], unit[day] * kernel[hour]) for side, kernel in SIDES.items()},
             "day": own_day[day],
-            "change": (own_day - usual)[day],
         }
+        against_past = {"change": (own_day - usual)[day]}
         if radiant.any():
             brightest = np.fmax.reduce(by_day(index_before), axis=1)
             share = np.where(radiant[:, None], ratio(index + 10, brightest[issued] + 10).clip(0, 2), np.nan)
             views |= {"of_brightest": share[day, hour], "day_of_brightest": weighted_mean(share, clear[hours])[day]}
         if name not in RADIATION:
-            views["night_change"] = np.where(radiant, np.nan, weighted_mean(index[:, :7], np.ones(7)) - usual)[day]
+            against_past["night_change"] = np.where(radiant, np.nan, weighted_mean(index[:, :7], np.ones(7)) - usual)[
+                day
+            ]
         if name in ("temp_air", "relative_humidity"):
             views |= _daily_cycle(values, day, hour)
         if name == "ghi":
             gains = recent.ratios(recent.clear * index_before / 1000)
-            views |= {f"gain_{span}": gain[issue] for span, gain in gains.items()}
-            views["implied"] = views["hour"] * views["gain_10d"]
+            against_past |= {f"gain_{span}": gain[issue] for span, gain in gains.items()}
+            against_past["implied"] = views["hour"] * against_past["gain_10d"]
             views["over_envelope"] = values[day, hour] / (recent.envelope_at(issue, at) + TWILIGHT / 1000)
+        views |= recent.if_fresh(against_past, issue, at)
         features |= {f"{name}:{view}": value for view, value in views.items()}
     if {"temp_air", "relative_humidity"} <= set(ahead):
         celsius, humidity = ahead[["temp_air", "relative_humidity"]].to_numpy()[day * 24 + hour].T

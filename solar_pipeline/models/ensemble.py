@@ -15,14 +15,13 @@ BLOCK_DAYS = 4  # days are left out together, because neighbours share their wea
 HALF_LIFE_DAYS = 365
 TESTED_DAYS = 365
 MAX_RATIO = 2
-DIM = 0.02  # of the largest scale: added to the scale, it keeps dawn's ratios in bounds
-FOREST_SHARE = 0.25
-TREES = 5
+DIM = 0.015  # of the largest scale: added to the scale, it keeps dawn's ratios in bounds
+FOREST_SHARE = 0.3
+TREES = 6  # for each fold
+NETS = 2  # for each fold
 STEPS = 200
-NETS = 2
-PARTIAL = 3
-RIDGE = 0.1
-JITTER = 0.4
+JITTER = 0.4  # networks differ in which inputs they hear best
+ON_PHYSICAL = np.isin(np.arange(NETS * FOLDS), [2, 5, 7, 10])
 
 
 class Ensemble:
@@ -48,7 +47,7 @@ class Ensemble:
         left_out = fold == np.arange(FOLDS)[:, None]
         weights = 0.5 ** (age / HALF_LIFE_DAYS) * ~left_out
 
-        self.networks_ = QuantileNetworks(LEVELS, self._gains(inputs, ratios[0]), STEPS)
+        self.networks_ = QuantileNetworks(LEVELS, self._gains(inputs, ratios[0], rng), STEPS)
         self.networks_.fit(inputs, ratios, np.tile(weights, (NETS, 1)) * scales, rng)
         self.forest_ = QuantileForest(LEVELS, TREES).fit(inputs, ratios[0], weights * scales[0], rng)
         self.tested_ = tested = age < TESTED_DAYS
@@ -80,26 +79,23 @@ class Ensemble:
     def _scales(self, X: pd.DataFrame) -> np.ndarray:
         """What each network divides by: most the fitted envelope, some the physical model, which errs differently."""
         fitted = X.scale.to_numpy()
-        physical = fitted / X["envelope:hour"].to_numpy()
-        return (
-            np.where((np.arange(NETS * FOLDS) % 3 == 2 - np.arange(NETS * FOLDS) // FOLDS)[:, None], physical, fitted)
-            + self.dim_
-        )
+        return np.where(ON_PHYSICAL[:, None], fitted / X["envelope:hour"].to_numpy(), fitted) + self.dim_
 
-    def _gains(self, inputs: np.ndarray, ratio: np.ndarray) -> np.ndarray:
-        """Inputs are scaled by their correlation with the ratio: a few hundred days cannot teach what to ignore."""
-        strength = np.abs((ratio - ratio.mean()) @ inputs) / (inputs.std(axis=0) + 1e-6)
-        strength = strength / (strength.max() or 1)
-        if PARTIAL:
-            Z = inputs * (strength**2 + 0.01)
-            left = (
-                ratio
-                - ratio.mean()
-                - Z @ np.linalg.solve(Z.T @ Z + RIDGE * len(Z) * np.eye(Z.shape[1]), Z.T @ (ratio - ratio.mean()))
-            )
-            more = np.abs(left @ inputs) / len(Z) / left.std() / (inputs.std(axis=0) + 1e-6)
-            strength = np.hypot(strength, PARTIAL * more)
-        gains = np.where([name.startswith("sun:") for name in self.columns], 1, strength / (strength.max() or 1) + 0.1)
-        return (
-            gains * np.exp(JITTER * np.random.default_rng(0).standard_normal((NETS * FOLDS, len(gains))) - JITTER**2)
-        ).astype(np.float32)
+    def _gains(self, inputs: np.ndarray, ratio: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """How loudly each network hears each input: a few hundred days cannot teach it what to ignore.
+
+        An input counts by its correlation with the ratio, and with what the strongest inputs leave unexplained.
+        """
+        ratio = ratio - ratio.mean()
+        direct = _correlations(inputs, ratio)
+        direct /= direct.max() or 1
+        strongest = inputs * np.float32(direct**2 + 0.01)
+        ridge = 0.1 * len(inputs) * np.eye(len(direct))
+        unexplained = ratio - strongest @ np.linalg.solve(strongest.T @ strongest + ridge, ratio @ strongest)
+        gains = 0.1 + np.hypot(direct, 3 * _correlations(inputs, unexplained))
+        gains[[name.startswith("sun:") for name in self.columns]] = 1
+        return np.float32(gains * rng.lognormal(-(JITTER**2), JITTER, (len(ON_PHYSICAL), len(gains))))
+
+
+def _correlations(inputs: np.ndarray, centred: np.ndarray) -> np.ndarray:
+    return np.abs(centred @ inputs) / (len(inputs) * centred.std() * inputs.std(axis=0) + 1e-9)

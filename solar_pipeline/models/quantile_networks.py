@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-HIDDEN = (48, 32)
+HIDDEN = (64,)
 BATCH = 128
 LEARNING_RATE = 0.02
 WEIGHT_DECAY = 0.7

@@ -43,8 +43,8 @@ def _monthly_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.D
 
 
 def refit_every(days_of_history: int) -> int:
-    """A refit pays when the history has grown by a good share."""
-    return int(np.clip(days_of_history // 12, 1, 61))
+    """A short history has most to gain from each new day, and is the cheapest to fit."""
+    return int(np.clip((days_of_history / 120) ** 2, 2, 61))
 
 
 def table(history: History, target: str, issues: pd.DatetimeIndex, reach: Reach = "tomorrow") -> pd.DataFrame:

@@ -40,8 +40,17 @@ class Fitted:
 
 def known(rows: pd.DataFrame, at: pd.Timestamp) -> np.ndarray:
     """Marks the rows whose measurement had arrived by `at` and had not been withdrawn."""
-    arrived = rows.get("available_at", rows.valid_until) <= at
-    return (arrived & rows.observed.notna() & ~(rows.withdrawn_at <= at)).to_numpy()
+    return _within(_counted(rows), at)
+
+
+def _counted(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """From when, and until when, each row's measurement counted."""
+    since = rows.get("available_at", rows.valid_until).where(rows.observed.notna())
+    return since.to_numpy("datetime64[us]"), rows.withdrawn_at.to_numpy("datetime64[us]")
+
+
+def _within(spans: tuple[np.ndarray, np.ndarray], at: pd.Timestamp) -> np.ndarray:
+    return (spans[0] <= at.asm8) & ~(spans[1] <= at.asm8)
 
 
 def training_rows(table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
@@ -80,7 +89,7 @@ def issue(
     asked = table.issued_at.isin(issues)
     since_fit = table.trains & (table.valid_until > fitted.recipe.cutoff) & (table.valid_until <= issues.max())
     rows = table[asked | since_fit]
-    X, lit = _inputs(rows, fitted.recipe), (rows.scale > 0).to_numpy()
+    X, lit = _inputs(rows, fitted.recipe).copy(), (rows.scale > 0).to_numpy()
     raw = np.zeros((len(rows), len(GRID)))
     if lit.any():
         raw[lit] = fitted.model.predict_quantiles(X[lit])
@@ -89,10 +98,10 @@ def issue(
     past = pd.concat([table.loc[fitted.held_out], rows[checkable]])
     record = Record.of(past, np.vstack([fitted.held_out_quantiles, raw[checkable]]))
 
-    final, totals = raw.copy(), []
+    final, totals, counted = raw.copy(), [], _counted(past)
     for issued_at in issues:
-        own = (rows.issued_at == issued_at).to_numpy()
-        so_far = record.where(known(past, issued_at))
+        own = rows.issued_at.array == issued_at
+        so_far = record.where(_within(counted, issued_at))
         if (own & lit).any():
             final[own & lit] = fitted.model.update(X[own & lit], raw[own & lit], so_far)
         final[own] = np.sort(final[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])

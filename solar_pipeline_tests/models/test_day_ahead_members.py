@@ -1,0 +1,53 @@
+"""The parts of the default day-ahead model, against distributions that are known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import norm
+
+from solar_pipeline.models.calibration import Record, calibrate, quantiles_at
+from solar_pipeline.models.quantile_forest import QuantileForest
+from solar_pipeline.models.quantile_networks import QuantileNetworks
+from solar_pipeline.models.recent_errors import follow_errors
+from solar_pipeline.schema import GRID
+
+LEVELS = np.array([0.1, 0.5, 0.9])
+NOW = pd.Timestamp("2023-06-01", tz="UTC")
+HOUR = pd.Timedelta(hours=1)
+TOMORROW = pd.DataFrame({"issued_at": [NOW], "valid_at": [NOW + 24 * HOUR], "scale": 1.0})
+STANDARD = norm.ppf(GRID)[None]
+
+
+def test_networks_and_forest_learn_a_spread_that_depends_on_the_input():
+    rng = np.random.default_rng(0)
+    inputs = rng.uniform(-2, 2, (6000, 1)).astype(np.float32)
+    target = rng.normal(0.5 + 0.1 * inputs[:, 0], 0.1 + 0.04 * inputs[:, 0])
+    probes, weights = np.float32([[-1], [1]]), np.ones((2, len(target)))
+    expected = norm.ppf(LEVELS, 0.5 + 0.1 * probes, 0.1 + 0.04 * probes)
+    networks = QuantileNetworks(LEVELS, np.ones((2, 1), np.float32), 200).fit(inputs, target * weights, weights, rng)
+    forest = QuantileForest(LEVELS, 5).fit(inputs, target, weights, rng)
+    np.testing.assert_allclose(networks.predict(probes).mean(axis=0), expected, atol=0.025)
+    np.testing.assert_allclose(forest.predict(probes, np.full((2, 2), True)), expected, atol=0.06)
+
+
+def record_of(observed):
+    """Hourly standard normal forecasts up to NOW."""
+    hours = pd.date_range(end=NOW - HOUR, periods=len(observed), freq="h")
+    rows = pd.DataFrame({"issued_at": hours, "valid_at": hours, "valid_until": hours + HOUR, "observed": observed})
+    return Record.of(rows.assign(scale=1.0), STANDARD.repeat(len(rows), axis=0))
+
+
+@pytest.mark.parametrize("deviation", [0.6, 1, 1.5])
+def test_calibration_moves_quantiles_to_where_outcomes_fell(deviation):
+    record = record_of(np.random.default_rng(0).normal(0, deviation, 24 * 400))
+    calibrated = quantiles_at(calibrate(TOMORROW, STANDARD, record, prior_days=1), LEVELS)[0]
+    np.testing.assert_allclose(calibrated, deviation * norm.ppf(LEVELS), atol=0.09)
+
+
+def test_a_run_of_errors_moves_the_forecast_part_of_the_way_and_is_soon_forgotten():
+    def median(observed):
+        return quantiles_at(follow_errors(TOMORROW, STANDARD, record_of(observed)), LEVELS)[0, 1]
+
+    run, calm = np.full(24 * 5, -2.0), np.zeros(24 * 14)
+    assert -2 < median(np.r_[calm, run]) < -0.3
+    assert abs(median(np.r_[run, calm])) < 0.1
