@@ -49,7 +49,7 @@ def backtested(lake: Lake, name: str, task: str, days: tuple[str, str]) -> pd.Da
 
 
 def sums(lake: Lake, backtests: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The three sums at every issue (every third of a whole year's), on the scored intervals that were measured at every plant."""
+    """The three sums on scored intervals that every plant measured, at each issue or each third of a year of them."""
     count, sites = len(backtests), {name: lake.site(name) for name in backtests}
     ways = {"portfolio": None, "independent": np.eye(count), "quantiles added": np.ones((count, count))}
     stacked = pd.concat(backtests.values())
