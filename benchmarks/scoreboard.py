@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.evaluation.backtest import backtest, folds
@@ -91,7 +92,7 @@ def main() -> None:
     os.environ.pop("DAGSTER_HOME", None)
     for name in names:
         started = time.process_time()
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
             lake = ingested(name, options.data / CASES[name].files, Path(folder))
             rows = forecasts(lake, name, CASES[name])
         rows.to_parquet(options.out / f"{name}.parquet", index=False)

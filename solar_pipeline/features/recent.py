@@ -28,7 +28,7 @@ class Recent:
     measured: np.ndarray  # null where unknown at the issue
     envelope: np.ndarray  # runs on over the days ahead
     physical: np.ndarray  # for every hour of `days`
-    first_measured: np.ndarray  # how many daylight hours had been measured before each of `days.hours`
+    measured_before: np.ndarray  # how many daylight hours had been measured before each of `days.hours`
 
     @classmethod
     def of(
@@ -53,7 +53,7 @@ class Recent:
         return {name: np.where(fresh, values, np.nan) for name, values in views.items()}
 
     def hours_known(self) -> np.ndarray:
-        return self.first_measured[self.days.ended_by(self.issues)]
+        return self.measured_before[self.days.ended_by(self.issues)]
 
     def weights(self, half_life: float) -> np.ndarray:
         """Recency weights for the hours that had ended."""

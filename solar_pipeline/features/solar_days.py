@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.features.as_known import as_first_known
+from solar_pipeline.features.weather import seconds
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR, clear_hours
 
@@ -40,7 +41,7 @@ class SolarDays:
 
     def ended_by(self, times: pd.DatetimeIndex) -> np.ndarray:
         """How many of the hours had ended by each of `times`."""
-        return np.asarray((times - self.hours[0]) // HOUR)
+        return (seconds(times) - int(self.hours[0].timestamp())) // 3600
 
     def starting_from(self, times: pd.DatetimeIndex) -> np.ndarray:
         """The position of the first hour that starts at or after each of `times`."""

@@ -9,8 +9,7 @@ from scipy.special import ndtri
 
 from solar_pipeline.features.recent import HISTORY_FEATURES
 from solar_pipeline.models.base import Forecaster
-from solar_pipeline.models.baselines import Climatology
-from solar_pipeline.models.calibration import Record, calibrate, quantiles_at
+from solar_pipeline.models.calibration import Record, calibrate
 from solar_pipeline.models.ensemble import LEVELS, Ensemble
 from solar_pipeline.models.physical import has_sky, physical_quantiles
 from solar_pipeline.models.recent_errors import follow_errors
@@ -18,7 +17,6 @@ from solar_pipeline.schema import GRID
 
 MIN_DAYS, FULL_DAYS = 5, 60  # of history: between these, the ensemble takes over from physics
 KEY_SHARE = 0.7  # a variable this strongly correlated, against the best, is not guessed at when it is missing
-CLIMATE_SHARE = 0.4  # without a weather forecast there is little to learn, and climatology steadies it
 TO_GRID = make_interp_spline(ndtri(LEVELS), np.eye(len(LEVELS)), k=1)(ndtri(GRID)).T
 
 
@@ -102,9 +100,6 @@ class Blend(Forecaster):
         sky = has_sky(X)
         shares = np.where(sky & (not variables), 0, share)[:, None]
         learned = ensemble.predict(X) if ensemble else np.zeros((len(X), len(LEVELS)))
-        if ensemble and not variables:
-            usual = quantiles_at(Climatology().fit(self.X_, self.y_).predict_quantiles(X), LEVELS)
-            learned += CLIMATE_SHARE * (usual - learned)
         if (shares == 1).all():
             return learned
         prior = physical_quantiles(X, LEVELS)

@@ -15,7 +15,7 @@ LEVELS = np.array([0.1, 0.5, 0.9])
 NOW = pd.Timestamp("2023-06-01", tz="UTC")
 HOUR = pd.Timedelta(hours=1)
 TOMORROW = pd.DataFrame({"issued_at": [NOW], "valid_at": [NOW + 24 * HOUR], "scale": 1.0})
-STANDARD = norm.ppf(GRID)[None]
+STANDARD = norm.ppf(GRID, 10)[None]
 
 
 def test_networks_and_forest_learn_a_spread_that_depends_on_the_input():
@@ -31,9 +31,9 @@ def test_networks_and_forest_learn_a_spread_that_depends_on_the_input():
 
 
 def record_of(observed):
-    """Hourly standard normal forecasts up to NOW."""
+    """Hourly forecasts of 10, give or take 1, up to NOW; `observed` counts from 10."""
     hours = pd.date_range(end=NOW - HOUR, periods=len(observed), freq="h")
-    rows = pd.DataFrame({"issued_at": hours, "valid_at": hours, "valid_until": hours + HOUR, "observed": observed})
+    rows = pd.DataFrame({"issued_at": hours, "valid_at": hours, "valid_until": hours + HOUR, "observed": 10 + observed})
     return Record.of(rows.assign(scale=1.0), STANDARD.repeat(len(rows), axis=0))
 
 
@@ -41,13 +41,14 @@ def record_of(observed):
 def test_calibration_moves_quantiles_to_where_outcomes_fell(deviation):
     record = record_of(np.random.default_rng(0).normal(0, deviation, 24 * 400))
     calibrated = quantiles_at(calibrate(TOMORROW, STANDARD, record, prior_days=1), LEVELS)[0]
-    np.testing.assert_allclose(calibrated, deviation * norm.ppf(LEVELS), atol=0.09)
+    np.testing.assert_allclose(calibrated - 10, deviation * norm.ppf(LEVELS), atol=0.09)
 
 
-def test_a_run_of_errors_moves_the_forecast_part_of_the_way_and_is_soon_forgotten():
+def test_a_run_of_errors_moves_the_forecast_part_of_the_way_and_a_long_run_all_the_way():
     def median(observed):
-        return quantiles_at(follow_errors(TOMORROW, STANDARD, record_of(observed)), LEVELS)[0, 1]
+        return quantiles_at(follow_errors(TOMORROW, STANDARD, record_of(observed)), LEVELS)[0, 1] - 10
 
-    run, calm = np.full(24 * 5, -2.0), np.zeros(24 * 14)
+    run, calm = np.full(24 * 3, -2.0), np.zeros(24 * 16)
     assert -2 < median(np.r_[calm, run]) < -0.3
     assert abs(median(np.r_[run, calm])) < 0.1
+    assert median(np.r_[calm, run, run]) == pytest.approx(-2, abs=0.01)
