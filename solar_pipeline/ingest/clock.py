@@ -8,6 +8,7 @@ import pandas as pd
 HOUR, DAY = 3600, 86_400
 REGULAR_RUN = 6  # equal gaps in a row that make a step; fewer are missing rows
 JITTER = 0.1  # share by which two gaps may differ and be equal
+HELD = 900  # seconds for which a reading stands, at most, in a file without a step
 
 
 def as_times(seconds: np.ndarray) -> pd.DatetimeIndex:
@@ -59,20 +60,25 @@ def _misfits(utc: np.ndarray) -> int:
     return int((~(np.diff(utc) > 0)).sum())
 
 
-def durations(gaps: np.ndarray, marks_end: bool) -> np.ndarray:
+def durations(gaps: np.ndarray, marks_end: bool, may_hold: bool) -> np.ndarray:
     """Each row's seconds, from the `gaps` between rows (NaN between two series).
 
     The step may change within a file. A row beside missing rows lasts one step, never the whole gap.
+    A logger that writes whenever a value changes has no step: if rows `may_hold`, each lasts until the next.
     """
-    changes = np.r_[True, ~(abs(np.diff(gaps)) <= JITTER * gaps[1:])]
-    run = np.cumsum(changes) - 1
-    regular = np.bincount(run)[run] >= REGULAR_RUN
+    padding = (1, 0) if marks_end else (0, 1)
+    own, regular = np.pad(gaps, padding, constant_values=np.nan), _in_runs(gaps)
     if regular.mean() < 0.5:
         regular = abs(gaps - usual_gap(gaps)) <= JITTER * gaps
-    padding = (1, 0) if marks_end else (0, 1)
-    own, steps = (np.pad(each, padding, constant_values=np.nan) for each in (gaps, np.where(regular, gaps, np.nan)))
-    known = pd.Series(steps)
+        if may_hold and len(gaps) > 50 and regular.mean() < 0.75 and usual_gap(gaps) <= HELD / 2:
+            return np.fmin(own, HELD)
+    known = pd.Series(np.pad(np.where(regular, gaps, np.nan), padding, constant_values=np.nan))
     return np.fmin(own, (known.bfill().ffill() if marks_end else known.ffill().bfill()).to_numpy())
+
+
+def _in_runs(gaps: np.ndarray) -> np.ndarray:
+    run = np.cumsum(np.r_[True, ~(abs(np.diff(gaps)) <= JITTER * gaps[1:])]) - 1
+    return np.bincount(run)[run] >= REGULAR_RUN
 
 
 def usual_gap(gaps: np.ndarray) -> float:

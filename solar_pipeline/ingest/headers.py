@@ -1,15 +1,11 @@
-"""What a header says of its column: the quantity and its unit, or the part of a time stamp."""
+"""What a header says of its column: the quantity and its unit."""
 
 import re
 from unicodedata import combining, normalize
 
-import pandas as pd
-
-from solar_pipeline.ingest.dates import STAMP, looks_like_stamp, parse_clock, zone_offset
 from solar_pipeline.ingest.layout import column
-from solar_pipeline.ingest.stamps import DAY_OF_YEAR
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import Column, Marks, offset_name
+from solar_pipeline.sources import Column
 from solar_pipeline.units import measures, unit_name
 
 _TEMPERATURE = r"temp|\bair ?t|\bt ?air|\btamb|기온|温度|気温"
@@ -41,7 +37,7 @@ WORDS = [
 # Words that make a column something else than the quantity that it seems to name.
 _EXTREME = r"\b(max|min)(imum|ima|imal)?\b|peak|\bhigh\b|\blow\b"
 _NOT_AIR = r"modul|panel|cell|soil|water|ground|inver|batt|logger|\bcr\d|intern|indoor|inside|heat|chill|feels|apparent"
-_NOT_AIR += r"|wet|surface|\bmrt\b|boden|sensor temp$|\bptemp|cabinet|\bpv\b|\bbom\b|지면|지중"
+_NOT_AIR += r"|wet|surface|\bmrt\b|boden|sensor temp\b|\bptemp|cabinet|\bpv\b|\bbom\b|지면|지중"
 _NOT_SKY = rf"clear|extra|\bnet\b|reflect|upw|long ?wave|infra|\buv|\bpar\b|thermal|\btoa\b|albedo|accum|{_EXTREME}"
 _NOT_SKY += r"|zenith|azimuth|elevation|angle|\bsw ?(out|up)"
 OTHER_THINGS = {
@@ -57,20 +53,12 @@ OTHER_THINGS = {
     "precipitation": r"accum|total rain|daily|week|month|year|event|precipitable|24",
     "cloud_cover": r"low|mid|high",
 }
-# Among headers of power, one phase or string comes after the whole, and the day's count before the lifetime's.
-PART = r"\bl[123]\b|phase|\bmppt?|string|\b(pac|pv) ?[\drst]\b"
+PART = r"\bl[123]\b|phase|\bmppt?|string|\b(pac|pv) ?[\drst]\b|\b(inv(erter)?|wr) ?\d"
+WHOLE = rf"total|gesamt|\bsum|plant|system|\bsite|\bpv\b|solar|{_MADE}|\bac\b|\bpac\b|active"
 TODAY = r"\b(to)?day\b|daily|\btages"
 # An inverter's log has these, and a temperature in it is the inverter's own unless it says otherwise.
 INVERTER = r"\bmppt|\b[vui](pv|ac|dc)|\bfac\b|grid (freq|volt)"
 NEVER = r"\bstd|\bs?dev(iation)?\b|\bqc\b|flag|uncert|\btm[xn]\b|플래그"
-FORECAST = re.compile(r"forecast|fcst|\bnwp|predict|prognos|vorhersage|previs|예보")
-ISSUED = re.compile(r"issue|\binit|reference time|\brun (time|date)|base (time|date)|created|published|발표")
-PARTS = ["year|yr|yyyy|jahr|ano|annee|년", "month|mo|mon|monat|mes|mois|월", "day|dy|dd|tag|dia|jour|일"]
-PARTS += ["hour|hr|hh|stunde|hora|heure|시", "minute|min|minuto|분", "second|sec"]
-ZONE_WORDS = r"time ?zone|zeitzone|tz\b"
-TIME_WORDS = (
-    r"time|date|\bts\b|epoch|unix|\butc\b|zeit|datum|\bhora\b|heure|\bdata\b|fecha|hour|period|stamp|시간|시각|时间"
-)
 
 
 def words(header: str) -> str:
@@ -93,7 +81,7 @@ def stated_unit(table: Table, header: str, quantity: str | None = None) -> str |
 def named_quantities(table: Table) -> dict[str, list[Column]]:
     """For each quantity, the headers that name it best. Their unit is None where they state none."""
     found: dict[str, list[tuple[tuple[int, ...], Column]]] = {}
-    is_inverter = any(re.search(INVERTER, words(header)) for header in table.headers)
+    is_inverter, has_parts = (any(re.search(each, words(h)) for h in table.headers) for each in (INVERTER, PART))
     for header in table.headers:
         label, any_unit = words(header), stated_unit(table, header)
         for rank, (quantity, pattern) in enumerate(WORDS):
@@ -108,8 +96,8 @@ def named_quantities(table: Table) -> dict[str, list[Column]]:
                 unit = None
             is_own_heat = is_inverter and quantity == "temp_air" and not re.search(r"\bair|amb", label)
             if not re.search(OTHER_THINGS.get(quantity, NEVER), label) and not is_own_heat:
-                is_part, is_today = (quantity == "ac_power" and bool(re.search(each, label)) for each in (PART, TODAY))
-                found.setdefault(quantity, []).append(((not unit, is_part, rank, not is_today), column(header, unit)))
+                order = _order_of_power(label, rank, has_parts) if quantity == "ac_power" else (rank,)
+                found.setdefault(quantity, []).append(((not unit, *order), column(header, unit)))
             break
     return {
         quantity: [each for rank, each in ranked if rank == min(rank for rank, _ in ranked)]
@@ -117,82 +105,7 @@ def named_quantities(table: Table) -> dict[str, list[Column]]:
     }
 
 
-def time_columns(table: Table, other_than: tuple[str, ...] = ()) -> tuple[str, ...]:
-    """The first column of dates and that of clock times, or the columns named after a date's parts."""
-    headers = [header for header in table.headers if header not in other_than]
-    parts = [next((h for h in headers if re.fullmatch(names, words(h)) and "%" not in h), "") for names in PARTS]
-    dates = [h for h in headers if holds_dates(table, h)]
-    clocks = [h for h in headers if h not in dates and _holds_clock(table, h)]
-    clocks.sort(key=lambda header: table.first(header).replace(".", "").isdigit())
-    clock = [part for part in parts[3:] if part] if parts[3] and (parts[4] or not clocks) else clocks[:1]
-    clock += [header for header in headers if table.first(header).upper() in ("AM", "PM")][: bool(clock)]
-    if dates:
-        date = next((h for h in dates if _has_clock(table, h)), None)
-        if date or (clock and _is_time_of_something(table, dates[0], clock[0])):
-            return (date or dates[0],)
-        return (dates[0], *clock)
-    day_of_year = [h for h in headers if DAY_OF_YEAR.fullmatch(h)]
-    if parts[0] and (all(parts[1:3]) or day_of_year):
-        return (*(parts[:3] if all(parts[1:3]) else [parts[0], day_of_year[0]]), *clock)
-    return ()
-
-
-def holds_dates(table: Table, header: str) -> bool:
-    """A bare number counts only in the first column, or under a header that speaks of time."""
-    cells = [str(cell).strip() for cell in table.column(header).slice(0, 20).drop_null()[:3]]
-    cell = next((cell for cell in cells if looks_like_stamp(cell)), "")
-    if re.fullmatch(r"[\d.,]*", cell) and cell.count(".") < 2:
-        is_first = header == table.headers[0] and len(cell) > 7
-        return len(cell.removesuffix(".0")) > 4 and (is_first or bool(re.search(TIME_WORDS, words(header))))
-    return True
-
-
-def _is_time_of_something(table: Table, date: str, clock: str) -> bool:
-    """With one row a day, a clock time that varies is that of a peak or a sunrise, and no part of the stamp."""
-    dates, clocks = (table.column(header).slice(0, 50).drop_null() for header in (date, clock))
-    return len(dates.unique()) == len(dates) > 2 and len(clocks.unique()) > 1
-
-
-def _has_clock(table: Table, header: str) -> bool:
-    cells = [str(cell).strip() for cell in table.column(header).slice(0, 50).drop_null()]
-    stamps = [re.match(STAMP, cell) for cell in cells]
-    counted = not any(stamps) and any(len(cell) > 7 for cell in cells)
-    return counted or any(stamp and (parse_clock(stamp["clock"]) or [0])[0] for stamp in stamps)
-
-
-def _holds_clock(table: Table, header: str) -> bool:
-    cell = table.first(header)
-    named = re.search(TIME_WORDS, words(header)) or zone_offset(header) is not None
-    is_number = re.fullmatch(r"[\d.,]*", cell)
-    return bool(
-        parse_clock(cell)
-        and (named if is_number else ":" in cell or named)
-        and not (is_number and stated_unit(table, header))
-    )
-
-
-def stated_zone(table: Table, names: tuple[str, ...], site_zone: str | None) -> str | None:
-    """A zone in the time columns' headers, as in `Date Time, GMT-05:00`, or on a `Time zone` line or column.
-
-    Portals name a zone by its standard offset all year, so one of the site's own offsets there means the site's zone.
-    """
-    text = " ".join(cell for name in names for cell in (name, *table.below.get(name, [])))
-    text = re.sub(r"(?i)(UTC|GMT) ?([-+−–]) ?", lambda found: found[1] + ("+" if found[2] == "+" else "-"), text)
-    if unsigned := re.search(r"(?i)(UTC|GMT)[ _]?\d+", text):
-        return unsigned[0]
-    if re.search(r"\b[A-Z]{2,3}[TZ] ?/ ?[A-Z]{2,3}[TZ]\b", text):  # EST/EDT: a clock that changes, as the site's does
-        return None
-    for found in re.findall(r"(?:UTC|GMT)[-+][\d:]+|[-+]\d\d:?\d\d|[a-z]+", text, re.IGNORECASE):
-        if len(found) > 1 and (offset := zone_offset(found)) is not None and found.lower() not in ("cet", "mez"):
-            return offset_name(offset)
-    columns = [header for header in table.headers if re.fullmatch(ZONE_WORDS, words(header))]
-    stated = table.first(columns[0]) if columns else table.stated(ZONE_WORDS)
-    if site_zone and stated and (offset := zone_offset(stated)) is not None:
-        own = pd.date_range("2024-01-01", periods=2, freq="6MS", tz=site_zone)
-        return None if offset in [each.utcoffset().total_seconds() for each in own] else offset_name(offset)
-    return stated or None
-
-
-def stated_marks(names: tuple[str, ...]) -> Marks | None:
-    label = words(" ".join(names))
-    return "end" if re.search(r"\bend(ing|e)?\b", label) else "start" if re.search("start|begin", label) else None
+def _order_of_power(label: str, rank: int, has_parts: bool) -> tuple[int, ...]:
+    """The whole plant comes before one inverter, phase or string, and the day's count before the lifetime's."""
+    is_whole = not has_parts or (re.search(WHOLE, label) and not re.search(PART, label))
+    return not is_whole, rank, not re.search(TODAY, label)

@@ -10,9 +10,10 @@ import pandas as pd
 from pydantic import ValidationError
 
 from solar_pipeline.errors import ReadError, Unsettled
-from solar_pipeline.ingest import clock, counters, headers, timeline
+from solar_pipeline.ingest import clock, counters, time_headers, timeline
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.formats import recognise
+from solar_pipeline.ingest.headers import words
 from solar_pipeline.ingest.layout import Layout
 from solar_pipeline.ingest.rows import row_times
 from solar_pipeline.ingest.stamps import read_stamps
@@ -56,9 +57,9 @@ def read(
     stamps = read_stamps(table, time.column, source.time.order, hints)
     table, stamps = timeline.without_notes(table, stamps, time.column[0])
     notes: list[str] = []
-    if not forecast and headers.FORECAST.search(headers.words(file.name)):
+    if not forecast and time_headers.FORECAST.search(words(file.name)):
         notes.append("Its name speaks of a forecast, but its source has no `forecast`: it was read as measurements.")
-    chosen = choose(table, layout, source, notes)
+    chosen = choose(table, layout, source, notes, by_day=not stamps.has_clock)
     time = time.model_copy(
         update={"order": stamps.order, "marks": time.marks or ("end" if stamps.has_hour_24 else None)}
     )
@@ -70,7 +71,7 @@ def read(
     time = _with_marks(time, columns, daily, notes)
     used = {table.header(header) for twins in chosen.values() for column, _ in twins for header in column.headers}
     unread = [header for header in table.headers if header not in {*used, *time.column, *source.where}]
-    frame = _intervals(spans, time)
+    frame = _intervals(spans, time, columns)
     zone = (time.zone or timezone) if np.isnan(stamps.offset[rows]).any() else None
     del spans, stamps
     totals = {}
@@ -88,12 +89,12 @@ def read(
 
 def _forecast_in_headers(file: File, table: Table, source: Source) -> Forecast | None:
     """A forecast must not pass for a measurement: it has a column of issue times, or the source says what it is."""
-    dates = [header for header in table.headers if headers.holds_dates(table, header)]
-    issued = [header for header in dates if headers.ISSUED.search(headers.words(header))]
+    dates = [header for header in table.headers if time_headers.holds_dates(table, header)]
+    issued = [header for header in dates if time_headers.ISSUED.search(words(header))]
     if issued and len(dates) > 1 and issued[0] not in source.time.column:
         return Forecast(issued_column=(issued[0],))
     named = [] if source.columns else [file.name, *table.headers]
-    if sign := next((name for name in named if headers.FORECAST.search(headers.words(name))), None):
+    if sign := next((name for name in named if time_headers.FORECAST.search(words(name))), None):
         example = 'such as {issued: "12:00", days_before: 1}; for measurements, list their `columns` instead'
         raise Unsettled(f"{sign!r} speaks of a forecast, but no column says when it was issued.", "forecast", example)
     return None
@@ -102,13 +103,13 @@ def _forecast_in_headers(file: File, table: Table, source: Source) -> Forecast |
 def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | None, timezone: str | None) -> Time:
     issued = forecast.issued_column if forecast else ()
     by_lead = issued if forecast and forecast.lead_column else ()
-    names = source.time.column or layout.time.column or by_lead or headers.time_columns(table, issued)
+    names = source.time.column or layout.time.column or by_lead or time_headers.time_columns(table, issued)
     if not names:
         raise Unsettled("No column holds dates.", "time.column", f"from {', '.join(table.headers[:30])}")
     names = tuple(map(table.header, names))
     if "hour" in table.headers and "value" in table.headers and len(names) == 1:
         names = (*names, "hour")
-    stated = {"zone": headers.stated_zone(table, names, timezone), "marks": headers.stated_marks(names)}
+    stated = {"zone": time_headers.stated_zone(table, names, timezone), "marks": time_headers.stated_marks(names)}
     given = layout.time.model_dump(exclude_none=True) | source.time.model_dump(exclude_none=True)
     try:
         return Time.model_validate(stated | given | {"column": names})
@@ -119,7 +120,7 @@ def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | Non
 def _with_counter(name: str, column: Column, values: np.ndarray, spans: pd.DataFrame) -> Column:
     if column.counter or not is_amount(column):
         return column
-    is_named = bool(re.search(COUNTER_WORDS, headers.words(column.headers[0])))
+    is_named = bool(re.search(COUNTER_WORDS, words(column.headers[0])))
     kind = counters.kind_of_counter(values, spans["clock"].to_numpy(), is_named)
     if kind is None:
         doubt = f"{column.headers[0]!r} never falls, so it may be a running total."
@@ -139,11 +140,12 @@ def _with_marks(time: Time, columns: dict[str, Column], daily: bool, notes: list
     return time.model_copy(update={"marks": time.marks or ("end" if counted and not daily else "start")})
 
 
-def _intervals(spans: pd.DataFrame, time: Time) -> pd.DataFrame:
+def _intervals(spans: pd.DataFrame, time: Time, columns: dict[str, Column]) -> pd.DataFrame:
     """`start` and `duration` in seconds, and the `day` on the file's clock in which a daily counter runs."""
     utc, issued = spans["utc"].to_numpy(), spans["issued"].to_numpy()
     daily = "length" in spans
-    duration = spans["length"].to_numpy() if daily else timeline.row_lengths(utc, issued, time)
+    has_amounts = any(is_amount(each) and each.counter in (None, "none") for each in columns.values())
+    duration = spans["length"].to_numpy() if daily else timeline.row_lengths(utc, issued, time, not has_amounts)
     back = duration if time.marks == "end" and not daily else 0
     day = (spans["clock"].to_numpy() - back) // clock.DAY
     instant = time.marks == "instant" and not daily

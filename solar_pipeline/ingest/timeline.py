@@ -110,7 +110,7 @@ def site_days(stamps: Stamps, rows: np.ndarray, clocks: Clocks) -> tuple[np.ndar
     return start, clock.first_moment(midnight + DAY, zone) - start
 
 
-def row_lengths(utc: np.ndarray, series: np.ndarray, time: Time) -> np.ndarray:
+def row_lengths(utc: np.ndarray, series: np.ndarray, time: Time, may_hold: bool) -> np.ndarray:
     """Seconds that each of the sorted rows lasts. Each of `series` is one issue of a forecast."""
     if time.step_minutes:
         return np.full(len(utc), time.step_minutes * 60)
@@ -119,7 +119,7 @@ def row_lengths(utc: np.ndarray, series: np.ndarray, time: Time) -> np.ndarray:
         gaps = np.full(len(gaps), clock.usual_gap(np.diff(np.sort(utc))))
     if np.isnan(gaps).all():
         raise Unsettled("One row does not show how long it lasts.", "time.step_minutes", "60 for an hour")
-    return clock.durations(gaps, time.marks == "end")
+    return clock.durations(gaps, time.marks == "end", may_hold)
 
 
 def issued_by_column(table: Table, names: tuple[str, ...], clocks: Clocks) -> np.ndarray:

@@ -22,8 +22,11 @@ USUAL_UNITS |= {"temp air": "degC", "temp dew": "degC", "wind direction": "deg"}
 Chosen = dict[str, list[tuple[Column, np.ndarray]]]
 
 
-def choose(table: Table, layout: Layout, source: Source, notes: list[str]) -> Chosen:
-    """Each name's column with its numbers as written, followed by any twins that fill its blanks."""
+def choose(table: Table, layout: Layout, source: Source, notes: list[str], by_day: bool) -> Chosen:
+    """Each name's column with its numbers as written, followed by any twins that fill its blanks.
+
+    In a table `by_day`, energy comes before power, which there is mostly the day's peak.
+    """
     numbers = Numbers(table, source, layout.decimal)
     known = named_quantities(table) if layout.columns is None else layout.columns
     chosen: Chosen = {}
@@ -31,7 +34,8 @@ def choose(table: Table, layout: Layout, source: Source, notes: list[str]) -> Ch
         column = _with_unit(table, name, given, known.get(name, []))
         chosen[name] = [(column, _combined(name, column, numbers))]
     for name, candidates in {} if source.columns else known.items():
-        if filled := _filled(name, candidates, numbers, notes):
+        ranked = sorted(candidates, key=lambda column: by_day and not is_amount(column))
+        if filled := _filled(name, ranked, numbers, notes):
             chosen[name] = filled
     if not source.columns:
         _account_for_the_rest(layout, table, {*chosen, *source.extra}, notes)

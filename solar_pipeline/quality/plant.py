@@ -66,7 +66,8 @@ DECLARED = Check(
 )
 OUTAGE = Check(
     "The plant produces something while the sun is high.",
-    "Look in the inverter's log for those days. Deep snow reads the same.",
+    "Look in the inverter's log for those days. Deep snow reads the same. If output is written as negative, "
+    "give its column `scale: -1`.",
     columns=POWER,
     flag=lambda sensor: dark_by_day(sensor, nothing=0, bright=0.25 * np.nan_to_num(sensor.size)),
     fault="showed no output under a high sun",

@@ -1,7 +1,10 @@
 """Made-up rows under the headers that inverter portals and weather stations export."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
+from solar_pipeline.aggregation.hourly import to_hours
 from solar_pipeline.errors import ReadError, Unsettled
 from solar_pipeline_tests.ingest.reading import reading, rows, series, utc
 
@@ -45,6 +48,7 @@ def test_the_hour_from_ten(text, last):
     [
         ("Theoretical Yield (kWh),Energy (kWh)", "9,2", {"ac_power": 4}),
         ("Energy Generated (kWh)", "2", {"ac_power": 4}),
+        ("Inverter 1 Yield (kWh),Total Energy (kWh)", "1,0", {"ac_power": 0}),
         ("Inv1 Eac (Wh)", "2000", {"ac_power": 4}),
         ("Total Generation (kWh),Daily Generation (kWh)", "900,0", {"ac_power": 0}),
         ("Vpv1(V),PacR(W),Pac(W),Temperature(℃)", "300,1000,3000,55", {"ac_power": 3}),
@@ -93,3 +97,35 @@ def test_two_devices_with_their_own_stamps_are_not_one_series():
 def test_a_web_page_or_json_is_called_so(text):
     with pytest.raises(ReadError, match="web page, XML or JSON"):
         rows(text)
+
+
+def test_inverters_are_not_passed_over_for_a_meter():
+    with pytest.raises(Unsettled, match="Both 'Inv1 Power"):
+        rows(series("Inv1 Power (W),Inv2 Power (W),Meter Power (W)", ["1,2,3"] * 2))
+
+
+def test_a_days_energy_comes_before_its_power():
+    assert list(rows("Date,Power (kW),Energy (kWh)\n2024-06-01,5,48\n2024-06-02,4,24\n")["ac_power"]) == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("headers", "line", "hour"),
+    [
+        ("Commissioned,Time", "2020-01-01 09:00,2024-06-01 {}:00", 10),
+        ("Date,Sunrise,Time", "2024-06-01,05:10,{}:00", 10),
+        ("Datum,bis", "2024-06-01,{}:00", 9),
+    ],
+)
+def test_the_stamp_is_told_from_other_times(headers, line, hour):
+    text = f"{headers},Power (kW)\n" + "".join(f"{line.format(each)},{each}\n" for each in (10, 11, 12))
+    assert rows(text)["time"][0] == utc(f"2024-06-01 {hour}:00")[0]
+
+
+def test_a_log_of_changes_fills_its_hours_and_no_later_row_alters_them():
+    seconds = np.cumsum(np.random.default_rng(0).integers(5, 200, 200))
+    times = pd.Timestamp("2024-06-01 09:50") + pd.to_timedelta(seconds, "s")
+    lines = ["Time,Power (kW)", *(f"{time},{time.hour}" for time in times)]
+    whole = rows("\n".join(lines))
+    assert list(to_hours(whole, "UTC")["ac_power"][:3]) == pytest.approx([10, 11, 12], abs=0.06)
+    cut = rows("\n".join(lines[: 1 + (times.hour < 13).sum()]))
+    assert list(to_hours(cut, "UTC")["ac_power"][:3]) == list(to_hours(whole, "UTC")["ac_power"][:3])
