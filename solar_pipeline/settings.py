@@ -51,7 +51,8 @@ def _clock_time(given: Any) -> Any:
         return given
     if not re.fullmatch(r"\d\d?:\d\d(:00)?", str(given)):
         raise ValueError(f"write the time of day as HH:MM, not {given!r}")
-    return time(*map(int, given.split(":")))
+    hour, minute = given.split(":")[:2]
+    return time(int(hour), int(minute))
 
 
 TimeZone = Annotated[str, AfterValidator(time_zone)]

@@ -24,9 +24,9 @@ def checked_name(name: str) -> str:
 
 
 class Plant(Settings):
-    capacity_kw: float | None = Field(None, gt=0)
-    tilt: float | None = Field(None, ge=0, le=90)
-    azimuth: float | None = Field(None, ge=0, le=360)
+    capacity_kw: float | None = Field(default=None, gt=0)
+    tilt: float | None = Field(default=None, ge=0, le=90)
+    azimuth: float | None = Field(default=None, ge=0, le=360)
 
 
 class TaskSettings(Settings):
@@ -57,7 +57,7 @@ class Site(Settings):
     latitude: float = Field(ge=-90, le=90)
     longitude: float = Field(ge=-180, le=180)
     timezone: TimeZone
-    altitude: float = Field(0, ge=-500, le=9000)
+    altitude: float = Field(default=0, ge=-500, le=9000)
     plant: Plant = Plant()
     sources: tuple[Source, ...] = ()
     exclude: tuple[Exclusion, ...] = ()

@@ -41,7 +41,7 @@ def follow_plan(
 ) -> None:
     """Each step of each site shows as a run of its own, tagged with the site."""
     os.environ.setdefault("DAGSTER_HOME", context.instance.root_directory)  # `dagster dev` may have made its own
-    asked = request.model_dump() | {"challengers": tuple(request.challengers)}
+    asked: dict[str, Any] = request.model_dump() | {"challengers": tuple(request.challengers)}
     plan = Plan(checked_horizons(config.horizons), live=config.live, report=config.report, **asked)
     outcomes = run_sites(lake, config.sites or lake.site_names(), plan)
     if problems := [f"{outcome.site}: {problem}" for outcome in outcomes for problem in outcome.problems]:

@@ -33,8 +33,8 @@ from solar_pipeline.stages.track_record import track_record as score_issued
 Context = dg.AssetExecutionContext
 LakeParam = dg.ResourceParam[Lake]
 _COMMON: dict[str, Any] = {"backfill_policy": dg.BackfillPolicy.multi_run(1), "kinds": {"parquet"}}
-BY_SITE = _COMMON | {"partitions_def": SITES}
-BY_HORIZON = _COMMON | {"partitions_def": SITE_HORIZONS, "group_name": "forecasting"}
+BY_SITE: dict[str, Any] = _COMMON | {"partitions_def": SITES}
+BY_HORIZON: dict[str, Any] = _COMMON | {"partitions_def": SITE_HORIZONS, "group_name": "forecasting"}
 HISTORY = [hourly_observations, daily_observations, weather_forecasts, "lag_windows"]
 
 

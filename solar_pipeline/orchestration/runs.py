@@ -95,12 +95,19 @@ def _run_at(url: str, plan: Plan, name: str) -> Outcome:
     except Exception as error:
         log.debug("%s stopped", name, exc_info=True)
         outcome.as_of = None
-        outcome.problems.append(str(error) if isinstance(error, PipelineError) else f"{type(error).__name__}: {error}")
+        outcome.problems.append(_explain(error))
     with suppress(PipelineError):  # a wrong name or a full disk is already among the problems
         if lake.store.exists(f"sites/{checked_name(name)}.yaml"):
             stopped_by = pd.Series([outcome.problems[-1] if outcome.as_of is None else None], dtype="str")
             lake.write(Part("last_run", name), stopped_by.to_frame("error"))
     return outcome
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, PipelineError):
+        return str(error)
+    cause = getattr(error, "orig", error)  # the database's own words, such as "disk is full", without the SQL
+    return f"{type(cause).__name__}: {cause}. `solar-pipeline --verbose run` shows where."
 
 
 def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:

@@ -54,11 +54,12 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
         return
     slot = (lake.store.location(), site.name, task.name, TABLE)
     rows = within(cached(slot, fingerprint(inputs, due), lambda: _replay(history, task, days, due)), horizon)
-    for name, own in rows.groupby("model"):
-        lake.write(parts[name], own, inputs)
-    if not champion.pinned and (winner := successor(read_backtest(lake, site, horizon), champion.model)):
+    evidence = pd.concat([*map(lake.read, lake.parts(TABLE, site.name, horizon)), rows], ignore_index=True)
+    if not champion.pinned and (winner := successor(evidence, champion.model)):
         log.info("%s: %s is the new %s champion: %s", site.name, winner[0], horizon, winner[1])
         champions.record(lake, site, horizon, "promoted", champions.Champion(*winner), as_of)
+    for name, own in rows.groupby("model"):  # last, so that a run that dies before the promotion is done again
+        lake.write(parts[name], own, inputs)
 
 
 def _for_task(task: Task, challengers: Sequence[str]) -> list[str]:

@@ -48,7 +48,11 @@ def end_of_old_data(lake: Lake, site: Site) -> pd.Timestamp | None:
     """
     end, weather = measured_until(lake, site), lake.parts("weather_forecasts", site.name)
     footer = lake.footer(weather[-1]) if weather else None
-    signs_of_life = [end, footer and pd.Timestamp(footer.last), *(latest_issue(lake, site.name, h) for h in HORIZONS)]
+    signs_of_life = [
+        end,
+        pd.Timestamp(footer.last) if footer else None,
+        *(latest_issue(lake, site.name, h) for h in HORIZONS),
+    ]
     return end if end is not None and max(filter(None, signs_of_life)) < now() - LONG_PAST else None
 
 

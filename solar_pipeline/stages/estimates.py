@@ -27,12 +27,9 @@ UNSEEN_DAYS = 30  # the model learns nothing from the latest days, so that a new
 
 def estimates(lake: Lake, site: Site) -> None:
     """Refresh a part for each target. `value` is `observed` where there is one; else it is `mean`, and `filled`."""
-    inputs, parts = history_version(lake, site), lake.parts(TABLE, site.name)
-    if parts and all(lake.is_current(part, inputs) for part in parts):
-        return
-    history = read_history(lake, site)
+    inputs, history = history_version(lake, site), read_history(lake, site)
     targets = ESTIMATE.targets(history)
-    for part in parts:
+    for part in lake.parts(TABLE, site.name):
         if part.key not in targets:
             lake.remove(part)
     for target in targets:

@@ -105,7 +105,7 @@ def test_a_full_disk(lake, undisturbed, tmp_path, monkeypatch, history_on_the_sa
             result = cli("run", "plant", "--as-of", NOON, lake=lake)
             (disk / "filler").unlink()
             assert result.returncode == 1 and "Traceback" not in result.stderr, result.stderr
-            assert "No space left" in result.stderr, result.stderr
+            assert "No space left" in result.stderr or "disk is full" in result.stderr, result.stderr
             tables(lake)
         assert cli("run", "plant", "--as-of", NOON, lake=lake).returncode == 0
         assert_same(lake, undisturbed[0])
