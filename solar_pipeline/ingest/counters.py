@@ -10,7 +10,7 @@ RESET = 0.5  # a fall to under this share of the last reading is a restart; a sm
 DROPOUT_ROWS = 12  # a counter that is back within this many rows never restarted
 ENOUGH_RISES = 8
 BRIDGED = 3600  # seconds between two readings over which their difference is spread
-TOTAL = " total"  # ends the name of a column of a lifetime counter's readings, in the lake's unit times hours
+TOTAL = ":counter"  # ends the name of a column of a lifetime counter's readings, in the lake's unit times hours
 
 
 def kind_of_counter(values: np.ndarray, clock: np.ndarray, is_named: bool) -> Counter | None:

@@ -102,10 +102,6 @@ def stated_zone(table: Table, names: tuple[str, ...], site_zone: str | None) -> 
 
 def stated_marks(names: tuple[str, ...]) -> Marks | None:
     label = words(" ".join(names))
-    return (
-        "end"
-        if re.search(r"\bend(ing|e)?\b|^(?!.*(from|von)).*\b(to|bis|until)$", label)
-        else "start"
-        if re.search("start|begin", label)
-        else None
-    )
+    if re.search(r"\bend(ing|e)?\b|^(?!.*(from|von)).*\b(to|bis|until)$", label):
+        return "end"
+    return "start" if re.search("start|begin", label) else None

@@ -38,7 +38,7 @@ def choose(table: Table, layout: Layout, source: Source, notes: list[str], by_da
         if filled := _filled(name, ranked, numbers, notes):
             chosen[name] = filled
     if not source.columns:
-        _account_for_the_rest(layout, table, {*chosen, *source.extra}, notes)
+        _account_for_the_rest(layout, table, chosen, source, notes)
     for name, column in (source.extra or ({} if source.columns else layout.extra)).items():
         chosen[name] = [(column, _combined(name, column, numbers))]
     if not any(np.isfinite(values).any() for twins in chosen.values() for _, values in twins):
@@ -63,9 +63,13 @@ def require_units(table: Table, columns: dict[str, Column]) -> None:
             raise _unknown_unit(name, column.headers[0])
 
 
-def _unknown_unit(name: str, header: str) -> Unsettled:
+def _unknown_unit(name: str, header: str, chosen: Chosen | None = None) -> Unsettled:
+    """The example lists what is already `chosen`, as a source with `columns` reads no others."""
     units = ", ".join(unit for unit in UNITS if measures(unit, name))
-    return Unsettled(f"{header!r} states no unit.", "columns", f"{{{name}: {{from: {header}, unit: ...}}}}, in {units}")
+    listed: dict[str, tuple[str, str | None]] = {name: (header, "...")}
+    listed |= {key: (twins[0][0].headers[0], twins[0][0].unit) for key, twins in (chosen or {}).items()}
+    example = ", ".join(f'{key}: {{from: "{text}", unit: "{unit}"}}' for key, (text, unit) in listed.items())
+    return Unsettled(f"{header!r} states no unit.", "columns", f"{{{example}}}, in {units}")
 
 
 def _filled(name: str, candidates: list[Column], numbers: Numbers, notes: list[str]) -> list[tuple[Column, np.ndarray]]:
@@ -87,17 +91,19 @@ def _filled(name: str, candidates: list[Column], numbers: Numbers, notes: list[s
     return filled
 
 
-def _account_for_the_rest(layout: Layout, table: Table, found: set[str], notes: list[str]) -> None:
-    """No quantity is passed over in silence. For irradiance or power, ask if nothing else is left to forecast."""
+def _account_for_the_rest(layout: Layout, table: Table, chosen: Chosen, source: Source, notes: list[str]) -> None:
+    """No quantity is passed over in silence. Ask about power, and about irradiance if nothing else can be forecast."""
+    found = {*chosen, *source.extra}
     for name, (column, *_) in named_quantities(table).items():
         header = column.headers[0]
         if name in found or not re.match(r"[-+.]?\d", table.first(header)):
             continue
-        if name in TARGETS and column.unit is None and layout.columns is None and not TARGETS & found:
-            raise _unknown_unit(name, header)
-        if column.unit is None and (layout.columns is None or (name in TARGETS and not TARGETS & found)):
+        is_needed = name in TARGETS and not TARGETS & found
+        if column.unit is None and layout.columns is None and (is_needed or name == "ac_power"):
+            raise _unknown_unit(name, header, chosen)
+        if column.unit is None and (layout.columns is None or is_needed):
             notes.append(f"{header!r} states no unit, and was not read. If it is {name}, list it under `columns`.")
-        elif name in TARGETS and not TARGETS & found:
+        elif is_needed:
             notes.append(f"{header!r} is not part of this format. To read it as {name}, list it under `columns`.")
     if not found and layout.columns is None:
         doubt = f"None of its headers ({', '.join(table.headers[:30])}) names a quantity and its unit."

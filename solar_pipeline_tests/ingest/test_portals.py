@@ -6,6 +6,7 @@ import pytest
 
 from solar_pipeline.aggregation.hourly import to_hours
 from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.settings import load_yaml
 from solar_pipeline_tests.ingest.reading import reading, rows, series, utc
 
 SUNNY_EXPLORER = (
@@ -69,9 +70,16 @@ def test_the_right_columns_are_read(headers, cells, read):
     assert found.iloc[0, 3:].to_dict() == pytest.approx(read)
 
 
-def test_a_quantity_without_a_unit_is_named():
-    notes = reading(series("Power,Irradiance (W/m2)", ["4,500"] * 2)).notes
-    assert "'Power' states no unit" in notes[0]
+def test_weather_without_a_unit_is_named():
+    assert "'Wind' states no unit" in reading(series("Wind,Irradiance (W/m2)", ["4,500"] * 2)).notes[0]
+
+
+def test_power_without_a_unit_is_asked_for_with_an_answer_that_keeps_the_other_columns():
+    text = series('ghi,ac_power,"RH, %"', ["500,4000,50"] * 2)
+    with pytest.raises(Unsettled) as raised:
+        rows(text)
+    answer = load_yaml(raised.value.example.partition(", in ")[0].replace("...", "W"))
+    assert rows(text, columns=answer).iloc[0, 3:].to_dict() == {"ac_power": 4, "ghi": 500, "relative_humidity": 50}
 
 
 def test_the_time_of_a_days_peak_is_not_its_stamp():
