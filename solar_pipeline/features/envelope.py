@@ -12,7 +12,7 @@ from solar_pipeline.features.solar_days import Measured, SolarDays
 LEVEL = 0.9  # the share of hours that lie under the envelope
 SHAPE_DAYS, SHAPE_HALF_LIFE, SHAPE_PENALTY = 730, 365, 0.5
 SHAPE_EVERY = "10D"
-RECENT_DAYS, RECENT_HALF_LIFE, RECENT_PENALTY = 60, 20, 2.0
+RECENT_DAYS, RECENT_HALF_LIFE, RECENT_PENALTY = 60, 14, 1.5
 FADE_DAYS = 15  # half-life of the recent correction, for hours more than two days ahead
 GAIN_PENALTY = 0.05  # a plant's size is easier to learn than its shape
 FLOOR = 0.1  # of the physical model, so that a long outage leaves something to divide by

@@ -31,7 +31,7 @@ def weather_features(
     clear, hour = days.sky.ghi.to_numpy(), at % 24
     lately = recent.weights(2) * clear[recent.positions]
 
-    features = {}
+    features: dict[str, np.ndarray] = {}
     for name, column in _with_derived(ahead).items():
         values = column.to_numpy().reshape(-1, 24)
         before = np.where(recent.age > 0, past[name].to_numpy(np.float32)[recent.positions], np.nan)
@@ -77,7 +77,7 @@ def weather_features(
 
 def _with_derived(forecast: pd.DataFrame) -> pd.DataFrame:
     """Wind as components, and rain on a milder scale."""
-    derived = {}
+    derived: dict[str, pd.Series] = {}
     if "wind_direction" in forecast:
         angle, speed = np.radians(forecast.wind_direction), forecast.get("wind_speed", 1)
         derived |= {"wind_direction:east": speed * np.sin(angle), "wind_direction:north": speed * np.cos(angle)}

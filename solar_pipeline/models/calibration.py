@@ -60,4 +60,4 @@ def calibrate(
     weights = 0.5 ** (age / half_life) * counts / counts.sum() * len(np.unique(age.astype(int)))
     in_cell = np.bincount(np.searchsorted(GRID, past.level.to_numpy()), weights, len(GRID) + 1)
     frequency = (in_cell.cumsum()[:-1] + prior_days * GRID) / (weights.sum() + prior_days)
-    return quantiles_at(quantiles, np.interp(GRID, frequency, GRID))
+    return quantiles_at(quantiles, np.asarray(np.interp(GRID, frequency, GRID)))

@@ -17,11 +17,12 @@ TESTED_DAYS = 365
 MAX_RATIO = 2
 DIM = 0.015  # of the largest scale: added to the scale, it keeps dawn's ratios in bounds
 FOREST_SHARE = 0.3
-TREES = 6  # for each fold
-NETS = 2  # for each fold
-STEPS = 200
+TREES = 8  # for each fold
+NETS = 3  # for each fold
+ROWS_A_STEP, STEPS = 25, (80, 300)  # a short history is soon learned by heart
+OPTIMISM_DAYS = 15  # left-out days lie among days seen, and tomorrow does not: spreads grow by this / days
 JITTER = 0.4  # networks differ in which inputs they hear best
-ON_PHYSICAL = np.isin(np.arange(NETS * FOLDS), [2, 5, 7, 10])
+ON_PHYSICAL = np.isin(np.arange(NETS * FOLDS), [2, 5, 7, 10, 12, 15])
 
 
 class Ensemble:
@@ -47,7 +48,9 @@ class Ensemble:
         left_out = fold == np.arange(FOLDS)[:, None]
         weights = 0.5 ** (age / HALF_LIFE_DAYS) * ~left_out
 
-        self.networks_ = QuantileNetworks(LEVELS, self._gains(inputs, ratios[0], rng), STEPS)
+        self.widening_ = OPTIMISM_DAYS / max(day.max(), 100)
+        steps = int(np.clip(len(X) / ROWS_A_STEP, *STEPS))
+        self.networks_ = QuantileNetworks(LEVELS, self._gains(inputs, ratios[0], rng), steps)
         self.networks_.fit(inputs, ratios, np.tile(weights, (NETS, 1)) * scales, rng)
         self.forest_ = QuantileForest(LEVELS, TREES).fit(inputs, ratios[0], weights * scales[0], rng)
         self.tested_ = tested = age < TESTED_DAYS
@@ -56,7 +59,8 @@ class Ensemble:
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """Quantiles at LEVELS, in the target's unit."""
-        return self._vote(self._inputs(X), self._scales(X), np.ones((FOLDS, len(X)), bool))
+        quantiles = self._vote(self._inputs(X), self._scales(X), np.ones((FOLDS, len(X)), bool))
+        return quantiles + self.widening_ * (quantiles - quantiles[:, LEVELS == 0.5])
 
     def importances(self) -> pd.Series:
         return pd.Series(self.forest_.importances(), self.columns)
@@ -94,7 +98,7 @@ class Ensemble:
         unexplained = ratio - strongest @ np.linalg.solve(strongest.T @ strongest + ridge, ratio @ strongest)
         gains = 0.1 + np.hypot(direct, 3 * _correlations(inputs, unexplained))
         gains[[name.startswith("sun:") for name in self.columns]] = 1
-        return np.float32(gains * rng.lognormal(-(JITTER**2), JITTER, (len(ON_PHYSICAL), len(gains))))
+        return (gains * rng.lognormal(-(JITTER**2), JITTER, (len(ON_PHYSICAL), len(gains)))).astype(np.float32)
 
 
 def _correlations(inputs: np.ndarray, centred: np.ndarray) -> np.ndarray:

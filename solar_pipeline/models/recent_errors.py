@@ -19,9 +19,9 @@ MAX_SCORE = 2
 # The parts of a score's variance, and the days over which each fades.
 NOISE = 0.15
 PASSING = 0.35, 0.1  # clouds that the forecast missed
-SAME_DAY = 0.3, 0.35  # a day brighter or duller than forecast
+SAME_DAY = 0.25, 0.35  # a day brighter or duller than forecast
 # What lasts is a share of the output, so it counts for little beside a wide forecast's errors.
-GAIN = 0.05**2, 3  # haze, snow, soiling, an inverter out
+GAIN = 0.065**2, 4  # haze, snow, soiling, an inverter out
 SHAPE = 0.04**2, 10  # the same hour of the day: new shade, a clock that moved
 STEP_DAYS, STEP_TAIL = 5, 0.2  # so many days in a row in one tail are a change in the plant, not bad luck
 OUTAGE = 0.3  # less than this is a fault or snow, which ends without notice
@@ -40,7 +40,7 @@ class _Hours(NamedTuple):
     @classmethod
     def of(cls, days: np.ndarray, quantiles: np.ndarray, scale: np.ndarray) -> Self:
         low, median, high = quantiles_at(quantiles, np.array([0.16, 0.5, 0.84])).T
-        return cls(*np.float32([days, median, (high - low) / 2 + 0.02 * scale]))
+        return cls(*np.array([days, median, (high - low) / 2 + 0.02 * scale], np.float32))
 
 
 def follow_errors(X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:

@@ -44,7 +44,7 @@ def _monthly_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.D
 
 def refit_every(days_of_history: int) -> int:
     """A short history has most to gain from each new day, and is the cheapest to fit."""
-    return int(np.clip((days_of_history / 120) ** 2, 2, 61))
+    return int(np.clip((days_of_history / 130) ** 2, 2, 46))
 
 
 def table(history: History, target: str, issues: pd.DatetimeIndex, reach: Reach = "tomorrow") -> pd.DataFrame:
