@@ -53,7 +53,7 @@ class Forecaster(RegressorMixin, BaseEstimator):
         raise NotImplementedError
 
     def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
-        """A row of ascending quantiles at GRID for each row of `X`, which depends on no other row."""
+        """A row of ascending quantiles at GRID for each row of `X`, which depends on no other issue."""
         raise NotImplementedError
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:

@@ -1,7 +1,6 @@
 """What the published methods are given: their settings, and the few plain inputs that they name."""
 
 import re
-from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
@@ -21,7 +20,7 @@ def check_settings(model: Forecaster, **ranges: tuple[float, float]) -> None:
     defaults = type(model)().get_params()
     for name, (low, high) in ranges.items():
         value, whole = getattr(model, name), isinstance(low, int)
-        usable = isinstance(value, Integral if whole else Real) and low <= float(value) <= high
+        usable = isinstance(value, int if whole else int | float) and low <= float(value) <= high
         if not usable and not (value is None and defaults[name] is None):
             raise SiteError(f"The setting {name} is {value!r}. Give a {'whole ' * whole}number from {low} to {high}.")
 

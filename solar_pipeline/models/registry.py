@@ -12,9 +12,9 @@ from solar_pipeline.models.baselines import Climatology, ClimatologyPersistence,
 from solar_pipeline.models.blend import Blend
 from solar_pipeline.models.dropout_lstm import DropoutLSTM
 from solar_pipeline.models.rfe_lags import RfeLags
+from solar_pipeline.models.same_day_blend import SameDayBlend
 from solar_pipeline.models.stacked_gp import StackedGP
 from solar_pipeline.models.two_stage_mlp import TwoStageMLP
-from solar_pipeline.models.same_day_blend import SameDayBlend
 from solar_pipeline.settings import suggestion
 
 MODELS: dict[str, Callable[[], Forecaster]] = {
