@@ -15,14 +15,14 @@ from typing import Any
 import pandas as pd
 
 from solar_pipeline.errors import DataError, PipelineError, ReadError
-from solar_pipeline.lake import Lake, Part, fingerprint
-from solar_pipeline.orchestration.home import dagster_home, site_lock
+from solar_pipeline.lake import Lake, Part
+from solar_pipeline.orchestration.done import unless_done
+from solar_pipeline.orchestration.home import site_lock
 from solar_pipeline.schema import FIRST_YEAR, HORIZONS, SCHEMAS
 from solar_pipeline.sites import Site, checked_name
 from solar_pipeline.stages import clock, portfolios
 
 log = logging.getLogger(__name__)
-OBSERVATION_TABLES = (*SCHEMAS, "landed_files", "quality_findings", "quality_checks")
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
         if plan.report:
             _execute(lake, "report", site, (), request)
 
-    _unless_done(lake, site, "forecast", (plan, as_of), work)
+    unless_done(lake, site, "forecast", (plan, as_of), work)
 
 
 def ingest(lake: Lake, name: str) -> None:
@@ -158,7 +158,7 @@ def ingest(lake: Lake, name: str) -> None:
             _execute(lake, "ingest", site, years)
 
     with site_lock(lake, name):
-        _unless_done(lake, site, "ingest", (), work)
+        unless_done(lake, site, "ingest", (), work)
 
 
 def unreadable_files(lake: Lake, name: str) -> list[str]:
@@ -196,19 +196,3 @@ def _execute(lake: Lake, step: str, site: Site, keys: Any = (), request: dict[st
 
 def _ranges(horizons: tuple[str, ...]) -> Iterable[tuple[str, ...]]:
     return [HORIZONS] if set(horizons) == set(HORIZONS) else [(horizon,) for horizon in horizons]
-
-
-def _unless_done(lake: Lake, site: Site, name: str, asked: Any, work: Callable[[], None]) -> None:
-    """Skip `work` when it last succeeded on these files and settings, and its tables are as it left them."""
-    inputs = site, lake.landed(site.name), lake.landed(site.name, "fetched"), asked
-
-    def state() -> str:
-        tables = OBSERVATION_TABLES if name == "ingest" else set(lake.store.folders()) - {"last_run"}
-        outputs = [file for table in sorted(tables) for file in lake.store.files(f"{table}/site={site.name}")]
-        return fingerprint(lake.store.location(), inputs, outputs)
-
-    stamp = dagster_home(lake) / "done" / f"{site.name}.{name}"
-    if not stamp.exists() or stamp.read_text() != state():
-        work()
-        stamp.parent.mkdir(exist_ok=True)
-        stamp.write_text(state())

@@ -1,0 +1,29 @@
+"""A note in Dagster's home of what has been done, so that a run with nothing new need not even import Dagster."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from solar_pipeline.lake import Lake, fingerprint
+from solar_pipeline.orchestration.home import dagster_home
+from solar_pipeline.schema import SCHEMAS
+from solar_pipeline.sites import Site
+
+OBSERVATION_TABLES = (*SCHEMAS, "landed_files", "quality_findings", "quality_checks")
+
+
+def unless_done(
+    lake: Lake, site: Site, name: Literal["ingest", "forecast"], asked: Any, work: Callable[[], None]
+) -> None:
+    """Skip `work` when it last succeeded on these files and settings, and its tables are as it left them."""
+    inputs = site, lake.landed(site.name), lake.landed(site.name, "fetched"), asked
+
+    def state() -> str:
+        tables = OBSERVATION_TABLES if name == "ingest" else set(lake.store.folders()) - {"last_run"}
+        outputs = [file for table in sorted(tables) for file in lake.store.files(f"{table}/site={site.name}")]
+        return fingerprint(lake.store.location(), inputs, outputs)
+
+    note = dagster_home(lake) / "done" / f"{site.name}.{name}"
+    if not note.exists() or note.read_text() != state():
+        work()
+        note.parent.mkdir(exist_ok=True)
+        note.write_text(state())
