@@ -9,6 +9,9 @@ concurrency:
     tag_concurrency_limits:
       - key: dagster/code_location
         limit: 2 # runs at once: one for each core that the pipeline may use
+run_monitoring:
+  enabled: true
+  max_runtime_seconds: 7200 # or a run that died with the machine would hold its place in the queue for ever
 python_logs:
   managed_python_loggers: [solar_pipeline]
   python_log_level: INFO
