@@ -4,6 +4,8 @@ Weather models misplace clouds by hours, so an hour's neighbours say nearly as m
 named `<variable>:<view>`. Radiation is taken as a share of the clear sky's.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
@@ -18,61 +20,73 @@ _APART = np.arange(24) - np.arange(24)[:, None]
 SIDES = {"before": (_APART < 0) * 0.6 ** np.abs(_APART), "after": (_APART > 0) * 0.6 ** np.abs(_APART)}
 
 
+@dataclass(frozen=True)
+class _Layout:
+    """Rows pair an `issue` with the hour `at`. Forecasts are read a whole solar day at a time, as of that issue."""
+
+    issue: np.ndarray
+    at: np.ndarray
+    day: np.ndarray  # which of the days read each row lies in
+    issued: np.ndarray  # the issue of each day read
+    hours: np.ndarray  # the 24 positions of each day read
+
+
 def weather_features(
     weather: pd.DataFrame, recent: Recent, issue: np.ndarray, at: np.ndarray
 ) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
     """For the rows that pair `issue` with the hour `at`: the derived features, and the plain forecast."""
-    days = recent.days
-    day, keys = pd.factorize(issue * len(days.hours) + at // 24 * 24)
-    issued, midnight = np.divmod(keys, len(days.hours))
-    hours = midnight[:, None] + np.arange(24)
-    ahead = latest_forecast(weather, recent.issues[issued.repeat(24)], days.hours[hours.ravel()]).iloc[:, :-1]
-    past = _with_derived(latest_forecast(weather, days.hours, days.hours).iloc[:, :-1])
-    clear, hour = days.sky.ghi.to_numpy(), at % 24
-    lately = recent.weights(2) * clear[recent.positions]
+    times = recent.days.hours
+    day, keys = pd.factorize(issue * len(times) + at // 24 * 24)
+    issued, midnight = np.divmod(keys, len(times))
+    layout = _Layout(issue, at, day, issued, midnight[:, None] + np.arange(24))
+    ahead = latest_forecast(weather, recent.issues[issued.repeat(24)], times[layout.hours.ravel()]).iloc[:, :-1]
+    past = _with_derived(latest_forecast(weather, times, times))
+    plain = ahead.iloc[day * 24 + at % 24].reset_index(drop=True)
 
     features: dict[str, np.ndarray] = {}
     for name, column in _with_derived(ahead).items():
-        values = column.to_numpy().reshape(-1, 24)
         before = np.where(recent.age > 0, past[name].to_numpy(np.float32)[recent.positions], np.nan)
-        radiant = (
-            np.full(len(values), True) if name in RADIATION else _follows_sun(before, clear[recent.positions])[issued]
-        )
-        reference = (days.sky[name if name in ("dni", "dhi") else "ghi"].to_numpy() + TWILIGHT) / 1000
-        unit = np.where(radiant[:, None], reference[hours], 1)
-        index = values / unit
-        own_day = weighted_mean(index, np.where(radiant[:, None], unit, clear[hours]))
-        index_before = before / reference[recent.positions]
-        usual = np.where(radiant, weighted_mean(index_before, lately)[issued], weighted_mean(before, lately)[issued])
-        views = {
-            "hour": index[day, hour],
-            **{side: weighted_mean(index[day], unit[day] * kernel[hour]) for side, kernel in SIDES.items()},
-            "day": own_day[day],
-        }
-        against_past = {"change": (own_day - usual)[day]}
-        if radiant.any():
-            brightest = np.fmax.reduce(by_day(index_before), axis=1)
-            share = np.where(radiant[:, None], ratio(index + 10, brightest[issued] + 10).clip(0, 2), np.nan)
-            views |= {"of_brightest": share[day, hour], "day_of_brightest": weighted_mean(share, clear[hours])[day]}
-        if name not in RADIATION:
-            against_past["night_change"] = np.where(radiant, np.nan, weighted_mean(index[:, :7], np.ones(7)) - usual)[
-                day
-            ]
-        if name in ("temp_air", "relative_humidity"):
-            views |= _daily_cycle(values, day, hour)
-        if name == "ghi":
-            gains = recent.ratios(recent.clear * index_before / 1000)
-            against_past |= {f"gain_{span}": gain[issue] for span, gain in gains.items()}
-            against_past["implied"] = views["hour"] * against_past["gain_10d"]
-            views["over_envelope"] = values[day, hour] / (recent.envelope_at(issue, at) + TWILIGHT / 1000)
-        views |= recent.if_fresh(against_past, issue, at)
-        features |= {f"{name}:{view}": value for view, value in views.items()}
-    if {"temp_air", "relative_humidity"} <= set(ahead):
-        celsius, humidity = ahead[["temp_air", "relative_humidity"]].to_numpy()[day * 24 + hour].T
+        views = _views(name, column.to_numpy().reshape(-1, 24), before, recent, layout)
+        features |= {f"{name}:{view}": values for view, values in views.items()}
+    if {"temp_air", "relative_humidity"} <= set(plain):
+        celsius, humidity = plain[["temp_air", "relative_humidity"]].to_numpy().T
         saturation = 6.11 * np.exp(17.27 * celsius / (celsius + 237.3))  # hPa, by Tetens' formula
         features["relative_humidity:vapour"] = saturation * humidity / 100
         features["relative_humidity:deficit"] = saturation * (1 - humidity / 100)
-    return features, ahead.iloc[day * 24 + hour].reset_index(drop=True)
+    return features, plain
+
+
+def _views(name: str, values: np.ndarray, before: np.ndarray, recent: Recent, rows: _Layout) -> dict[str, np.ndarray]:
+    """One variable's features. `values` has a row for each day read, and `before` one for each issue's past."""
+    sky, day, hour = recent.days.sky, rows.day, rows.at % 24
+    clear, clear_before = (sky.ghi.to_numpy()[positions] for positions in (rows.hours, recent.positions))
+    radiant = (_follows_sun(before, clear_before) | (name in RADIATION))[rows.issued, None]
+    reference = (sky[name if name in ("dni", "dhi") else "ghi"].to_numpy() + TWILIGHT) / 1000
+    unit = np.where(radiant, reference[rows.hours], 1)
+    index, index_before = values / unit, before / reference[recent.positions]
+
+    whole_day = weighted_mean(index, np.where(radiant, unit, clear))
+    views = {"hour": index[day, hour], "day": whole_day[day]}
+    views |= {side: weighted_mean(index[day], unit[day] * kernel[hour]) for side, kernel in SIDES.items()}
+    if name in ("temp_air", "relative_humidity"):
+        views |= _daily_cycle(values, day, hour)
+    if radiant.any():
+        brightest = np.fmax.reduce(by_day(index_before), axis=1)[rows.issued]
+        share = np.where(radiant, ratio(index + 10, brightest + 10).clip(0, 2), np.nan)
+        views |= {"of_brightest": share[day, hour], "day_of_brightest": weighted_mean(share, clear)[day]}
+
+    weights = recent.weights(2) * clear_before
+    lately = np.where(radiant[:, 0], *(weighted_mean(past, weights)[rows.issued] for past in (index_before, before)))
+    against_past = {"change": (whole_day - lately)[day]}
+    if name not in RADIATION:
+        night = weighted_mean(np.where(radiant, np.nan, values[:, :7]), np.ones(7))
+        against_past["night_change"] = (night - lately)[day]
+    if name == "ghi":
+        gains = recent.ratios(recent.clear * index_before / 1000)
+        against_past |= {f"gain_{span}": gain[rows.issue] for span, gain in gains.items()}
+        against_past["implied"] = views["hour"] * against_past["gain_10d"]
+        views["over_envelope"] = values[day, hour] / (recent.envelope_at(rows.issue, rows.at) + TWILIGHT / 1000)
+    return views | recent.if_fresh(against_past, rows.issue, rows.at)
 
 
 def _with_derived(forecast: pd.DataFrame) -> pd.DataFrame:

@@ -35,12 +35,7 @@ class Blend(Forecaster):
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         self.X_, self.y_ = X, y
         self.ensembles_: dict[tuple[str, ...], tuple[Ensemble | None, float]] = {}
-        hourly = X[sorted(X.filter(regex=":hour$"))]
-        hourly = hourly.loc[
-            :,
-            (hourly.max() > hourly.min())
-            & ~hourly.columns.str.startswith(tuple(f"{name}:" for name in HISTORY_FEATURES)),
-        ]
+        hourly = X[[name for name in _varying(X) if name.endswith(":hour") and _variable(name) not in HISTORY_FEATURES]]
         with np.errstate(invalid="ignore", divide="ignore"):
             strength = hourly.corrwith((y / X.scale).clip(0, 2)).abs().fillna(0)
         self.strength_ = strength.groupby(_variable).max().sort_values(ascending=False, kind="stable")
@@ -89,13 +84,13 @@ class Blend(Forecaster):
             rows = self._taught_by(variables)
             X, y = self.X_[rows], self.y_[rows]
             days = X.valid_at.dt.floor("D").nunique()
-            varies = X.filter(like=":").pipe(lambda features: features.max() > features.min())
-            columns = sorted(name for name in varies.index[varies] if _variable(name) in HISTORY_FEATURES + variables)
+            columns = [name for name in _varying(X) if _variable(name) in HISTORY_FEATURES + variables]
             ensemble = Ensemble(columns, self.random_state).fit(X, y) if days >= MIN_DAYS else None
             self.ensembles_[variables] = ensemble, min(days / FULL_DAYS, 1) ** 0.5 if ensemble else 0
         return self.ensembles_[variables]
 
     def _quantiles(self, X: pd.DataFrame, variables: tuple[str, ...]) -> np.ndarray:
+        """A young ensemble leans on physics where the sky is forecast, and elsewhere on the one without weather."""
         ensemble, share = self._ensemble(variables)
         sky = has_sky(X)
         shares = np.where(sky & (not variables), 0, share)[:, None]
@@ -106,6 +101,12 @@ class Blend(Forecaster):
         if variables and not sky.all():
             prior[~sky] = self._quantiles(X[~sky], ())
         return shares * learned + (1 - shares) * prior
+
+
+def _varying(X: pd.DataFrame) -> list[str]:
+    """The derived features that tell rows apart, in an order that does not depend on the table's."""
+    features = X.filter(like=":")
+    return sorted(features.columns[features.max() > features.min()])
 
 
 def _variable(feature: str) -> str:
