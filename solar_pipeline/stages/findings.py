@@ -4,10 +4,10 @@ import pandas as pd
 
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.quality.checks import CHECKS
+from solar_pipeline.reports.attention import SEVERITIES
 from solar_pipeline.sites import Site
 
 COLUMNS = ["check", "column", "first", "last", "count", "share", "action", "severity", "message", "advice"]
-SEVERITIES = ["error", "warning", "info"]
 
 
 def site_findings(lake: Lake, site: Site) -> pd.DataFrame:

@@ -51,7 +51,9 @@ def report(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
 def fleet_page(lake: Lake) -> str:
     """Write the page of all sites, and return its location."""
     path, now = f"{TABLE}/index.html", clock.now()
-    lake.store.put(path, fleet.page([_entry(lake, name, now) for name in lake.site_names()], now).encode())
+    page = fleet.page([_entry(lake, name, now) for name in lake.site_names()], now).encode()
+    if not lake.store.exists(path) or lake.store.get(path) != page:
+        lake.store.put(path, page)
     return lake.store.location(path)
 
 

@@ -95,6 +95,7 @@ def test_new_rows_rebuild_only_the_newest_year(lake, caplog):
     rows = station(start="2020-12-01", days=70)
     build(lake, rows[:-24])
     earlier = [file for table in TABLES for file in lake.store.files(table) if "2020" in file.name]
+    caplog.clear()
     with caplog.at_level(logging.INFO, "solar_pipeline"):
         build(lake, rows)
     assert caplog.messages == ["roof: validating 2021"]
