@@ -20,7 +20,7 @@ FOREST_SHARE = 0.3
 TREES = 8  # for each fold
 NETS = 3  # for each fold
 ROWS_A_STEP, STEPS = 25, (80, 300)  # a short history is soon learned by heart
-OPTIMISM_DAYS = 8  # left-out days lie among days seen, and tomorrow does not: spreads grow by this / days
+OPTIMISM_DAYS = 5  # left-out days lie among days seen, and tomorrow does not: spreads grow by this / days
 JITTER = 0.4  # networks differ in which inputs they hear best
 ON_PHYSICAL = np.isin(np.arange(NETS * FOLDS), [2, 5, 7, 10, 12, 15])
 
