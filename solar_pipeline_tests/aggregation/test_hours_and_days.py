@@ -88,6 +88,13 @@ def test_a_day_survives_a_blank_dawn_but_not_a_blank_noon(first, last, kept):
     assert days_of(rows)["insolation"].iloc[0] == pytest.approx(expected, rel=0.01, nan_ok=True)
 
 
+def test_a_blank_noon_voids_even_a_polar_day_of_which_it_is_a_small_share():
+    site = Site(name="north", latitude=78.2, longitude=0, timezone="UTC")
+    rows = station(site, start="2021-06-20", days=2, cloudy=False)
+    rows.loc[rows["time"] == "2021-06-21 12:00Z", "ghi"] = np.nan
+    assert days_of(rows, site)["insolation"].isna().tolist() == [False, True]
+
+
 def test_a_blank_polar_night_is_zero():
     site = Site(name="north", latitude=78.2, longitude=15.6, timezone="UTC")
     assert days_of(station(site, days=3).assign(ghi=np.nan), site)["insolation"].tolist() == [0, 0, 0]

@@ -81,9 +81,15 @@ def test_the_ui_shows_the_command_line_s_work_and_a_backfill_there_equals_it(lak
                 shutil.rmtree(lake.store.location(table))
         page.get_by_role("button", name="Materialize all").click()
         dialog = page.get_by_role("dialog")
-        dialog.get_by_role("button", name="All", exact=True).first.click()
-        dialog.get_by_placeholder("ex: 1940").fill("[2019...2023]")
-        page.keyboard.press("Enter")
+
+        def choose_five_years():  # the dialog forgets what is chosen while it is still loading
+            dialog.get_by_role("button", name="All", exact=True).first.click()
+            dialog.get_by_placeholder("ex: 1940").fill("[2019...2023]")
+            page.keyboard.press("Enter")
+            page.wait_for_timeout(2000)
+            return dialog.get_by_text("5 partitions", exact=True).count()
+
+        wait_for(choose_five_years, 60)
         dialog.get_by_role("button", name="Launch backfill").click()
         (backfill,) = wait_for(instance.get_backfills)
         wait_for(lambda: succeeded(instance, backfill=backfill.backfill_id))
