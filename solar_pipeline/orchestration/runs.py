@@ -122,7 +122,7 @@ def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
         outcome.problems += unreadable_files(lake, site.name)
     if not site.plant.capacity_kw and clock.measured_until(lake, site) is None:
         raise DataError(
-            "Its files hold no usable irradiance or power, so there is nothing to forecast. Add such files, or give "
+            "Its files hold no usable horizontal irradiance or power to forecast. Add such files, or give "
             f"`plant.capacity_kw` in sites/{site.name}.yaml. See also `solar-pipeline quality {site.name}`."
         )
     as_of = (plan.live and clock.end_of_old_data(lake, site)) or as_of or clock.default_as_of(lake, site)

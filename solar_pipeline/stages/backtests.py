@@ -39,6 +39,7 @@ def read_backtest(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
 def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challengers: Sequence[str] = ()) -> None:
     """Replay the latest whole weeks with the champion, the default, the baselines and any `challengers`."""
     task, history = task_of(horizon), read_history(lake, site)
+    challengers = _for_task(task, challengers)
     days = _held_out_days(history, task, min(as_of, measured_until(lake, site) or as_of))
     inputs = fingerprint(site, days, _digest_until(history, site.utc([days[1] + DAY])[0]) if days else None)
     for part in lake.parts(TABLE, site.name, horizon):
@@ -47,7 +48,7 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     if days is None:
         return
     champion = champions.champion(lake, site, horizon)
-    names = dict.fromkeys([champion.model, task.default_model, *BASELINES, *_for_task(task, challengers)])
+    names = dict.fromkeys([champion.model, task.default_model, *BASELINES, *challengers])
     parts = {name: Part(TABLE, site.name, f"{horizon}/{name}") for name in names}
     due = [name for name, part in parts.items() if not lake.is_current(part, inputs)]
     if not due:

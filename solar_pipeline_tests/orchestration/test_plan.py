@@ -147,7 +147,7 @@ def test_a_row_dated_far_in_the_future_is_named_and_left_out(lake):
 def test_a_site_with_weather_alone_is_refused(lake):
     lake.store.put("sites/plant.yaml", SITE_FILE.replace("plant: {capacity_kw: 100}", "").encode())
     land(lake, "plant", "mast.csv", weather("2023-02-01", "2023-02-04")[0][["time", "temp_air"]])
-    assert "no usable irradiance or power" in run(lake).problems[0]
+    assert "no usable horizontal irradiance or power" in run(lake).problems[0]
 
 
 def test_old_data_are_history_unless_the_site_has_gone_on_issuing(copy):
