@@ -7,11 +7,13 @@ from solar_pipeline.orchestration.steps import ASSETS
 from solar_pipeline.orchestration.studies import study_job
 from solar_pipeline.schema import HORIZONS
 
-defs = dg.Definitions.merge(
-    ASSETS,
-    dg.Definitions(
-        jobs=[automation.update, automation.fetch_weather, study_job],
-        schedules=[*map(automation.nightly, HORIZONS), automation.weekly_comparison, automation.before_each_issue],
-        sensors=[automation.new_files],
-    ),
+# The plan's own jobs stay out. Given a job with a range of site-years, Dagster's backfill runs only the first and
+# reports success; a backfill of the assets themselves runs them all.
+defs = dg.Definitions(
+    assets=ASSETS.assets,
+    resources=ASSETS.resources,
+    executor=ASSETS.executor,
+    jobs=[automation.update, automation.fetch_weather, study_job],
+    schedules=[*map(automation.nightly, HORIZONS), automation.weekly_comparison, automation.before_each_issue],
+    sensors=[automation.new_files],
 )

@@ -64,13 +64,15 @@ def test_the_ui_shows_the_command_line_s_work_and_a_backfill_there_equals_it(lak
     with ui(lake) as (address, instance), sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=program("chromium"), args=QUIET).new_page()
         page.route(lambda url: not url.startswith(address), lambda route: route.abort())
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(90_000)
         wait_for(lambda: succeeded(instance, sensor_name="new_files"))
         for path, texts in {
             "automation": ["nightly_day_ahead", "nightly_28d", "new_files"],
             "assets/validated_observations?view=checks": ["dead_wind"],
             "assets/daily_observations?view=partitions": ["Materialized (5)"],
-            "locations/solar_pipeline.definitions:defs/jobs/ingest": YEARLY[:2],  # the others may be out of view
+            "locations/solar_pipeline.definitions:defs/asset-groups/observations": YEARLY[
+                :2
+            ],  # the others may be out of view
         }.items():
             page.goto(f"{address}/{path}")
             for text in texts:
@@ -92,6 +94,7 @@ def test_the_ui_shows_the_command_line_s_work_and_a_backfill_there_equals_it(lak
         wait_for(choose_five_years, 60)
         dialog.get_by_role("button", name="Launch backfill").click()
         (backfill,) = wait_for(instance.get_backfills)
-        wait_for(lambda: succeeded(instance, backfill=backfill.backfill_id))
+        wait_for(lambda: instance.get_backfill(backfill.backfill_id).status.value != "REQUESTED")
+        assert instance.get_backfill(backfill.backfill_id).status.value == "COMPLETED_SUCCESS"
         for table, expected in by_command_line.items():
             pd.testing.assert_frame_equal(lake.read_all(table, "plant"), expected)

@@ -10,7 +10,6 @@ import pytest
 from typer.testing import CliRunner
 
 from solar_pipeline.cli import app
-from solar_pipeline.definitions import defs
 from solar_pipeline.errors import DataError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.orchestration.home import dagster_home
@@ -161,7 +160,7 @@ def test_a_backfill_issues_no_forecast(copy):
     archived, key = copy.parts("forecasts", "plant"), dg.MultiPartitionKey({"site": "plant", "horizon": "7d"})
     with dg.instance_for_test() as instance:
         instance.add_dynamic_partitions("site", ["plant"])
-        defs.resolve_job_def("forecast").execute_in_process(None, instance, key, tags={"dagster/backfill": "abc"})
+        ASSETS.resolve_job_def("forecast").execute_in_process(None, instance, key, tags={"dagster/backfill": "abc"})
     assert copy.parts("forecasts", "plant") == archived
 
 
