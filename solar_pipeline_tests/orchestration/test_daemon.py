@@ -70,9 +70,7 @@ def test_the_ui_shows_the_command_line_s_work_and_a_backfill_there_equals_it(lak
             "automation": ["nightly_day_ahead", "nightly_28d", "new_files"],
             "assets/validated_observations?view=checks": ["dead_wind"],
             "assets/daily_observations?view=partitions": ["Materialized (5)"],
-            "locations/solar_pipeline.definitions:defs/asset-groups/observations": YEARLY[
-                :2
-            ],  # the others may be out of view
+            "locations/solar_pipeline.definitions:defs/asset-groups/observations": ["raw_observations"],
         }.items():
             page.goto(f"{address}/{path}")
             for text in texts:
@@ -96,5 +94,11 @@ def test_the_ui_shows_the_command_line_s_work_and_a_backfill_there_equals_it(lak
         (backfill,) = wait_for(instance.get_backfills)
         wait_for(lambda: instance.get_backfill(backfill.backfill_id).status.value != "REQUESTED")
         assert instance.get_backfill(backfill.backfill_id).status.value == "COMPLETED_SUCCESS"
+        built = {
+            event.dagster_event.partition
+            for run in succeeded(instance, backfill=backfill.backfill_id)
+            for event in instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
+        }
+        assert built == {f"plant|{year}" for year in range(2019, 2024)}
         for table, expected in by_command_line.items():
             pd.testing.assert_frame_equal(lake.read_all(table, "plant"), expected)
