@@ -37,6 +37,11 @@ class TaskSettings(Settings):
 class DayAheadSettings(TaskSettings):
     issue_time: ClockTime = time(6)
 
+    @property
+    def after_midnight(self) -> pd.Timedelta:
+        """The issue time as a span of the site's clock, to add to a date."""
+        return pd.Timedelta(hours=self.issue_time.hour, minutes=self.issue_time.minute)
+
 
 class Exclusion(Settings):
     """Local days, both included, on which the plant was held below what it could produce."""

@@ -9,6 +9,7 @@ from solar_pipeline.orchestration.runs import Outcome, Plan
 from solar_pipeline.schema import FIELDS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, clock
+from solar_pipeline.stages.reports import report_path
 
 BAND = {"mean": "mean", "q10": "low", "q90": "high"}
 LEADERBOARD = {
@@ -36,7 +37,7 @@ def show_outcome(lake: Lake, outcome: Outcome, plan: Plan, in_full: bool) -> Non
             _show_comparison(lake, site)
         elif in_full:
             _show_forecasts(lake, site, outcome.as_of, plan.horizons)
-        print(f"Report: {lake.store.location(f'reports/site={site.name}/report.html')}", flush=True)
+        print(f"Report: {lake.store.location(report_path(site.name))}", flush=True)
     for problem in outcome.problems:
         print(f"Error: {outcome.site}: {problem}", file=sys.stderr)
 

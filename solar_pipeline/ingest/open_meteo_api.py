@@ -46,7 +46,7 @@ def past_forecasts(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.Da
 
     This asks the previous-runs service. The archive and historical-forecast services know what happened.
     """
-    clock = pd.Timedelta(hours=site.day_ahead.issue_time.hour, minutes=site.day_ahead.issue_time.minute)
+    clock = site.day_ahead.after_midnight
     age = int(np.ceil((2 * DAY - clock + PUBLICATION_DELAY) / DAY))
     span = {"start_date": f"{first - DAY:%Y-%m-%d}", "end_date": f"{last + DAY:%Y-%m-%d}"}
     hours = _hours(site, "previous-runs-api", f"_previous_day{age}", span)

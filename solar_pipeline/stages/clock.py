@@ -58,8 +58,8 @@ def end_of_old_data(lake: Lake, site: Site) -> pd.Timestamp | None:
 
 def scheduled_issue(site: Site, horizon: str, at: pd.Timestamp) -> pd.Timestamp:
     """The horizon's last regular issue time by `at`: local midnight, or the site's day-ahead issue time."""
-    today, clock = site.dates([at])[0], site.day_ahead.issue_time
-    offset = pd.Timedelta(0) if horizon in OUTLOOK_DAYS else pd.Timedelta(hours=clock.hour, minutes=clock.minute)
+    today = site.dates([at])[0]
+    offset = pd.Timedelta(0) if horizon in OUTLOOK_DAYS else site.day_ahead.after_midnight
     times = site.utc([today - pd.Timedelta(days=1) + offset, today + offset])
     return times[times <= at][-1]
 

@@ -30,8 +30,7 @@ def targets(history: History) -> list[str]:
 
 
 def issue_times(site: Site, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    clock = site.day_ahead.issue_time
-    return site.utc(days + pd.Timedelta(hours=clock.hour, minutes=clock.minute))
+    return site.utc(days + site.day_ahead.after_midnight)
 
 
 def backtest_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
