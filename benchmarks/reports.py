@@ -17,7 +17,7 @@ import solar_pipeline.reports.accuracy  # noqa: F401
 from solar_pipeline.lake import Lake
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import clock, reports
+from solar_pipeline.stages import clock, reports, status
 
 
 def timed(lake: Lake, site: Site, as_of: pd.Timestamp) -> float:
@@ -40,7 +40,7 @@ def measure(lake: Lake, site: Site) -> dict[str, float]:
         "new data (s)": timed(lake, site, as_of),
         "new issue (s)": timed(lake, site, later),
         "unchanged (s)": timed(lake, site, later),
-        "size (MB)": len(lake.store.get(reports.report_path(site.name))) / 1e6,
+        "size (MB)": len(lake.store.get(status.report_path(site.name))) / 1e6,
     }
 
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from solar_pipeline.cli import adding, backtesting, forecasts, inspecting, quality, running, studying
+from solar_pipeline.cli import adding, backtesting, forecasts, inspecting, quality, running, status, studying
 from solar_pipeline.errors import PipelineError
 
 progress = logging.getLogger("solar_pipeline")
@@ -23,6 +23,7 @@ for command in (
     adding.add,
     inspecting.inspect,
     running.run,
+    status.status,
     quality.quality,
     backtesting.backtest,
     running.compare,

@@ -9,7 +9,7 @@ from solar_pipeline.orchestration.runs import Outcome, Plan
 from solar_pipeline.schema import FIELDS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, clock
-from solar_pipeline.stages.reports import report_path
+from solar_pipeline.stages.status import report_path, site_status
 
 BAND = {"mean": "mean", "q10": "low", "q90": "high"}
 LEADERBOARD = {
@@ -38,8 +38,18 @@ def show_outcome(lake: Lake, outcome: Outcome, plan: Plan, in_full: bool) -> Non
         elif in_full:
             _show_forecasts(lake, site, outcome.as_of, plan.horizons)
         print(f"Report: {lake.store.location(report_path(site.name))}", flush=True)
+        _show_problems(lake, site)
     for problem in outcome.problems:
         print(f"Error: {outcome.site}: {problem}", file=sys.stderr)
+
+
+def _show_problems(lake: Lake, site: Site) -> None:
+    """What needs action goes to stderr, which cron mails. Unread files are among the run's own errors."""
+    for problem in site_status(lake, site.name, clock.now()).problems:
+        if problem.severity == "error" and problem.check != "readable":
+            print(f"Needs action: {site.name}: {problem.message}", file=sys.stderr)
+        elif problem.severity == "warning" and problem.check != "data_ended":
+            print(f"Warning: {site.name}: {problem.message}", flush=True)
 
 
 def _show_forecasts(lake: Lake, site: Site, as_of: pd.Timestamp, horizons: tuple[str, ...]) -> None:

@@ -10,6 +10,7 @@ import typer
 from solar_pipeline.errors import SiteError
 
 if TYPE_CHECKING:
+    from solar_pipeline.lake import Lake
     from solar_pipeline.orchestration.runs import Plan
 
 Sites = Annotated[list[str] | None, typer.Argument(help="By default every site in the lake.", show_default=False)]
@@ -53,6 +54,10 @@ def compare(
     _follow(Plan(revise=True, challengers=tuple(model or CHALLENGERS)), sites, workers)
 
 
+def no_sites(lake: "Lake") -> SiteError:
+    return SiteError(f"{lake.store.location()} has no sites. Start with `solar-pipeline add` or `solar-pipeline demo`.")
+
+
 def _follow(plan: "Plan", sites: list[str] | None, workers: int) -> None:
     from solar_pipeline.cli.printing import show_outcome
     from solar_pipeline.lake import Lake
@@ -61,9 +66,7 @@ def _follow(plan: "Plan", sites: list[str] | None, workers: int) -> None:
     lake, failed = Lake(), False
     names = list(dict.fromkeys(sites or lake.site_names()))
     if not names:
-        raise SiteError(
-            f"{lake.store.location()} has no sites. Start with `solar-pipeline add` or `solar-pipeline demo`."
-        )
+        raise no_sites(lake)
     for outcome in run_sites(lake, names, plan, workers):
         show_outcome(lake, outcome, plan, in_full=len(names) == 1)
         failed |= bool(outcome.problems)

@@ -22,12 +22,24 @@ class Verdict:
     value: float | None = None
 
 
-def fresh_data(measured_until: pd.Timestamp | None, now: pd.Timestamp) -> Verdict:
-    """Measurements are less than two days old."""
-    if measured_until is None:
-        return Verdict(False, "No irradiance or power has been measured yet.")
-    age = max(now - measured_until, pd.Timedelta(0))
-    return Verdict(age <= STALE_AFTER, f"The latest measurement is {age / DAY:.1f} days old.", age / DAY)
+@dataclass(frozen=True)
+class LastMeasurement:
+    """When the `quantity` that a site forecasts, "power" or "irradiance", was last measured: in UTC, or None."""
+
+    quantity: str
+    until: pd.Timestamp | None
+    timezone: str
+
+
+def fresh_data(last: LastMeasurement, now: pd.Timestamp) -> Verdict:
+    """What the site forecasts, a plant's power or else irradiance, was measured in the last two days."""
+    if last.until is None:
+        return Verdict(False, f"No usable {last.quantity} has been measured yet.")
+    age, local = max(now - last.until, pd.Timedelta(0)), last.until.tz_convert(last.timezone)
+    when = f"{local.day} {local:%b %Y, %H:%M}"
+    if age > STALE_AFTER:
+        return Verdict(False, f"No usable {last.quantity} has been measured since {when}.", age / DAY)
+    return Verdict(True, f"The {last.quantity} was measured until {when}.", age / DAY)
 
 
 def skill_holds(record: pd.DataFrame, now: pd.Timestamp) -> Verdict:

@@ -10,7 +10,13 @@ from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR
 
 IN_TIME = 6 * HOUR  # a revision written later than this after its issue time does not replace the first
+CURRENT_FOR = 25 * HOUR  # until the next regular issue, on the longest day of the clock
 ENSEMBLE_DAYS = 30
+
+
+def was_live(forecasts: pd.DataFrame) -> pd.Series:
+    """Marks the rows that were written before their next issue was due, as a late run's are and no replay's."""
+    return forecasts.written_at < forecasts.issued_at + CURRENT_FOR
 
 
 def as_issued(forecasts: pd.DataFrame) -> pd.DataFrame:

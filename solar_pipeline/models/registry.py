@@ -48,9 +48,6 @@ MODELS: dict[str, Callable[[], Forecaster]] = {
     "bagging-boosting": comparators.bagging_boosting,
 }
 
-REFERENCE = "climatology-persistence"  # skill is measured against this one
-BASELINES = ("persistence", "climatology", REFERENCE)
-
 
 def models_for(task: str) -> list[str]:
     return [name for name, make in MODELS.items() if task in make().tasks]

@@ -14,7 +14,7 @@ from solar_pipeline.reports import words
 from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores
 from solar_pipeline.schema import FIELDS, HORIZONS
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive, backtests, reports
+from solar_pipeline.stages import archive, backtests, reports, status
 from solar_pipeline.stages.champions import champion
 
 Metadata = dict[str, Any]
@@ -74,8 +74,8 @@ def describe_report(lake: Lake, site: Site) -> Metadata:
     """The leaderboard, what the report says first, and the forecast of the site's shortest horizon."""
     issued = (lake.parts(archive.TABLE, site.name, horizon)[-1:] for horizon in HORIZONS)
     metadata = describe(lake, site, Part(reports.TABLE, site.name, "leaderboard"))
-    if summary := reports.read_summary(lake, site.name):
-        metadata |= {"forecast": summary.total, "verdict": summary.verdict, "notices": len(summary.notices)}
+    if summary := status.read_summary(lake, site.name):
+        metadata |= {"forecast": summary.total, "verdict": summary.verdict, "notices": len(summary.standing)}
     return metadata | _picture_and_report(lake, site, next(filter(None, issued), []))
 
 
@@ -85,7 +85,7 @@ def _picture_and_report(lake: Lake, site: Site, forecast: list[Part]) -> Metadat
 
         return {"picture": dg.MetadataValue.md(f"![The forecast]({picture(lake, site, rows, words.targets(rows)[0])})")}
 
-    location = {"report": dg.MetadataValue.path(lake.store.location(reports.report_path(site.name)))}
+    location = {"report": dg.MetadataValue.path(lake.store.location(status.report_path(site.name)))}
     return location | (_kept(lake, site, "picture", forecast, draw) if forecast else {})
 
 

@@ -18,9 +18,11 @@ from solar_pipeline.errors import DataError, PipelineError, ReadError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.orchestration.done import unless_done
 from solar_pipeline.orchestration.home import site_lock
+from solar_pipeline.reports import words
 from solar_pipeline.schema import FIRST_YEAR, HORIZONS, SCHEMAS
 from solar_pipeline.sites import Site, checked_name
 from solar_pipeline.stages import clock, portfolios
+from solar_pipeline.stages.measured import measured_until
 
 log = logging.getLogger(__name__)
 
@@ -120,7 +122,7 @@ def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
         ingest(lake, site.name)
     finally:
         outcome.problems += unreadable_files(lake, site.name)
-    if not site.plant.capacity_kw and clock.measured_until(lake, site) is None:
+    if not site.plant.capacity_kw and measured_until(lake, site, clock.now()) is None:
         raise DataError(
             "Its files hold no usable horizontal irradiance or power to forecast. Add such files, or give "
             f"`plant.capacity_kw` in sites/{site.name}.yaml. See also `solar-pipeline quality {site.name}`."
@@ -167,8 +169,8 @@ def unreadable_files(lake: Lake, name: str) -> list[str]:
     if files.empty:
         return []
     stray = [any(int(year) not in years for year in listed.split()) for listed in files.years]
-    errors = files.error.mask(stray, f"Rows dated outside {years[0]} to {years[-1]} were left out. Check their dates.")
-    return list((files.file + ": " + errors).dropna().unique())
+    left_out = f": Rows dated outside {years[0]} to {years[-1]} were left out. Check their dates."
+    return [*words.unread_files(files), *(files.file[stray] + left_out).unique()]
 
 
 def _lake_years() -> range:

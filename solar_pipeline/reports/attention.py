@@ -1,4 +1,4 @@
-"""What needs someone's attention at a site, the most urgent first."""
+"""A site's problems and their words, which the terminal, `status`, the report and the fleet page all use."""
 
 import re
 from collections.abc import Iterable
@@ -6,13 +6,14 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from solar_pipeline.evaluation.monitoring import RECENT, fresh_data
+from solar_pipeline.evaluation.monitoring import RECENT, LastMeasurement, fresh_data
 from solar_pipeline.evaluation.track_record import IN_TIME
 from solar_pipeline.reports import words
 from solar_pipeline.reports.trust import bases_of
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY
 
+Severity = Literal["error", "warning"]
 SEVERITIES = ("error", "warning", "info")
 FILES_NAMED = 3
 WEAK_BASES = {
@@ -21,71 +22,83 @@ WEAK_BASES = {
 }
 
 
-class Notice(NamedTuple):
-    severity: Literal["error", "warning"]
-    text: str
+class Problem(NamedTuple):
+    """An `error` needs action now. `check` names what found the problem, and stays the same while its words change."""
+
+    severity: Severity
+    check: str
+    message: str
 
 
-def by_urgency(notices: Iterable[Notice]) -> list[Notice]:
-    return sorted(dict.fromkeys(notices), key=lambda notice: SEVERITIES.index(notice.severity))
+def by_urgency(problems: Iterable[Problem]) -> list[Problem]:
+    return sorted(dict.fromkeys(problems), key=lambda problem: SEVERITIES.index(problem.severity))
 
 
-def overdue(
-    site: Site, measured_until: pd.Timestamp | None, issued: dict[str, pd.Timestamp], at: pd.Timestamp
-) -> list[Notice]:
-    """What should have arrived by `at`: measurements, and a new issue of each horizon. These notices come with time."""
-    fresh = fresh_data(measured_until, at)
-    notices = [] if fresh.passed else [Notice("warning", fresh.message)]
-    late = {horizon: time for horizon, time in issued.items() if at - time > DAY + IN_TIME}
+def stale_data(last: LastMeasurement, at: pd.Timestamp) -> list[Problem]:
+    fresh = fresh_data(last, at)
+    return [] if fresh.passed else [Problem("error", "fresh_data", fresh.message)]
+
+
+def late_issues(issued: dict[str, pd.Timestamp], at: pd.Timestamp) -> dict[str, pd.Timestamp]:
+    """Those of the horizons' last issue times that should have been followed by another by `at`."""
+    return {horizon: time for horizon, time in issued.items() if at - time > DAY + IN_TIME}
+
+
+def overdue_forecasts(site: Site, issued: dict[str, pd.Timestamp], at: pd.Timestamp) -> list[Problem]:
+    late = late_issues(issued, at)
     if not issued:
-        notices.append(Notice("error", "No forecast has been issued."))
+        messages = ["No forecast has been issued."]
     elif late == issued:
-        notices.append(Notice("error", f"No forecast has been issued since {words.day(max(late.values()), site)}."))
+        messages = [f"No forecast has been issued since {words.day(max(late.values()), site)}."]
     else:
-        notices += [
-            Notice("error", f"The {words.horizon_name(horizon)} was last issued on {words.day(time, site)}.")
+        messages = [
+            f"The {words.horizon_name(horizon)} was last issued on {words.day(time, site)}."
             for horizon, time in late.items()
         ]
-    return notices
+    return [Problem("error", "overdue", message) for message in messages]
 
 
-def failed_checks(health: pd.DataFrame) -> list[Notice]:
-    """Freshness is left to `overdue`."""
-    failed = (row for row in health.itertuples() if not row.passed and row.check != "fresh_data")
-    return [Notice("warning", row.message) for row in failed]
+def failed_checks(health: pd.DataFrame) -> list[Problem]:
+    """Freshness changes with time, and is left to `stale_data`."""
+    failed = (row for row in health.to_dict("records") if not row["passed"] and row["check"] != "fresh_data")
+    return [Problem(row.get("severity", "warning"), row["check"], row["message"]) for row in failed]
 
 
-def unread_files(files: pd.DataFrame) -> list[Notice]:
-    unread = files.dropna(subset="error").drop_duplicates("file") if len(files) else files
-    errors = [f"{row.file} was not read. {row.error}" for row in unread.itertuples()]
-    notices = [Notice("error", error) for error in errors[:FILES_NAMED]]
-    if more := len(errors[FILES_NAMED:]):
-        notices.append(Notice("error", f"Under Files, see {words.count(more, 'more file')} that could not be read."))
-    return notices
+def unread_files(files: pd.DataFrame) -> list[Problem]:
+    messages = words.unread_files(files)
+    if more := len(messages[FILES_NAMED:]):
+        messages[FILES_NAMED:] = [f"{words.count(more, 'more file')} could not be read. The report lists them."]
+    return [Problem("error", "readable", message) for message in messages]
 
 
-def recent_findings(site: Site, findings: pd.DataFrame, at: pd.Timestamp) -> list[Notice]:
-    """Findings that reach into the 30 days before `at`, with their lists of dates cut down to the last."""
-    notices = []
+def recent_findings(site: Site, findings: pd.DataFrame, at: pd.Timestamp) -> list[Problem]:
+    """Findings that `needs_action` marks, as errors, and others that reach into the 30 days before `at`, as warnings.
+
+    Their lists of dates are cut down to the last.
+    """
+    problems = []
     for row in findings.itertuples():
-        if row.severity != "info" and row.last >= at - RECENT and row.first <= at:
+        if row.severity != "info" and row.first <= at and (row.needs_action or row.last >= at - RECENT):
             message = re.sub(r": \d{4}-\d\d-\d\d.*", f", until {words.day(row.last, site)}.", row.message)
-            notices.append(Notice(row.severity, finding_text(row.column, message)))
-    return notices
+            text = finding_text(row.column, f"{message} {row.advice}" if row.needs_action else message)
+            problems.append(Problem("error" if row.needs_action else "warning", row.check, text))
+    return problems
 
 
-def weak_forecasts(forecasts: dict[str, pd.DataFrame], champions: dict[str, str], has_weather: bool) -> list[Notice]:
+def weak_forecasts(forecasts: dict[str, pd.DataFrame], champions: dict[str, str], has_weather: bool) -> list[Problem]:
     """Forecasts that had less to go on than they should, or that another model issued in the champion's place."""
-    notices = []
+    problems = []
     for horizon, rows in forecasts.items():
         name = words.horizon_name(horizon) if horizon == "day_ahead" else "outlook"
         bases = bases_of(rows)
+        reasons = [why for basis, why in WEAK_BASES.items() if basis in bases]
         if has_weather and "climatology" in bases:
-            notices.append(Notice("warning", f"The {name} rests on climatology: no weather forecast reached that far."))
-        notices += [Notice("warning", f"The {name} {why}.") for basis, why in WEAK_BASES.items() if basis in bases]
+            reasons.insert(0, "rests on climatology: no weather forecast reached that far")
+        problems += [Problem("warning", "basis", f"The {name} {why}.") for why in reasons]
         for model in sorted(set(rows.model) - {champions[horizon]}):
-            notices.append(Notice("warning", f"The {name} comes from {model}, not the champion {champions[horizon]}."))
-    return notices
+            message = f"The {name} comes from {model}, not the champion {champions[horizon]}."
+            problems.append(Problem("warning", "stand_in", message))
+    return problems
 
 
 def finding_text(column: Any, message: str) -> str:

@@ -59,5 +59,11 @@ def period(first: pd.Timestamp, last: pd.Timestamp, site: Site) -> str:
     return end if start == end else f"{start.removesuffix(end[-5:])} to {end}"
 
 
+def unread_files(files: pd.DataFrame) -> list[str]:
+    """A sentence for each file of `landed_files` that could not be read."""
+    unread = files.dropna(subset="error").drop_duplicates("file") if len(files) else files
+    return [f"{row.file} was not read. {row.error}" for row in unread.itertuples()]
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

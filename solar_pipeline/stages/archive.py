@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.evaluation.track_record import was_live
 from solar_pipeline.lake import Lake, Part
 
 TABLE = "forecasts"
@@ -20,6 +21,14 @@ def revisions(lake: Lake, site: str, horizon: str, at: pd.Timestamp) -> list[Par
 def latest_issue(lake: Lake, site: str, horizon: str) -> pd.Timestamp | None:
     parts = lake.parts(TABLE, site, horizon)
     return issued_at(parts[-1]) if parts else None
+
+
+def last_live_issue(lake: Lake, site: str, horizon: str) -> pd.Timestamp | None:
+    """The last issue time that was no replay's."""
+    for part in reversed(lake.parts(TABLE, site, horizon)):
+        if was_live(lake.read(part, ["issued_at", "written_at"])).any():
+            return issued_at(part)
+    return None
 
 
 def issued_since(lake: Lake, site: str, horizon: str, at: pd.Timestamp) -> bool:

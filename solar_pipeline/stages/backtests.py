@@ -11,12 +11,14 @@ from solar_pipeline.evaluation.promotion import successor
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.tables import content_digest
-from solar_pipeline.models.registry import BASELINES, MODELS, models_for
+from solar_pipeline.models.names import BASELINES
+from solar_pipeline.models.registry import MODELS, models_for
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import champions
-from solar_pipeline.stages.clock import measured_until
+from solar_pipeline.stages.clock import now
 from solar_pipeline.stages.history import read_history
+from solar_pipeline.stages.measured import measured_until
 from solar_pipeline.sun import DAY
 from solar_pipeline.tasks.history import History
 from solar_pipeline.tasks.horizons import task_of, within
@@ -40,7 +42,7 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     """Replay the latest whole weeks with the champion, the default, the baselines and any `challengers`."""
     task, history = task_of(horizon), read_history(lake, site)
     challengers = _for_task(task, challengers)
-    days = _held_out_days(history, task, min(as_of, measured_until(lake, site) or as_of))
+    days = _held_out_days(history, task, min(as_of, measured_until(lake, site, now()) or as_of))
     inputs = fingerprint(site, days, _digest_until(history, site.utc([days[1] + DAY])[0]) if days else None)
     for part in lake.parts(TABLE, site.name, horizon):
         if not lake.is_current(part, inputs):

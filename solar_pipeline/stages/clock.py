@@ -6,9 +6,10 @@ import pandas as pd
 
 from solar_pipeline.errors import SiteError
 from solar_pipeline.lake import Lake
-from solar_pipeline.schema import HORIZONS, OUTLOOK_DAYS, TOTAL_OF
+from solar_pipeline.schema import HORIZONS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages.archive import latest_issue
+from solar_pipeline.stages.measured import measured_until
 
 LONG_PAST = pd.Timedelta(days=30)
 
@@ -25,43 +26,37 @@ def parse_time(text: str, site: Site) -> pd.Timestamp:
     return (time.tz_convert("UTC") if time.tzinfo else site.utc([time])[0]).floor("s").as_unit("us")
 
 
-def measured_until(lake: Lake, site: Site) -> pd.Timestamp | None:
-    """The end of the last hour or day with irradiance or power."""
-    ends = []
-    for part in reversed(lake.parts("hourly_observations", site.name)):
-        hours = lake.read(part, ["time", *TOTAL_OF]).set_index("time").dropna(how="all")
-        if len(hours):
-            ends.append(hours.index.max() + pd.Timedelta(hours=1))
-            break
-    for part in reversed(lake.parts("daily_observations", site.name)):
-        days = lake.read(part, ["date", *TOTAL_OF.values()]).set_index("date").dropna(how="all")
-        if len(days):
-            ends.append(site.utc([days.index.max() + pd.Timedelta(days=1)])[0])
-            break
-    return max(ends, default=None)
-
-
 def end_of_old_data(lake: Lake, site: Site) -> pd.Timestamp | None:
     """The end of the measurements at a site that is only history: it has no recent data and no recent forecast.
 
     A site in operation goes on issuing as of the present, however long its logger is down.
     """
-    end, weather = measured_until(lake, site), lake.parts("weather_forecasts", site.name)
-    footer = lake.footer(weather[-1]) if weather else None
-    signs_of_life = [
-        end,
-        pd.Timestamp(footer.last) if footer else None,
-        *(latest_issue(lake, site.name, h) for h in HORIZONS),
-    ]
-    return end if end is not None and max(filter(None, signs_of_life)) < now() - LONG_PAST else None
+    present = now()
+    end = measured_until(lake, site, present)
+    if end is None or end >= present - LONG_PAST:
+        return None
+    weather = lake.read_all("weather_forecasts", site.name, ["issued_at", "time"])
+    forecast_until = weather.time[weather.issued_at <= present].max() if len(weather) else None
+    signs_of_life = [forecast_until, *(latest_issue(lake, site.name, horizon) for horizon in HORIZONS)]
+    return None if any(time is not None and time >= present - LONG_PAST for time in signs_of_life) else end
 
 
 def scheduled_issue(site: Site, horizon: str, at: pd.Timestamp) -> pd.Timestamp:
     """The horizon's last regular issue time by `at`: local midnight, or the site's day-ahead issue time."""
-    today = site.dates([at])[0]
-    offset = pd.Timedelta(0) if horizon in OUTLOOK_DAYS else site.day_ahead.after_midnight
-    times = site.utc([today - pd.Timedelta(days=1) + offset, today + offset])
+    times = _regular_issues(site, horizon, at)
     return times[times <= at][-1]
+
+
+def next_issue(site: Site, horizon: str, at: pd.Timestamp) -> pd.Timestamp:
+    """The horizon's first regular issue time after `at`."""
+    times = _regular_issues(site, horizon, at)
+    return times[times > at][0]
+
+
+def _regular_issues(site: Site, horizon: str, at: pd.Timestamp) -> pd.DatetimeIndex:
+    """Those of the day before `at`, of its own day and of the next."""
+    offset = pd.Timedelta(0) if horizon in OUTLOOK_DAYS else site.day_ahead.after_midnight
+    return site.utc(site.dates([at])[0] + offset + pd.to_timedelta([-1, 0, 1], unit="D"))
 
 
 def issue_time(site: Site, horizon: str, as_of: pd.Timestamp) -> pd.Timestamp:

@@ -7,7 +7,8 @@ import pandas as pd
 from solar_pipeline.errors import DataError
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.lake import Lake
-from solar_pipeline.models.registry import BASELINES, make_model, models_for
+from solar_pipeline.models.names import BASELINES
+from solar_pipeline.models.registry import make_model, models_for
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import features

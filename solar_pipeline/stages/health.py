@@ -7,21 +7,35 @@ import pandas as pd
 
 from solar_pipeline.evaluation import monitoring
 from solar_pipeline.evaluation.monitoring import Verdict
+from solar_pipeline.evaluation.track_record import was_live
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.reports.attention import Severity
 from solar_pipeline.sites import Site
-from solar_pipeline.stages.clock import measured_until
+from solar_pipeline.stages import clock
+from solar_pipeline.stages.measured import last_measurement
 
 
 @dataclass(frozen=True)
 class HealthCheck:
+    """`judge` is given the `evidence` and the time. A failure of `severity` "error" needs action now."""
+
     judge: Callable[..., Verdict]
     evidence: Callable[[Lake, Site], object]
+    severity: Severity = "warning"
+
+
+def _last_measurement(lake: Lake, site: Site) -> monitoring.LastMeasurement:
+    return last_measurement(lake, site, clock.now())
 
 
 def _main_record(lake: Lake, site: Site) -> pd.DataFrame:
-    """The day-ahead track record or, at a site with daily data only, that of the week's insolation or energy."""
+    """The day-ahead track record or, at a site with daily data only, that of the week's insolation or energy.
+
+    Replays are left out. An outlook is issued as of midnight whenever the day's run is, so it counts all that day.
+    """
     for horizon in ("day_ahead", "7d"):
-        if len(record := lake.read(Part("track_record", site.name, horizon))):
+        record = lake.read(Part("track_record", site.name, horizon))
+        if len(record) and len(record := record[record.in_time if horizon == "day_ahead" else was_live(record)]):
             return record[record.target == record.target.iloc[0]]
     return pd.DataFrame()
 
@@ -31,7 +45,7 @@ def _estimated_energy(lake: Lake, site: Site) -> pd.DataFrame:
 
 
 HEALTH_CHECKS = {
-    "fresh_data": HealthCheck(monitoring.fresh_data, measured_until),
+    "fresh_data": HealthCheck(monitoring.fresh_data, _last_measurement, "error"),
     "skill_holds": HealthCheck(monitoring.skill_holds, _main_record),
     "coverage_holds": HealthCheck(monitoring.coverage_holds, _main_record),
     "produces_its_estimate": HealthCheck(monitoring.produces_its_estimate, _estimated_energy),
@@ -39,8 +53,11 @@ HEALTH_CHECKS = {
 
 
 def health(lake: Lake, site: Site, as_of: pd.Timestamp) -> pd.DataFrame:
-    """Store and return a row a check: `check`, `as_of`, `passed`, `message` and `value`."""
-    verdicts = {name: check.judge(check.evidence(lake, site), as_of) for name, check in HEALTH_CHECKS.items()}
-    rows = pd.DataFrame([{"check": name, "as_of": as_of, **vars(verdict)} for name, verdict in verdicts.items()])
+    """Store and return a row a check: `check`, `as_of`, `severity`, `passed`, `message` and `value`."""
+    rows = pd.DataFrame(
+        {"check": name, "as_of": as_of, "severity": check.severity}
+        | vars(check.judge(check.evidence(lake, site), as_of))
+        for name, check in HEALTH_CHECKS.items()
+    )
     lake.write(Part("health", site.name), rows.astype({"value": float}))
     return rows

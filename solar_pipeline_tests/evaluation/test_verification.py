@@ -107,7 +107,8 @@ def test_monitoring_notices_falling_skill_and_coverage():
 def test_monitoring_notices_stale_data_and_a_plant_that_falls_short():
     days = forecasts("a", 0.2)
     now = days.valid_until.max()
-    assert [monitoring.fresh_data(end, now).passed for end in (now - DAY, now - 3 * DAY, None)] == [True, False, False]
+    measured = [monitoring.LastMeasurement("power", end, "UTC") for end in (now - DAY, now - 3 * DAY, None)]
+    assert [monitoring.fresh_data(last, now).passed for last in measured] == [True, False, False]
     assert monitoring.produces_its_estimate(days, now).passed
     short = monitoring.produces_its_estimate(days.assign(observed=0.7 * days["mean"]), now)
     assert (short.passed, short.value) == (False, pytest.approx(0.7))

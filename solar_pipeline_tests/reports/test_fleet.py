@@ -2,9 +2,10 @@ import re
 
 import pandas as pd
 
+from solar_pipeline.evaluation.monitoring import LastMeasurement
 from solar_pipeline.lake import Part
-from solar_pipeline.reports.attention import Notice, overdue
-from solar_pipeline.reports.fleet import Summary
+from solar_pipeline.reports.attention import Problem, overdue_forecasts
+from solar_pipeline.reports.summary import Summary
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import clock
 from solar_pipeline.stages.reports import fleet_page
@@ -15,9 +16,10 @@ NIGHT = pd.Timestamp("2023-02-13T00:00Z")
 DAY = pd.Timedelta(days=1)
 
 
-def add(lake, name, notices=(), error=None):
+def add(lake, name, problems=(), error=None):
     lake.store.put(f"sites/{name}.yaml", SITE_FILE.encode())
-    summary = Summary("", False, NIGHT, {"7d": NIGHT}, list(notices), "900 kWh", "no better than climatology")
+    summary = Summary(NIGHT, False, LastMeasurement("power", NIGHT, "UTC"), {"7d": NIGHT}, list(problems), "900 kWh")
+    lake.store.put(f"reports/site={name}/report.html", b"")
     lake.store.put(f"reports/site={name}/summary.json", summary.to_json())
     lake.write(Part("last_run", name), pd.DataFrame({"error": pd.Series([error], dtype="str")}))
 
@@ -25,8 +27,8 @@ def add(lake, name, notices=(), error=None):
 def test_sites_are_sorted_by_what_needs_attention(lake, monkeypatch):
     monkeypatch.setattr(clock, "now", lambda: NIGHT + DAY / 2)
     add(lake, "a-well")
-    add(lake, "b-warned", [Notice("warning", "Low output.")])
-    add(lake, "c-failed", [Notice("warning", "Low output.")], error="Disk <full>.")
+    add(lake, "b-warned", [Problem("warning", "low", "Low output.")])
+    add(lake, "c-failed", [Problem("warning", "low", "Low output.")], error="Disk <full>.")
     lake.store.put("sites/d-broken.yaml", b"latitude: north")
     lake.store.put("sites/e-new.yaml", SITE_FILE.encode())
     lake.store.put("reports/site=e-new/summary.json", b"{cut o")
@@ -43,13 +45,16 @@ def test_a_site_goes_stale_without_a_new_report(lake, monkeypatch):
     assert "Nothing needs attention" in text(source(fleet_page(lake)))
     monkeypatch.setattr(clock, "now", lambda: NIGHT + 3 * DAY)
     shown = text(source(fleet_page(lake)))
-    assert "No forecast has been issued since 13 Feb 2023." in shown and "3.0 days old" in shown
+    assert (
+        "No forecast has been issued since 13 Feb 2023." in shown
+        and "No usable power has been measured since 13 Feb 2023, 00:00." in shown
+    )
 
 
 def test_one_horizon_can_fall_behind():
     site = Site(name="roof", latitude=0, longitude=0, timezone="America/Halifax")
-    notices = overdue(site, NIGHT, {"day_ahead": NIGHT, "14d": NIGHT - 2 * DAY}, NIGHT)
-    assert notices == [Notice("error", "The 14-day outlook was last issued on 10 Feb 2023.")]
+    problems = overdue_forecasts(site, {"day_ahead": NIGHT, "14d": NIGHT - 2 * DAY}, NIGHT)
+    assert problems == [Problem("error", "overdue", "The 14-day outlook was last issued on 10 Feb 2023.")]
 
 
 def test_an_empty_lake(lake):

@@ -5,7 +5,7 @@ import pytest
 
 from solar_pipeline.lake import Part
 from solar_pipeline.stages import archive
-from solar_pipeline.stages.reports import report_path
+from solar_pipeline.stages.status import report_path
 from solar_pipeline_tests.reports.conftest import EXTRA, NAME
 
 pytestmark = pytest.mark.servers

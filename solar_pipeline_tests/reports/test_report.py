@@ -10,7 +10,8 @@ from solar_pipeline.lake import Part
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.stages import archive, champions, clock
-from solar_pipeline.stages.reports import report, report_path
+from solar_pipeline.stages.reports import report
+from solar_pipeline.stages.status import report_path
 from solar_pipeline_tests.reports.conftest import EXTRA, NAME
 from solar_pipeline_tests.reports.pages import figures, source, text
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather

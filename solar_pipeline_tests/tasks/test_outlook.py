@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solar_pipeline.evaluation.metrics import pinball
-from solar_pipeline.models.registry import BASELINES
+from solar_pipeline.models.names import BASELINES
 from solar_pipeline.sites import Plant, Site
 from solar_pipeline.sun import clear_hours, extraterrestrial_insolation
 from solar_pipeline.tasks.forecasting import chosen, select

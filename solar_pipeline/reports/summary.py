@@ -1,0 +1,80 @@
+"""A site's state: as its last run found it, and as it stands now."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Self
+
+import pandas as pd
+
+from solar_pipeline.evaluation.monitoring import LastMeasurement
+from solar_pipeline.reports import attention
+from solar_pipeline.reports.attention import Problem
+from solar_pipeline.sites import Site
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a run found, stored beside its report.
+
+    `data_ended` says that the site is only history. `issued` has each horizon's last issue time, and `standing` the
+    problems that time leaves alone. `total` and `verdict` quote the report, and `inputs` is its fingerprint.
+    """
+
+    as_of: pd.Timestamp
+    data_ended: bool
+    measured: LastMeasurement
+    issued: dict[str, pd.Timestamp]
+    standing: list[Problem]
+    total: str = ""
+    verdict: str = ""
+    inputs: str = ""
+
+    def problems(self, site: Site, at: pd.Timestamp) -> list[Problem]:
+        """The standing problems, and what is overdue at `at`, the most urgent first."""
+        forecasts = [] if self.data_ended else attention.overdue_forecasts(site, self.issued, at)
+        return attention.by_urgency([*attention.stale_data(self.measured, at), *forecasts, *self.standing])
+
+    def to_json(self) -> bytes:
+        return json.dumps(asdict(self), default=str, indent=1).encode()
+
+    @classmethod
+    def from_json(cls, content: bytes) -> Self:
+        given = json.loads(content)
+        until = given["measured"]["until"]
+        parsed = {
+            "as_of": pd.Timestamp(given["as_of"]),
+            "measured": LastMeasurement(**given["measured"] | {"until": until and pd.Timestamp(until)}),
+            "issued": {horizon: pd.Timestamp(time) for horizon, time in given["issued"].items()},
+            "standing": [Problem(*problem) for problem in given["standing"]],
+        }
+        return cls(**given | parsed)
+
+
+@dataclass(frozen=True)
+class Status:
+    """`problems` have the most urgent first. `site` is None where it cannot be read, and `summary` before any issue."""
+
+    name: str
+    problems: list[Problem]
+    site: Site | None = None
+    summary: Summary | None = None
+    next_issue: pd.Timestamp | None = None
+    has_report: bool = False
+
+    @property
+    def state(self) -> str:
+        """`error` where the site needs action now, else `warning` or `ok`."""
+        return self.problems[0].severity if self.problems else "ok"
+
+    @property
+    def last_measurement(self) -> pd.Timestamp | None:
+        return self.summary.measured.until if self.summary else None
+
+    @property
+    def last_issue(self) -> pd.Timestamp | None:
+        return max(self.summary.issued.values(), default=None) if self.summary else None
+
+    def rank(self) -> tuple[int, int, str]:
+        """Sorts sites by their number of errors, then of warnings, then by name."""
+        severities = [problem.severity for problem in self.problems]
+        return -severities.count("error"), -severities.count("warning"), self.name

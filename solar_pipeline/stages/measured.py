@@ -1,0 +1,61 @@
+"""How far a site's measurements reach. A row dated after the given time is no measurement, and never counts."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from solar_pipeline.evaluation.monitoring import LastMeasurement
+from solar_pipeline.lake import Lake
+from solar_pipeline.schema import QUANTITIES, TOTAL_OF
+from solar_pipeline.sites import Site
+from solar_pipeline.sun import DAY, HOUR
+
+
+def last_measurement(lake: Lake, site: Site, by: pd.Timestamp) -> LastMeasurement:
+    """Of what the site forecasts: a plant's power, whatever its pyranometer reads, or else irradiance."""
+    power = _usable_until(lake, site, "ac_power", by)
+    if power is not None or site.plant.capacity_kw:
+        return LastMeasurement("power", power, site.timezone)
+    return LastMeasurement("irradiance", _usable_until(lake, site, "ghi", by), site.timezone)
+
+
+def measured_until(lake: Lake, site: Site, by: pd.Timestamp) -> pd.Timestamp | None:
+    """The end of the last hour or day with usable irradiance or power."""
+    return max(filter(None, (_usable_until(lake, site, column, by) for column in TOTAL_OF)), default=None)
+
+
+def last_reading(lake: Lake, site: Site, columns: Sequence[str], by: pd.Timestamp) -> pd.Timestamp | None:
+    """The stamp of the last reading in any of `columns`, whether or not it passed its checks."""
+    return _last_row(lake, site, "validated_observations", columns, by)
+
+
+def future_rows(lake: Lake, site: Site, now: pd.Timestamp) -> pd.DataFrame:
+    """`file` and `time` of each reading that is dated over an hour after `now`, which allows for a fast clock."""
+    found = [pd.DataFrame(columns=["file", "time"])]
+    for part in lake.parts("raw_observations", site.name):
+        if int(part.key) >= site.local([now])[0].year:
+            rows = lake.read(part, ["file", "time", *QUANTITIES], [("time", ">", now + HOUR)])
+            found.append(rows.loc[rows.drop(columns=["file", "time"]).notna().any(axis=1), ["file", "time"]])
+    return pd.concat(found[1:] or found, ignore_index=True)
+
+
+def _usable_until(lake: Lake, site: Site, column: str, by: pd.Timestamp) -> pd.Timestamp | None:
+    """The end of the last hour of `column`, or of the last day of its total, that was over by `by`."""
+    hour = _last_row(lake, site, "hourly_observations", [column], by - HOUR)
+    day = _last_row(lake, site, "daily_observations", [TOTAL_OF[column]], by - DAY)
+    ends = [hour + HOUR] if hour is not None else []
+    if day is not None:
+        ends.append(site.utc(site.dates([day]) + DAY)[0])
+    return max(ends, default=None)
+
+
+def _last_row(lake: Lake, site: Site, table: str, columns: Sequence[str], by: pd.Timestamp) -> pd.Timestamp | None:
+    """The latest `time`, up to `by`, at which a yearly table has a value in any of `columns`."""
+    for part in reversed(lake.parts(table, site.name)):
+        footer = lake.footer(part)
+        if footer is not None and footer.columns.keys().isdisjoint(columns):
+            continue
+        times = lake.read(part, ["time", *columns]).set_index("time").dropna(how="all").index
+        if (times <= by).any():
+            return times[times <= by].max()
+    return None

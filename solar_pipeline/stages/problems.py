@@ -1,0 +1,53 @@
+"""What a run finds wrong with a site, gathered from its tables. `status` adds what the passing of time brings."""
+
+import pandas as pd
+
+from solar_pipeline.lake import Lake, Part
+from solar_pipeline.reports import attention
+from solar_pipeline.reports.attention import Problem
+from solar_pipeline.reports.summary import Summary
+from solar_pipeline.schema import HORIZONS, QUANTITIES
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import archive, clock, measured
+from solar_pipeline.stages.champions import champion
+from solar_pipeline.stages.findings import site_findings
+from solar_pipeline.sun import DAY
+
+
+def summarise(lake: Lake, site: Site, as_of: pd.Timestamp) -> Summary:
+    """The site's state as of `as_of`. Replays count as its last issues only where it has issued nothing else."""
+    live = {horizon: time for horizon in HORIZONS if (time := archive.last_live_issue(lake, site.name, horizon))}
+    issued = live or {horizon: time for horizon in HORIZONS if (time := archive.latest_issue(lake, site.name, horizon))}
+    end = clock.end_of_old_data(lake, site)
+    data_ended = end is not None and all(time <= end for time in live.values())
+    standing = [
+        *attention.unread_files(lake.read(Part("landed_files", site.name))),
+        *attention.failed_checks(lake.read(Part("health", site.name))),
+        *_findings(lake, site, as_of),
+        *_weak_forecasts(lake, site, {horizon: min(time, as_of) for horizon, time in issued.items()}),
+    ]
+    last = measured.last_measurement(lake, site, clock.now())
+    return Summary(as_of, data_ended, last, issued, attention.by_urgency(standing))
+
+
+def _findings(lake: Lake, site: Site, as_of: pd.Timestamp) -> list[Problem]:
+    findings = site_findings(lake, site).query("check != 'readable'")
+    ahead = findings[findings.check == "future_rows"]
+    findings = findings.drop(ahead.index)
+
+    def is_going_on(column: str | None, last: pd.Timestamp) -> bool:
+        """Whether the fault reaches into the last day of its readings. A whole day, since the night shows no fault."""
+        end = measured.last_reading(lake, site, list(QUANTITIES) if pd.isna(column) else [str(column)], as_of)
+        return end is not None and last > end - DAY
+
+    urgent = [row.severity == "error" and is_going_on(row.column, row.last) for row in findings.itertuples()]
+    until = measured.last_reading(lake, site, list(QUANTITIES), as_of) or as_of
+    recent = attention.recent_findings(site, findings.assign(needs_action=urgent), until)
+    return [*recent, *(Problem("warning", "future_rows", message) for message in ahead.message)]
+
+
+def _weak_forecasts(lake: Lake, site: Site, issued_by: dict[str, pd.Timestamp]) -> list[Problem]:
+    latest = {horizon: archive.latest(lake, site.name, horizon, time) for horizon, time in issued_by.items()}
+    forecasts = {horizon: rows for horizon, rows in latest.items() if len(rows)}
+    due = {horizon: champion(lake, site, horizon, rows.issued_at.iloc[0]).model for horizon, rows in forecasts.items()}
+    return attention.weak_forecasts(forecasts, due, bool(lake.parts("weather_forecasts", site.name)))

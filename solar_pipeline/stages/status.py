@@ -1,0 +1,85 @@
+"""How each site stands now: the one list of problems that the terminal, `status` and the fleet page show.
+
+It reads the summary that the last run stored and loads no model, so it is quick for a whole fleet.
+"""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from solar_pipeline.errors import PipelineError
+from solar_pipeline.lake import Lake, Part
+from solar_pipeline.reports import attention, words
+from solar_pipeline.reports.attention import Problem
+from solar_pipeline.reports.summary import Status, Summary
+from solar_pipeline.schema import HORIZONS
+from solar_pipeline.sites import Site
+from solar_pipeline.stages import archive, clock
+
+
+def fleet_status(lake: Lake, now: pd.Timestamp, names: list[str] | None = None) -> list[Status]:
+    """The sites in `names`, or else every site, the worst first."""
+    found = [site_status(lake, name, now) for name in names or lake.site_names()]
+    return sorted(found, key=Status.rank)
+
+
+def site_status(lake: Lake, name: str, now: pd.Timestamp) -> Status:
+    """A site file or table that cannot be read is the site's problem, and never keeps the others from being told."""
+    try:
+        return _status(lake, lake.site(name), now)
+    except PipelineError as error:
+        return Status(name, [Problem("error", "unreadable", str(error))], has_report=_has_report(lake, name))
+
+
+def report_path(site: str) -> str:
+    return f"reports/site={site}/report.html"
+
+
+def summary_path(site: str) -> str:
+    return f"reports/site={site}/summary.json"
+
+
+def read_summary(lake: Lake, name: str) -> Summary | None:
+    """None where it is absent, damaged or of another layout, and so due to be rebuilt."""
+    try:
+        return Summary.from_json(lake.store.get(summary_path(name)))
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _status(lake: Lake, site: Site, now: pd.Timestamp) -> Status:
+    errors = lake.read(Part("last_run", site.name)).get("error", pd.Series()).dropna()
+    problems = [Problem("error", "last_run", f"The last run failed. {error}") for error in errors]
+    summary = _current_summary(lake, site, now)
+    if summary is None:
+        problems.append(Problem("warning", "no_report", f"No report yet. Run: solar-pipeline run {site.name}"))
+    elif summary.data_ended and summary.measured.until is not None:
+        ended = f"The data end on {words.day(summary.measured.until, site)}, so there is no forecast for today."
+        problems += [Problem("warning", "data_ended", ended), *summary.problems(site, summary.as_of)]
+    else:
+        problems += summary.problems(site, now)
+    horizons = () if summary and summary.data_ended else (summary and summary.issued) or HORIZONS
+    next_issue = min((clock.next_issue(site, horizon, now) for horizon in horizons), default=None)
+    return Status(site.name, attention.by_urgency(problems), site, summary, next_issue, _has_report(lake, site.name))
+
+
+def _current_summary(lake: Lake, site: Site, now: pd.Timestamp) -> Summary | None:
+    """The stored summary or, without one, the same from the tables. None for a site that has issued nothing."""
+    summary = read_summary(lake, site.name)
+    if summary is None:
+        issues = list(filter(None, (archive.latest_issue(lake, site.name, horizon) for horizon in HORIZONS)))
+        if not issues:
+            return None
+        from solar_pipeline.stages.problems import summarise  # this loads the models
+
+        return summarise(lake, site, max(issues))
+    if summary.data_ended:
+        return summary
+    # A schedule can issue without writing a report, so the archive has the last word on what is overdue.
+    late = attention.late_issues(summary.issued, now)
+    since = {horizon: archive.last_live_issue(lake, site.name, horizon) or time for horizon, time in late.items()}
+    return replace(summary, issued=summary.issued | since)
+
+
+def _has_report(lake: Lake, name: str) -> bool:
+    return lake.store.exists(report_path(name))
