@@ -9,6 +9,10 @@ class SiteError(PipelineError):
     """A site file, or a setting given in its place, is missing or wrong."""
 
 
+class TimeError(SiteError):
+    """A time that the user gave is no time, or none that a forecast can be issued at."""
+
+
 class ReadError(PipelineError):
     """A data file cannot be read, or could be read in two ways."""
 

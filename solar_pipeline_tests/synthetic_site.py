@@ -8,7 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pvlib
+from typer.testing import CliRunner
 
+from solar_pipeline.cli import app
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.stages import archive
 
@@ -79,6 +81,11 @@ def lake_files(lake):
 
 def command(*arguments):
     return [str(Path(sys.executable).with_name("solar-pipeline")), *map(str, arguments)]
+
+
+def command_line(*arguments):
+    """Run a command in this process, which is quicker than `cli`. An error for the user is raised, not printed."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
 
 
 def cli(*arguments, lake=None):

@@ -23,8 +23,9 @@ def export(
     import pandas as pd
 
     from solar_pipeline.lake import Lake
+    from solar_pipeline.reports.attention import expired_forecasts
     from solar_pipeline.schema import FIELDS, checked_horizons
-    from solar_pipeline.stages import archive, portfolios
+    from solar_pipeline.stages import archive, clock, portfolios
 
     lake = Lake()
     if portfolio or (site not in lake.site_names() and site in portfolios.portfolios(lake)):
@@ -41,6 +42,8 @@ def export(
     rows = pd.concat([rows for rows in issued if len(rows)]).drop(columns="written_at", errors="ignore")
     if missing := sorted({name for names in rows.get("missing", ()) for name in names.split()}):
         typer.echo(f"Warning: the total leaves out {', '.join(missing)}: no current forecast of output.", err=True)
+    for warning in expired_forecasts(rows, clock.now()):
+        typer.echo(f"Warning: {site}: {warning} See `solar-pipeline status`.", err=True)
     rows.insert(
         rows.columns.get_loc("target") + 1, "unit", [FIELDS[name].unit.replace("²", "2") for name in rows.target]
     )

@@ -37,8 +37,11 @@ def show_outcome(lake: Lake, outcome: Outcome, plan: Plan, in_full: bool) -> Non
             _show_comparison(lake, site)
         elif in_full:
             _show_forecasts(lake, site, outcome.as_of, plan.horizons)
-        print(f"Report: {lake.store.location(report_path(site.name))}", flush=True)
-        _show_problems(lake, site)
+        if outcome.replay:
+            print("This is a replay: its forecasts are archived, and the site's report stays as it is.", flush=True)
+        else:
+            print(f"Report: {lake.store.location(report_path(site.name))}", flush=True)
+            _show_problems(lake, site)
     for problem in outcome.problems:
         print(f"Error: {outcome.site}: {problem}", file=sys.stderr)
 

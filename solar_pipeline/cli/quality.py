@@ -13,6 +13,7 @@ DONE = {
     "excluded": "Left out of everything downstream; the raw values stay in the lake.",
     "stopped": "Nothing that this source holds for the period is used.",
     "skipped": "The file was skipped; the others were read.",
+    "ignored": "They count for no forecast, health check or backtest while their date lies ahead.",
     "corrected": "Corrected; the original stamps stay in the lake.",
     "derived": "Derived values are used, and flagged as such.",
     "zeroed": "Counted as zero.",

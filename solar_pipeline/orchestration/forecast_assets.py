@@ -39,7 +39,8 @@ HISTORY = [hourly_observations, daily_observations, weather_forecasts, "lag_wind
 
 
 def _issue(lake: Lake, request: Request, site: Site, horizon: str) -> nightly.Issue:
-    return nightly.Issue(lake, site, horizon, request.issue_time(lake, site, horizon), request.model)
+    at = request.issue_time(lake, site, horizon)
+    return nightly.Issue(lake, site, horizon, at, request.model, request.is_replay(lake, site))
 
 
 @dg.asset(**BY_SITE, group_name="features", deps=[hourly_observations, daily_observations])
@@ -114,18 +115,20 @@ def backtests(context: Context, lake: LakeParam, request: Request) -> None:
     """Held-out forecasts of the champion, the baselines and any challengers, renewed once a week."""
 
     def build(site: Site, horizon: str) -> Metadata:
-        backtesting.backtests(lake, site, horizon, request.time(lake, site), request.challengers)
+        if not request.is_replay(lake, site):
+            backtesting.backtests(lake, site, horizon, request.time(lake, site), request.challengers)
         return describe_backtest(lake, site, horizon)
 
     for_each(context, lake, build)
 
 
 @dg.asset(**BY_SITE, group_name="reporting", deps=[hourly_observations, daily_observations])
-def estimates(context: Context, lake: LakeParam) -> None:
+def estimates(context: Context, lake: LakeParam, request: Request) -> None:
     """What the pyranometer or the plant should have read, going by measured weather. Not a forecast."""
 
     def build(site: Site, _: str) -> Metadata:
-        refresh_estimates(lake, site)
+        if not request.is_replay(lake, site):
+            refresh_estimates(lake, site)
         return describe(lake, site, *lake.parts("estimates", site.name))
 
     for_each(context, lake, build)
@@ -136,8 +139,11 @@ def health(context: Context, lake: LakeParam, request: Request) -> Results:
     """Whether data still arrive, forecasts still verify, and the plant produces what it should."""
 
     def build(site: Site, _: str) -> Metadata:
-        numbers = check_health(lake, site, request.time(lake, site)).set_index("check").value.dropna()
-        return describe(lake, site, Part("health", site.name)) | numbers.to_dict()
+        if not request.is_replay(lake, site):
+            check_health(lake, site, request.time(lake, site))
+        part = Part("health", site.name)
+        numbers = {row.check: row.value for row in lake.read(part, ["check", "value"]).dropna().itertuples()}
+        return describe(lake, site, part) | numbers
 
     for_each(context, lake, build)
     yield dg.MaterializeResult()
@@ -149,7 +155,8 @@ def reports(context: Context, lake: LakeParam, request: Request) -> None:
     """The site's HTML report, and the leaderboard of every horizon."""
 
     def build(site: Site, _: str) -> Metadata:
-        report(lake, site, request.time(lake, site))
+        if not request.is_replay(lake, site):
+            report(lake, site, request.time(lake, site))
         return describe_report(lake, site)
 
     for_each(context, lake, build)

@@ -1,5 +1,6 @@
 """What Dagster's UI shows of each partition. Numbers and pictures are worked out again only when their rows change."""
 
+import logging
 import re
 from collections.abc import Callable, Sequence
 from numbers import Integral
@@ -17,6 +18,7 @@ from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, backtests, reports, status
 from solar_pipeline.stages.champions import champion
 
+log = logging.getLogger(__name__)
 Metadata = dict[str, Any]
 MEANINGS = {
     "time|valid_at": "Start of the interval",
@@ -58,7 +60,7 @@ def describe(lake: Lake, site: Site, *parts: Part) -> Metadata:
 
 def describe_forecast(lake: Lake, site: Site, horizon: str) -> Metadata:
     """The latest issue of `horizon`."""
-    latest = lake.parts(archive.TABLE, site.name, horizon)[-1:]
+    latest = _latest(lake, site, horizon)
     return describe(lake, site, *latest) | _picture_and_report(lake, site, latest)
 
 
@@ -72,18 +74,24 @@ def describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
 
 def describe_report(lake: Lake, site: Site) -> Metadata:
     """The leaderboard, what the report says first, and the forecast of the site's shortest horizon."""
-    issued = (lake.parts(archive.TABLE, site.name, horizon)[-1:] for horizon in HORIZONS)
+    issued = (_latest(lake, site, horizon) for horizon in HORIZONS)
     metadata = describe(lake, site, Part(reports.TABLE, site.name, "leaderboard"))
     if summary := status.read_summary(lake, site.name):
         metadata |= {"forecast": summary.total, "verdict": summary.verdict, "notices": len(summary.standing)}
     return metadata | _picture_and_report(lake, site, next(filter(None, issued), []))
 
 
+def _latest(lake: Lake, site: Site, horizon: str) -> list[Part]:
+    part = archive.latest_part(lake, site.name, horizon)
+    return [part] if part else []
+
+
 def _picture_and_report(lake: Lake, site: Site, forecast: list[Part]) -> Metadata:
     def draw(rows: pd.DataFrame) -> Metadata:
         from solar_pipeline.reports.answer import picture  # this loads matplotlib
 
-        return {"picture": dg.MetadataValue.md(f"![The forecast]({picture(lake, site, rows, words.targets(rows)[0])})")}
+        drawn = picture(lake, site, rows, words.targets(rows)[0])
+        return {"picture": dg.MetadataValue.md(f"![The forecast]({drawn})")} if drawn else {}
 
     location = {"report": dg.MetadataValue.path(lake.store.location(status.report_path(site.name)))}
     return location | (_kept(lake, site, "picture", forecast, draw) if forecast else {})
@@ -92,9 +100,15 @@ def _picture_and_report(lake: Lake, site: Site, forecast: list[Part]) -> Metadat
 def _kept(
     lake: Lake, site: Site, name: str, parts: Sequence[Part], build: Callable[[pd.DataFrame], Metadata]
 ) -> Metadata:
+    """What is only shown never stops a step, and with it the forecasts that follow."""
     slot = (lake.store.location(), site.name, parts[0].table, str(parts[0].key).split("/")[0], "metadata", name)
     inputs = fingerprint(site, [lake.digest(part) for part in parts])
-    return cached(slot, inputs, lambda: build(pd.concat(map(lake.read, parts), ignore_index=True)))
+    try:
+        return cached(slot, inputs, lambda: build(pd.concat(map(lake.read, parts), ignore_index=True)))
+    except Exception as error:
+        log.warning("%s: Dagster will not show the %s of %s: %s", site.name, name, parts[0].table, error)
+        log.debug("It failed here", exc_info=True)
+        return {}
 
 
 def _plottable(numbers: Numbers) -> Metadata:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from solar_pipeline.lake import Lake
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import clock
+from solar_pipeline.stages import clock, replays
 
 
 class LakeResource(dg.ConfigurableResource[Any]):
@@ -33,9 +33,24 @@ class Request(dg.ConfigurableResource[Any]):
     challengers: list[str] = Field(
         [], description="Models to add to the backtest, or `all`. One that is clearly better becomes the champion."
     )
+    replay: bool | None = Field(
+        None,
+        description="Only archive the forecasts, and leave the site's models, backtests, health and report alone. "
+        "By default so when `as_of` is in the past of a site in operation.",
+    )
 
     def time(self, lake: Lake, site: Site) -> pd.Timestamp:
-        return clock.parse_time(self.as_of, site) if self.as_of else clock.default_as_of(lake, site)
+        if not self.as_of:
+            return clock.default_as_of(lake, site)
+        as_of = clock.parse_time(self.as_of, site)
+        if self.replay is None:  # the plan says which it is, and has checked the time
+            replays.check_as_of(lake, site, as_of)
+        return as_of
+
+    def is_replay(self, lake: Lake, site: Site) -> bool:
+        if self.replay is not None:
+            return self.replay
+        return bool(self.as_of) and replays.is_replay(lake, site, self.time(lake, site))
 
     def issue_time(self, lake: Lake, site: Site, horizon: str) -> pd.Timestamp:
         if self.revise and clock.end_of_old_data(lake, site) is None:

@@ -14,14 +14,14 @@ from typing import Any
 
 import pandas as pd
 
-from solar_pipeline.errors import DataError, PipelineError, ReadError
+from solar_pipeline.errors import DataError, PipelineError, ReadError, TimeError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.orchestration.done import unless_done
 from solar_pipeline.orchestration.home import site_lock
 from solar_pipeline.reports import words
 from solar_pipeline.schema import FIRST_YEAR, HORIZONS, SCHEMAS
 from solar_pipeline.sites import Site, checked_name
-from solar_pipeline.stages import clock, portfolios
+from solar_pipeline.stages import clock, portfolios, replays
 from solar_pipeline.stages.measured import measured_until
 
 log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Plan:
-    """`as_of`, `revise`, `model` and `challengers` are as in `Request`. `live` says that `as_of` is tonight's issue."""
+    """`live` says that `as_of` is tonight's issue, and so no replay. The other settings are as in `Request`."""
 
     horizons: tuple[str, ...] = HORIZONS
     as_of: str | None = None
@@ -38,22 +38,33 @@ class Plan:
     model: str | None = None
     challengers: tuple[str, ...] = ()
     report: bool = True
+    replay: bool | None = None
 
 
 @dataclass
 class Outcome:
-    """`as_of` is None where the site stopped. Unreadable files and failed fetches are problems that do not stop it."""
+    """`as_of` is None where the site stopped. Unreadable files and failed fetches are problems that do not stop it.
+
+    `replay` says that the run was about the past, or was refused its time, and so says nothing of the site today.
+    """
 
     site: str
     as_of: pd.Timestamp | None = None
     problems: list[str] = field(default_factory=list)
+    replay: bool = False
 
 
 def run_sites(lake: Lake, names: list[str], plan: Plan, workers: int = 1) -> Iterator[Outcome]:
     """Follow the plan for each site. One site's failure never stops another."""
     run = partial(_run_at, lake.store.location(), plan)
-    yield from _in_parallel(run, names, workers) if min(workers, len(names)) > 1 else map(run, names)
-    yield from _sum_portfolios(lake, names)
+    replayed = set()
+    for outcome in _in_parallel(run, names, workers) if min(workers, len(names)) > 1 else map(run, names):
+        if outcome.replay:
+            replayed.add(outcome.site)
+        yield outcome
+    if replayed and replayed.issuperset(names):
+        return
+    yield from _sum_portfolios(lake, [name for name in names if name not in replayed])
 
     from solar_pipeline.stages.reports import fleet_page
 
@@ -97,9 +108,10 @@ def _run_at(url: str, plan: Plan, name: str) -> Outcome:
     except Exception as error:
         log.debug("%s stopped", name, exc_info=True)
         outcome.as_of = None
+        outcome.replay |= isinstance(error, TimeError)
         outcome.problems.append(_explain(error))
     with suppress(PipelineError):  # a wrong name or a full disk is already among the problems
-        if lake.store.exists(f"sites/{checked_name(name)}.yaml"):
+        if not outcome.replay and lake.store.exists(f"sites/{checked_name(name)}.yaml"):
             stopped_by = pd.Series([outcome.problems[-1] if outcome.as_of is None else None], dtype="str")
             lake.write(Part("last_run", name), stopped_by.to_frame("error"))
     return outcome
@@ -114,11 +126,16 @@ def _explain(error: Exception) -> str:
 
 def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
     as_of = clock.parse_time(plan.as_of, site) if plan.as_of else None
-    if as_of is not None and as_of > clock.now():
-        raise DataError(f"Forecasts cannot be issued as of {plan.as_of}, which is still to come.")
+    outcome.replay = _is_replay(lake, site, plan, as_of)
     fetches = site.open_meteo and (plan.live or as_of is None) and not plan.revise
     fetched_at = _fetch(lake, site, outcome) if fetches else None
     try:
+        if as_of is not None and not plan.live:
+            from solar_pipeline.stages.ingestion import read_files
+
+            read_files(lake, site)  # only the files' periods are needed to refuse the time
+        if as_of is not None:
+            replays.check_as_of(lake, site, as_of)
         ingest(lake, site.name)
     finally:
         outcome.problems += unreadable_files(lake, site.name)
@@ -134,17 +151,24 @@ def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
         "revise": plan.revise,
         "model": plan.model,
         "challengers": list(plan.challengers),
+        "replay": outcome.replay,
     }
 
     def work() -> None:
         _execute(lake, "features", site)
-        for step in ("forecast", "backtest"):
+        for step in ("forecast",) if outcome.replay else ("forecast", "backtest"):
             for horizons in _ranges(plan.horizons):
                 _execute(lake, step, site, horizons, request)
-        if plan.report:
+        if plan.report and not outcome.replay:
             _execute(lake, "report", site, (), request)
 
-    unless_done(lake, site, "forecast", (plan, as_of), work)
+    unless_done(lake, site, "forecast", (plan, as_of, outcome.replay), work)
+
+
+def _is_replay(lake: Lake, site: Site, plan: Plan, as_of: pd.Timestamp | None) -> bool:
+    if plan.replay is not None:
+        return plan.replay
+    return as_of is not None and not plan.live and replays.is_replay(lake, site, as_of)
 
 
 def ingest(lake: Lake, name: str) -> None:

@@ -58,6 +58,17 @@ def overdue_forecasts(site: Site, issued: dict[str, pd.Timestamp], at: pd.Timest
     return [Problem("error", "overdue", message) for message in messages]
 
 
+def expired_forecasts(forecasts: pd.DataFrame, at: pd.Timestamp) -> list[str]:
+    """A sentence for each horizon whose rows had ended by `at`, or should have been replaced by a newer issue."""
+    sentences = []
+    for horizon, rows in forecasts.groupby("horizon", sort=False):
+        issued, end = rows.issued_at.max(), rows.valid_until.max()
+        if end <= at or late_issues({horizon: issued}, at):
+            why = f"it ended on {end:%Y-%m-%d %H:%M} UTC" if end <= at else "a newer one is overdue"
+            sentences.append(f"The {words.horizon_name(horizon)} of {issued:%Y-%m-%d %H:%M} UTC has expired: {why}.")
+    return sentences
+
+
 def failed_checks(health: pd.DataFrame) -> list[Problem]:
     """Freshness changes with time, and is left to `stale_data`."""
     failed = (row for row in health.to_dict("records") if not row["passed"] and row["check"] != "fresh_data")

@@ -37,6 +37,7 @@ def _without_gaps(site: Site, rows: pd.DataFrame, daily: bool) -> pd.DataFrame:
     """Indexed by the local date, or the middle of the hour. Missing intervals are null, so no line crosses them."""
     rows = rows.drop_duplicates("valid_at", keep="last").set_index("valid_at").sort_index()
     if daily:
-        return rows.set_axis(site.dates(rows.index)).asfreq(DAY)
+        days = rows.set_axis(site.dates(rows.index))
+        return days[~days.index.duplicated(keep="last")].asfreq(DAY)  # two share a date once `timezone` is corrected
     rows = rows.reindex(rows.index.union(pd.date_range(rows.index[0], rows.index[-1], freq=HOUR)))
     return rows.set_axis(site.local(rows.index + HOUR / 2))

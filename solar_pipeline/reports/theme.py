@@ -7,6 +7,7 @@ cost. Titles belong to the page.
 
 import base64
 import io
+import logging
 import math
 import warnings
 from collections.abc import Callable
@@ -19,6 +20,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+log = logging.getLogger(__name__)
 P = ParamSpec("P")
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -73,7 +75,7 @@ def chart(
     """Turn `draw(axes, ...)` into a function of its other arguments that returns the picture as a data URI.
 
     Sizes are in points. With several `rows` or `columns`, `axes` is an array. The default `bottom` has room for an
-    axis label and a `legend`.
+    axis label and a `legend`. A picture that cannot be drawn is an empty text, and stops nothing.
     """
     margins = {"left": left / WIDTH, "right": 0.942, "bottom": bottom / height, "top": 1 - 24 / height}
 
@@ -91,7 +93,15 @@ def chart(
                 figure.savefig(svg, format="svg", dpi=200, metadata={"Date": None, "Creator": None})
             return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()
 
-        return picture
+        def picture_or_none(*args: P.args, **kwargs: P.kwargs) -> str:
+            try:
+                return picture(*args, **kwargs)
+            except Exception as error:
+                log.warning("The figure %s is left out, as it could not be drawn: %s", draw.__name__, error)
+                log.debug("It failed here", exc_info=True)
+                return ""
+
+        return picture_or_none
 
     return decorate
 

@@ -1,10 +1,15 @@
 """Issued forecasts: files that are written once, by site, horizon, issue time and revision."""
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.errors import SiteError
 from solar_pipeline.evaluation.track_record import was_live
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.schema import HORIZONS, OUTLOOK_DAYS
+from solar_pipeline.sites import Site
 
 TABLE = "forecasts"
 STAMP = "%Y%m%dT%H%M%SZ"
@@ -18,17 +23,31 @@ def revisions(lake: Lake, site: str, horizon: str, at: pd.Timestamp) -> list[Par
     return [part for part in lake.parts(TABLE, site, horizon) if f"/{at:{STAMP}}-" in str(part.key)]
 
 
+def latest_part(lake: Lake, site: str, horizon: str, at: pd.Timestamp | None = None) -> Part | None:
+    """The last revision of the last forecast, or of the last one issued by `at`."""
+    return next(_newest_first(lake, site, horizon, at), None)
+
+
+def latest(lake: Lake, site: str, horizon: str, at: pd.Timestamp | None = None) -> pd.DataFrame:
+    """The rows of `latest_part`. Empty when there is none."""
+    part = latest_part(lake, site, horizon, at)
+    return lake.read(part) if part else pd.DataFrame()
+
+
 def latest_issue(lake: Lake, site: str, horizon: str) -> pd.Timestamp | None:
-    parts = lake.parts(TABLE, site, horizon)
-    return issued_at(parts[-1]) if parts else None
+    part = latest_part(lake, site, horizon)
+    return issued_at(part) if part else None
 
 
-def last_live_issue(lake: Lake, site: str, horizon: str) -> pd.Timestamp | None:
-    """The last issue time that was no replay's."""
-    for part in reversed(lake.parts(TABLE, site, horizon)):
-        if was_live(lake.read(part, ["issued_at", "written_at"])).any():
-            return issued_at(part)
-    return None
+def last_live_issues(lake: Lake, site: str, horizons: Iterable[str] = HORIZONS) -> dict[str, pd.Timestamp]:
+    """For each horizon that has one, the last issue time that was no replay's."""
+    found = {}
+    for horizon in horizons:
+        for part in _newest_first(lake, site, horizon):
+            if was_live(lake.read(part, ["issued_at", "written_at"])).any():
+                found[horizon] = issued_at(part)
+                break
+    return found
 
 
 def issued_since(lake: Lake, site: str, horizon: str, at: pd.Timestamp) -> bool:
@@ -36,12 +55,26 @@ def issued_since(lake: Lake, site: str, horizon: str, at: pd.Timestamp) -> bool:
     return last is not None and last >= at
 
 
-def latest(lake: Lake, site: str, horizon: str, at: pd.Timestamp | None = None) -> pd.DataFrame:
-    """The last revision of the last forecast, or of the last one issued by `at`. Empty when there is none."""
-    for part in reversed(lake.parts(TABLE, site, horizon)):
-        if at is None or issued_at(part) <= at:
-            return lake.read(part)
-    return pd.DataFrame()
+def _newest_first(lake: Lake, name: str, horizon: str, at: pd.Timestamp | None = None) -> Iterator[Part]:
+    """Forecasts that were issued under another `timezone` stay in the archive, but their days are not the site's."""
+    try:
+        site = lake.site(name)
+    except SiteError:
+        site = None
+    for part in reversed(lake.parts(TABLE, name, horizon)):
+        if (at is None or issued_at(part) <= at) and (site is None or _keeps_clock(lake, site, horizon, part)):
+            yield part
+
+
+def _keeps_clock(lake: Lake, site: Site, horizon: str, part: Part) -> bool:
+    """An outlook starts with a day of the site's calendar, and a day-ahead forecast ends with one."""
+    if horizon in OUTLOOK_DAYS:
+        return bool(site.utc(site.dates([issued_at(part)]))[0] == issued_at(part))
+    footer = lake.footer(part)
+    if footer is None or footer.last is None:
+        return True
+    last_hour = pd.Timestamp(footer.last)
+    return site.dates([last_hour, last_hour + pd.Timedelta(hours=1)]).is_unique
 
 
 def add(lake: Lake, site: str, forecast: pd.DataFrame) -> None:

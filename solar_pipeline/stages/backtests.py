@@ -19,6 +19,7 @@ from solar_pipeline.stages import champions
 from solar_pipeline.stages.clock import now
 from solar_pipeline.stages.history import read_history
 from solar_pipeline.stages.measured import measured_until
+from solar_pipeline.stages.replays import may_promote
 from solar_pipeline.sun import DAY
 from solar_pipeline.tasks.history import History
 from solar_pipeline.tasks.horizons import task_of, within
@@ -58,7 +59,7 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     slot = (lake.store.location(), site.name, task.name, TABLE)
     rows = within(cached(slot, fingerprint(inputs, due), lambda: _replay(history, task, days, due)), horizon)
     evidence = pd.concat([*map(lake.read, lake.parts(TABLE, site.name, horizon)), rows], ignore_index=True)
-    if not champion.pinned and (winner := successor(evidence, champion.model)):
+    if not champion.pinned and may_promote(lake, site, as_of) and (winner := successor(evidence, champion.model)):
         log.info("%s: %s is the new %s champion: %s", site.name, winner[0], horizon, winner[1])
         champions.record(lake, site, horizon, "promoted", champions.Champion(*winner), as_of)
     for name, own in rows.groupby("model"):  # last, so that a run that dies before the promotion is done again

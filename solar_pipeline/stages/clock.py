@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from solar_pipeline.errors import SiteError
+from solar_pipeline.errors import TimeError
 from solar_pipeline.lake import Lake
-from solar_pipeline.schema import HORIZONS, OUTLOOK_DAYS
+from solar_pipeline.schema import FIRST_YEAR, HORIZONS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages.archive import latest_issue
 from solar_pipeline.stages.measured import measured_until
@@ -22,7 +22,9 @@ def parse_time(text: str, site: Site) -> pd.Timestamp:
     """An ISO 8601 time, on the site's clock unless it has an offset."""
     time = pd.to_datetime(text, format="ISO8601", errors="coerce") if re.match(r"\d{4}", text) else pd.NaT
     if pd.isna(time):
-        raise SiteError(f"{text!r} is not a time. Write it year first, as in 2024-06-30 or 2024-06-30T15:00.")
+        raise TimeError(f"{text!r} is not a time. Write it year first, as in 2024-06-30 or 2024-06-30T15:00.")
+    if time.year < FIRST_YEAR:
+        raise TimeError(f"{text!r} is long before any data: the lake begins in {FIRST_YEAR}.")
     return (time.tz_convert("UTC") if time.tzinfo else site.utc([time])[0]).floor("s").as_unit("us")
 
 

@@ -1,6 +1,7 @@
 """What the site should have measured, over its whole history: to fill gaps and to reveal underperformance."""
 
 import logging
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -14,6 +15,7 @@ from solar_pipeline.lake.tables import content_digest
 from solar_pipeline.models.base import CONTEXT
 from solar_pipeline.schema import DAILY_TOTALS, GRID
 from solar_pipeline.sites import Site
+from solar_pipeline.stages import clock
 from solar_pipeline.stages.history import history_version, read_history
 from solar_pipeline.sun import DAY
 from solar_pipeline.tasks.estimate import ESTIMATE, MEASURED_WEATHER, PLANT
@@ -27,13 +29,20 @@ UNSEEN_DAYS = 30  # the model learns nothing from the latest days, so that a new
 
 def estimates(lake: Lake, site: Site) -> None:
     """Refresh a part for each target. `value` is `observed` where there is one; else it is `mean`, and `filled`."""
-    inputs, history = history_version(lake, site), read_history(lake, site)
+    history = _begun_by(read_history(lake, site), clock.now())
+    inputs = fingerprint(history_version(lake, site), len(history.hourly), len(history.daily))
     targets = ESTIMATE.targets(history)
     for part in lake.parts(TABLE, site.name):
         if part.key not in targets:
             lake.remove(part)
     for target in targets:
         lake.refresh(Part(TABLE, site.name, target), inputs, partial(_estimate, lake, history, target))
+
+
+def _begun_by(history: History, now: pd.Timestamp) -> History:
+    """Rows dated in the future would move the cut-off, and show the model the days that it must not see."""
+    hourly, daily = history.hourly, history.daily
+    return replace(history, hourly=hourly[hourly.index < now], daily=daily[daily.index < now])
 
 
 def _estimate(lake: Lake, history: History, target: str) -> pd.DataFrame:

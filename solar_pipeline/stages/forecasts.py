@@ -27,20 +27,29 @@ LEADING = ["issued_at", "valid_at", "valid_until", "target", "horizon", "model",
 
 @dataclass(frozen=True)
 class Issue:
-    """One horizon of one site at one issue time. `model` stands in for the champion."""
+    """One horizon of one site at one issue time. `model` stands in for the champion.
+
+    A `replay` leaves the stored features and recipes alone, since they describe the site's current forecast.
+    """
 
     lake: Lake
     site: Site
     horizon: str
     at: pd.Timestamp
     model: str | None = None
+    replay: bool = False
 
     @property
     def task(self) -> Task:
         return task_of(self.horizon)
 
-    def part(self, table: str) -> Part:
-        return Part(table, self.site.name, self.horizon)
+    def refreshed(self, table: str, inputs: str, build: Callable[[], pd.DataFrame]) -> pd.DataFrame:
+        """The horizon's rows of `table`, built anew unless they come from these `inputs`."""
+        if self.replay:
+            return _shared(self, ("replay", table, self.horizon), inputs, build)
+        part = Part(table, self.site.name, self.horizon)
+        self.lake.refresh(part, inputs, build)
+        return self.lake.read(part)
 
 
 def selected_features(night: Issue) -> pd.DataFrame:
@@ -49,11 +58,10 @@ def selected_features(night: Issue) -> pd.DataFrame:
     def build() -> pd.DataFrame:
         return _stack({target: select(night.task, table, night.at) for target, table in _tables(night).items()})
 
-    part, inputs = night.part("selected_features"), _inputs(night)
-    night.lake.refresh(
-        part, inputs, lambda: _shared(night, ("selection",), inputs, build).assign(horizon=night.horizon)
+    inputs = _inputs(night)
+    return night.refreshed(
+        "selected_features", inputs, lambda: _shared(night, ("selection",), inputs, build).assign(horizon=night.horizon)
     )
-    return night.lake.read(part)
 
 
 def trained_models(night: Issue) -> pd.DataFrame:
@@ -70,11 +78,9 @@ def trained_models(night: Issue) -> pd.DataFrame:
         row = {"horizon": night.horizon, "model": recipe.model, "cutoff": recipe.cutoff, "seed": recipe.seed}
         return pd.DataFrame([row | {name: json.dumps(value) for name, value in texts.items()}])
 
-    part = night.part("trained_models")
-    night.lake.refresh(
-        part, _inputs(night, model), lambda: _stack({target: train(target) for target in _tables(night)})
+    return night.refreshed(
+        "trained_models", _inputs(night, model), lambda: _stack({target: train(target) for target in _tables(night)})
     )
-    return night.lake.read(part)
 
 
 def forecasts(night: Issue) -> None:

@@ -6,9 +6,17 @@ import pandas as pd
 
 from solar_pipeline.evaluation.monitoring import LastMeasurement
 from solar_pipeline.lake import Lake
+from solar_pipeline.reports import words
 from solar_pipeline.schema import QUANTITIES, TOTAL_OF
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR
+
+FUTURE_ROWS = {
+    "check": "future_rows",
+    "action": "ignored",
+    "severity": "warning",
+    "advice": "Check the logger's clock and the source's `time.order`. Correct or remove the rows before their date.",
+}
 
 
 def last_measurement(lake: Lake, site: Site, by: pd.Timestamp) -> LastMeasurement:
@@ -29,21 +37,30 @@ def last_reading(lake: Lake, site: Site, columns: Sequence[str], by: pd.Timestam
     return _last_row(lake, site, "validated_observations", columns, by)
 
 
-def future_rows(lake: Lake, site: Site, now: pd.Timestamp) -> pd.DataFrame:
-    """`file` and `time` of each reading that is dated over an hour after `now`, which allows for a fast clock."""
-    found = [pd.DataFrame(columns=["file", "time"])]
+def future_rows(lake: Lake, site: Site, now: pd.Timestamp) -> list[dict[str, object]]:
+    """A finding for each file with readings dated over an hour after `now`, which allows for a clock that is fast."""
+    found = []
     for part in lake.parts("raw_observations", site.name):
-        if int(part.key) >= site.local([now])[0].year:
+        footer = lake.footer(part)
+        if footer and footer.last and pd.Timestamp(footer.last) > now:
             rows = lake.read(part, ["file", "time", *QUANTITIES], [("time", ">", now + HOUR)])
-            found.append(rows.loc[rows.drop(columns=["file", "time"]).notna().any(axis=1), ["file", "time"]])
-    return pd.concat(found[1:] or found, ignore_index=True)
+            readings = rows[rows.drop(columns=["file", "time"]).notna().any(axis=1)]
+            for file, ahead in readings.groupby("file").time:
+                period = words.period(ahead.min(), ahead.max(), site)
+                message = f"{file} has {words.count(len(ahead), 'row')} dated in the future: {period}."
+                extent = {"first": ahead.min(), "last": ahead.max(), "count": len(ahead)}
+                found.append(FUTURE_ROWS | extent | {"share": len(ahead) / footer.rows, "message": message})
+    return found
 
 
 def _usable_until(lake: Lake, site: Site, column: str, by: pd.Timestamp) -> pd.Timestamp | None:
     """The end of the last hour of `column`, or of the last day of its total, that was over by `by`."""
     hour = _last_row(lake, site, "hourly_observations", [column], by - HOUR)
     day = _last_row(lake, site, "daily_observations", [TOTAL_OF[column]], by - DAY)
-    ends = [hour + HOUR] if hour is not None else []
+    ends = []
+    if hour is not None:  # the blank night after a sensor's last reading is filled with zeros, which are no readings
+        reading = last_reading(lake, site, [column], by) or hour
+        ends.append(min(hour, _last_row(lake, site, "hourly_observations", [column], reading) or hour) + HOUR)
     if day is not None:
         ends.append(site.utc(site.dates([day]) + DAY)[0])
     return max(ends, default=None)

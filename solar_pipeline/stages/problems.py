@@ -16,7 +16,7 @@ from solar_pipeline.sun import DAY
 
 def summarise(lake: Lake, site: Site, as_of: pd.Timestamp) -> Summary:
     """The site's state as of `as_of`. Replays count as its last issues only where it has issued nothing else."""
-    live = {horizon: time for horizon in HORIZONS if (time := archive.last_live_issue(lake, site.name, horizon))}
+    live = archive.last_live_issues(lake, site.name)
     issued = live or {horizon: time for horizon in HORIZONS if (time := archive.latest_issue(lake, site.name, horizon))}
     end = clock.end_of_old_data(lake, site)
     data_ended = end is not None and all(time <= end for time in live.values())

@@ -77,8 +77,7 @@ def _current_summary(lake: Lake, site: Site, now: pd.Timestamp) -> Summary | Non
         return summary
     # A schedule can issue without writing a report, so the archive has the last word on what is overdue.
     late = attention.late_issues(summary.issued, now)
-    since = {horizon: archive.last_live_issue(lake, site.name, horizon) or time for horizon, time in late.items()}
-    return replace(summary, issued=summary.issued | since)
+    return replace(summary, issued=summary.issued | archive.last_live_issues(lake, site.name, late))
 
 
 def _has_report(lake: Lake, name: str) -> bool:
