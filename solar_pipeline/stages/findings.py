@@ -6,6 +6,8 @@ from solar_pipeline.lake import Lake, Part
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.reports.attention import SEVERITIES
 from solar_pipeline.sites import Site
+from solar_pipeline.stages.clock import now
+from solar_pipeline.stages.measured import future_rows
 
 COLUMNS = ["check", "column", "first", "last", "count", "share", "action", "severity", "message", "advice"]
 
@@ -13,7 +15,8 @@ COLUMNS = ["check", "column", "first", "last", "count", "share", "action", "seve
 def site_findings(lake: Lake, site: Site) -> pd.DataFrame:
     """The gravest first, and then in order of time."""
     yearly = lake.read_all("quality_findings", site.name).to_dict("records")
-    found = pd.DataFrame([*_unreadable(lake, site), *_empty_years(lake, site), *yearly], columns=COLUMNS)
+    ahead = future_rows(lake, site, now())
+    found = pd.DataFrame([*_unreadable(lake, site), *_empty_years(lake, site), *ahead, *yearly], columns=COLUMNS)
     found = found.assign(**{name: pd.to_datetime(found[name], utc=True) for name in ("first", "last")})
     ranked = found.assign(rank=found["severity"].map(SEVERITIES.index))
     return ranked.sort_values(["rank", "first"], kind="stable", ignore_index=True)[COLUMNS]
