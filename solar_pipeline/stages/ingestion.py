@@ -14,6 +14,7 @@ from solar_pipeline.ingest.repeats import merge_forecasts, merge_observations
 from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
 from solar_pipeline.sites import Site
 from solar_pipeline.sources import ANY_FILE, Source
+from solar_pipeline.stages.vanished import check_not_vanished
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,7 @@ def read_files(lake: Lake, site: Site) -> pd.DataFrame:
         is_current = row is not None and (not row["rows"] or row["part"] in stored)
         rows.append(row if is_current else _parse(lake, site, file, source, position) | {"inputs": inputs})
     files = pd.DataFrame(rows, columns=list(LANDED_FILES)).astype(LANDED_FILES)
+    check_not_vanished(lake, site, files)
     lake.write(listing, files)
     for key in stored - set(files["part"]):
         lake.remove(Part(PARSED, site.name, key))
