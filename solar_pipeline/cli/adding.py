@@ -89,6 +89,8 @@ def _show(lake: "Lake", name: str, added: "Added") -> None:
         print(f"Columns: {', '.join(each for each in QUANTITIES if each in added.columns)}")
     if added.unread:
         print(f"Not read: {some_of(list(added.unread))}")
+    for file, bad_lines in added.skipped.items():
+        print(f"Warning: {file}: {bad_lines}")
     for note, file in list(added.notes.items())[:10]:
         print(f"Note: {file}: {note}")
     is_all = len(lake.landed(name)) == len(added.formats)

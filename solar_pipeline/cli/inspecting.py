@@ -23,6 +23,7 @@ def inspect(
     sets: Sets = None,
 ) -> None:
     """Say how files (or a folder's) are read: format, period, step, columns and units. Nothing is written."""
+    from solar_pipeline.ingest.bad_lines import summary
     from solar_pipeline.ingest.files import by_name, open_path
     from solar_pipeline.ingest.reader import read
     from solar_pipeline.sources import zone_name
@@ -39,6 +40,8 @@ def inspect(
                 raise ReadError("It holds daily values, and so no hours. Leave out --hourly.")
             if not hourly:
                 _describe(path, reading, zone)
+            if reading.skipped:
+                print(f"Warning: {path}: {summary(reading.skipped)}", file=sys.stderr if hourly else sys.stdout)
             readings.append(reading)
         except ReadError as error:
             no_zone = isinstance(error, Unsettled) and error.key == "time.zone" and not zone

@@ -14,6 +14,7 @@ DONE = {
     "stopped": "Nothing that this source holds for the period is used.",
     "skipped": "The file was skipped; the others were read.",
     "ignored": "They count for no forecast, health check or backtest while their date lies ahead.",
+    "lines skipped": "Those lines were skipped; the rest of the file was read.",
     "corrected": "Corrected; the original stamps stay in the lake.",
     "derived": "Derived values are used, and flagged as such.",
     "zeroed": "Counted as zero.",

@@ -120,9 +120,12 @@ def parse_dates(texts: list[str], given: Order | None, hints: str, sub_daily: bo
     }
     if all(sure or not each for each, sure in zip(readings, plain, strict=True)):
         return days["ymd"], None
+    fewest = min(np.isnan(each).sum() for each in days.values())
+    if given and np.isnan(days[given]).sum() > fewest:  # no bad line, but a sign that the other dates are misread
+        text = next(text for text, each in zip(texts, readings, strict=True) if each and given not in each)
+        raise Unsettled(f"{text} is not a date in the order {given}.", "time.order", " or ".join(_readings(text)))
     if given:
         return days[given], given
-    fewest = min(np.isnan(each).sum() for each in days.values())
     orders = [order for order, each in days.items() if np.isnan(each).sum() == fewest]
     if len(orders) > 1 and np.nanmax(days["ymd"], initial=0) > (date.today() - date(1970, 1, 1)).days + 366:
         orders = [order for order in orders if order != "ymd"]

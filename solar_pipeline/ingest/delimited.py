@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from solar_pipeline.errors import ReadError
+from solar_pipeline.ingest.bad_lines import require_few
 from solar_pipeline.ingest.dates import looks_like_stamp
 from solar_pipeline.ingest.table import Table, check_width, folded
 from solar_pipeline.units import unit_name
@@ -69,11 +70,13 @@ def read_delimited(content: bytes) -> Table:
         raise ReadError("No line above its readings names their columns. Add a header.")
     width = Counter(len(row.cells) for row in rows[start:]).most_common(1)[0][0]
     headers = _distinct(rows[top].cells)
-    cells = _cells(content, delimiter, rows[start - 1].end, width, headers)
+    cells, surplus = _cells(content, delimiter, rows[start - 1].end, width, headers)
     under = [row.cells for row in rows[top + 1 : start]]
     below = {header: [row[i] for row in under if i < len(row) and row[i]] for i, header in enumerate(headers)}
     lines = np.arange(len(cells)) + rows[start - 1].end + 1
-    return Table(cells, lines, [row.cells for row in rows[:top]], below, delimiter)
+    overlong = {int(lines[row]): "it has more cells than the header" for row in surplus}
+    require_few(overlong, len(cells), "Is a number split at a comma?")
+    return Table(cells, lines, [row.cells for row in rows[:top]], below, delimiter).without(overlong)
 
 
 def _rows(head: str, delimiter: str) -> list[_Row]:
@@ -106,7 +109,10 @@ def _first_reading(rows: list[_Row]) -> int | None:
 def _is_spoilt(rows: list[_Row], index: int, place: int) -> bool:
     """A reading with a wrong or no stamp, which must not be taken for the header."""
     stamp = "".join(rows[index].cells[place : place + 1])
-    return index > 0 and not stamp[:1].isalpha() and all(re.match(r"[-+.]?\d", cell) for cell in rows[index].filled)
+    others = [cell for cell in rows[index].filled if cell != stamp]
+    is_numbers = all(re.match(r"[-+.]?\d", cell) for cell in others)
+    # Under a word, numbers may be a header's hours.
+    return index > 0 and is_numbers and (bool(re.match(r"\d|$", stamp)) or 0 < len(others) < 12)
 
 
 def _is_annotation(row: _Row) -> bool:
@@ -125,15 +131,16 @@ def _distinct(headers: list[str]) -> list[str]:
     return names
 
 
-def _cells(content: bytes, delimiter: str, skip: int, width: int, headers: list[str]) -> pa.Table:
-    """A row for each line after the first `skip`. Arrow parses those of the usual `width`, and `csv` the others."""
+def _cells(content: bytes, delimiter: str, skip: int, width: int, headers: list[str]) -> tuple[pa.Table, list[int]]:
+    """A row for each line after the first `skip`, and the rows that have values beyond the last header.
+
+    Arrow parses the lines of the usual `width`, and `csv` the others.
+    """
     offset = list(islice(re.finditer(rb"\r\n?|\n", content), skip))[-1].end()
     names = [str(position) for position in range(width)]
     odd: dict[int, list[str]] = {}
 
     def set_aside(row: Any) -> str:
-        if "\n" in row.text.strip():  # an open quote has swallowed the lines after it
-            return "error"
         odd[row.number - 1] = next(csv.reader([row.text], delimiter=delimiter, skipinitialspace=True), [])
         return "skip"
 
@@ -150,20 +157,18 @@ def _cells(content: bytes, delimiter: str, skip: int, width: int, headers: list[
     except pa.ArrowInvalid as error:
         raise ReadError(f"Its rows cannot be told apart: {str(error)[:200]}") from None
     rows = np.delete(np.arange(len(usual) + len(odd)), list(odd))
-    surplus = [row for row, cells in odd.items() if any(map(NUMBER.fullmatch, cells[len(headers) :]))]
+    surplus = [row for row, cells in odd.items() if any(NUMBER.match(cell.strip()) for cell in cells[len(headers) :])]
     for column in usual.columns[len(headers) :]:
-        surplus += list(rows[np.flatnonzero(pc.match_substring_regex(column, r"\S").fill_null(False))[:1]])
-    if surplus:
-        raise ReadError(f"Line {min(surplus) + skip + 1} has more cells than the header. Is a number split at a comma?")
+        surplus += list(rows[np.flatnonzero(pc.match_substring_regex(column, r"\S").fill_null(False))])
     columns = (usual.columns + [pa.nulls(len(usual), pa.string())] * len(headers))[: len(headers)]
     table = pa.table(columns, names=headers)
     if not odd:
-        return table
+        return table, surplus
     if (last := len(usual) + len(odd) - 1) in odd and not content.endswith((b"\n", b"\r")):
         odd[last] = odd[last][:-1] if len(odd[last]) < min(width, len(headers)) else odd[last]  # cut off mid-cell
     padded = [[cells[i] or None if i < len(cells) else None for cells in odd.values()] for i in range(len(headers))]
     both = pa.concat_tables([table, pa.table(padded, schema=table.schema)])
-    return both.take(np.argsort(np.r_[rows, list(odd)]))
+    return both.take(np.argsort(np.r_[rows, list(odd)])), surplus
 
 
 def second_header(table: Table, rows: np.ndarray, time_header: str) -> int | None:

@@ -1,5 +1,6 @@
 """A file's bytes as a table: text in any encoding, a workbook or Parquet, each perhaps compressed."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -18,6 +19,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.ingest.bad_lines import BadLines, first_damage, without_damage
 from solar_pipeline.ingest.delimited import HEAD_BYTES, read_delimited
 from solar_pipeline.ingest.table import Table, check_width
 
@@ -26,6 +28,7 @@ MAX_WORKBOOK_BYTES = 300_000_000  # unpacked
 MAX_CELLS = 200_000_000
 # The strict Korean and Chinese sets: their supersets would take a Western "°F" for one of their own letters.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "euc_kr", "gb2312"]
+SHORTEST_HEADER = 10  # bytes; binary data before that make it a picture or the like, not a damaged table
 EXCEL_DAY_ZERO = datetime(1899, 12, 31)
 
 
@@ -35,13 +38,13 @@ def check_size(size: int, limit: int = MAX_BYTES) -> None:
 
 
 class File:
-    """`content` is Parquet, or else UTF-8 text whose first lines are `head`."""
+    """`content` is Parquet, or else UTF-8 text whose first lines are `head` and whose `damaged` lines are blank."""
 
     def __init__(self, name: str, content: bytes, sheet: str | None = None) -> None:
         check_size(len(content))
         self.name = name.rpartition("/")[2]
         try:
-            self.content = _unpack(content, sheet)
+            self.content, self.damaged = _unpack(content, sheet)
         except (OSError, EOFError, zlib.error, zipfile.BadZipFile, KeyError, SyntaxError, RuntimeError) as error:
             raise ReadError(f"It is damaged or cut short ({error}). Export or copy it again.") from None
         self.is_parquet = self.content.startswith(b"PAR1")
@@ -89,20 +92,34 @@ def is_data(name: str) -> bool:
     return not re.search(r"(?i)(^|/)(\.|~\$|thumbs\.db$|desktop\.ini$)", name)
 
 
-def _unpack(content: bytes, sheet: str | None) -> bytes:
+def _unpack(content: bytes, sheet: str | None) -> tuple[bytes, BadLines]:
     if content.startswith(b"\x1f\x8b"):
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
         check_size(len(content))
     if content.startswith(b"PK\x03\x04"):
-        return _workbook(content, sheet)
+        return _workbook(content, sheet), {}
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise ReadError("It is an Excel 97 workbook, or has a password. Save it as .xlsx or CSV.")
     if content.startswith(b"PAR1"):
-        return content
-    text = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
-    if text is None or "\0" in str(text).rstrip("\0")[:HEAD_BYTES] or content.startswith(b"%PDF"):
+        return content, {}
+    return without_damage(_as_utf8(content))
+
+
+def _as_utf8(content: bytes) -> bytes:
+    """The encoding is judged on the lines before any binary damage. UTF-16 is full of zeros, so on its first lines."""
+    sound = content[:1024]
+    if b"\0" not in content[:8] and not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        damage = first_damage(content)
+        sound = content if damage is None else content[: content.rfind(b"\n", 0, damage) + 1]
+    found = charset_normalizer.from_bytes(sound, cp_isolation=ENCODINGS, threshold=1).best()
+    text = content.decode(found.encoding if found else "utf_8", errors="replace").lstrip("\ufeff").rstrip("\0\x1a")
+    if (
+        len(sound) < min(len(content), SHORTEST_HEADER)
+        or (not found and "\ufffd" in text.partition("\n")[0])
+        or text.startswith("%PDF")
+    ):
         raise ReadError("It is not a table in text, .xlsx or Parquet. Export it as CSV, in UTF-8.")
-    return str(text).lstrip("\ufeff").rstrip("\0\x1a").encode()
+    return text.encode()
 
 
 def _workbook(content: bytes, sheet: str | None) -> bytes:

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.errors import Unsettled
+from solar_pipeline.ingest.bad_lines import BadLines, require_few
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.sources import Source
 from solar_pipeline.units import unit_name
@@ -27,18 +28,22 @@ VALID = {
 
 
 class Numbers:
-    """Reads the columns of one table, which share a decimal mark unless a column proves its own."""
+    """Reads the columns of one table, which share a decimal mark unless a column proves its own.
+
+    `bad` holds, by header, the lines on which a cell has digits but is no number.
+    """
 
     def __init__(self, table: Table, source: Source, usual_decimal: str | None = None) -> None:
         self.table, self.source = table, source
         self.sentinels = 0
+        self.bad: dict[str, BadLines] = {}
         texts = [column for column in table.cells.slice(0, 300).columns if column.type == pa.string()]
         sample = pa.chunked_array([chunk for column in texts for chunk in column.chunks], pa.string())
         proven = _proven(pc.unique(sample))
         self.decimal = source.decimal or (proven[0] if len(proven) == 1 else usual_decimal)
 
     def __call__(self, name: str, unit: str | None = None) -> np.ndarray:
-        """NaN where a cell is blank, a word or a sentinel. A cell may repeat the column's `unit`."""
+        """NaN where a cell is blank, a word, a sentinel or bad. A cell may repeat the column's `unit`."""
         cells = self.table.column(name)
         values = self._plain(cells)
         if values is None:
@@ -65,13 +70,14 @@ class Numbers:
         mark = self._mark(name, texts, unit)
         valid = pc.match_substring_regex(texts, VALID[mark])
         wrong = pc.and_not(pc.match_substring_regex(texts, r"^[^#]*\d"), valid)
-        for text in written.filter(wrong).to_pylist():
-            if text not in self.source.missing:
-                line = self.table.lines[pc.index(self.table.text(name), text).as_py()]
-                raise ReadError(
-                    f"Line {line}: {text[:40]!r} in {name!r} is not a number with the decimal mark {mark!r}. "
-                    "Correct it, or list it under the source's `missing`."
-                )
+        if spoilt := [text for text in written.filter(wrong).to_pylist() if text not in self.source.missing]:
+            rows = self.table.take(np.flatnonzero(pc.is_in(self.table.text(name), pa.array(spoilt))))
+            bad = {
+                line: f"{text[:40]!r} in {name!r} is not a number with the decimal mark {mark!r}"
+                for line, text in zip(rows.lines.tolist(), rows.text(name).to_pylist(), strict=True)
+            }
+            remedy = "Correct it, or list it under the source's `missing`."
+            self.bad[self.table.header(name)] = require_few(bad, len(self.table), remedy)
         bare = pc.replace_substring(pc.if_else(valid, texts, None), "," if mark == "." else ".", "")
         return pc.replace_substring(bare, ",", ".").cast(pa.float64())
 
@@ -87,4 +93,6 @@ class Numbers:
 
 
 def _proven(texts: pa.Array) -> list[str]:
-    return [mark for mark, proof in PROOF.items() if pc.any(pc.match_substring_regex(texts, proof)).as_py()]
+    """The decimal marks that some of `texts` prove, the commoner first."""
+    counts = {mark: pc.sum(pc.match_substring_regex(texts, proof)).as_py() for mark, proof in PROOF.items()}
+    return sorted((mark for mark in counts if counts[mark]), key=lambda mark: -counts[mark])

@@ -11,10 +11,12 @@ from pydantic import ValidationError
 
 from solar_pipeline.errors import ReadError, Unsettled
 from solar_pipeline.ingest import clock, counters, time_headers, timeline
+from solar_pipeline.ingest.bad_lines import BadLines
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.formats import recognise
 from solar_pipeline.ingest.headers import words
 from solar_pipeline.ingest.layout import Layout
+from solar_pipeline.ingest.numbers import Numbers
 from solar_pipeline.ingest.rows import row_times
 from solar_pipeline.ingest.stamps import read_stamps
 from solar_pipeline.ingest.table import Table
@@ -30,7 +32,7 @@ class Reading:
 
     `source` describes the file in full, with all that was inferred. `notes` say what was assumed or left out.
     `zone` is the clock that the stamps were read by, unless they state their own offset. `totals` holds the readings
-    of lifetime counters, row for row, so that the next file can go on from them.
+    of lifetime counters, row for row, so that the next file can go on from them. `skipped` are the bad lines.
     """
 
     format: str
@@ -41,6 +43,7 @@ class Reading:
     notes: list[str]
     zone: str | None
     totals: dict[str, np.ndarray]
+    skipped: BadLines
 
 
 def read(
@@ -59,17 +62,21 @@ def read(
     notes: list[str] = []
     if not forecast and time_headers.FORECAST.search(words(file.name)):
         notes.append("Its name speaks of a forecast, but its source has no `forecast`: it was read as measurements.")
-    chosen = choose(table, layout, source, notes, by_day=not stamps.has_clock)
+    numbers = Numbers(table, source, layout.decimal)
+    chosen = choose(numbers, layout, source, notes, by_day=not stamps.has_clock)
+    used = {table.header(header) for twins in chosen.values() for column, _ in twins for header in column.headers}
+    skipped = file.damaged | table.skipped
+    for header in sorted(used):
+        skipped |= numbers.bad.get(header, {})
     time = time.model_copy(
         update={"order": stamps.order, "marks": time.marks or ("end" if stamps.has_hour_24 else None)}
     )
-    spans, rows = row_times(table, stamps, chosen, timeline.Clocks(time, forecast, timezone), notes)
+    spans, rows = row_times(table, stamps, chosen, timeline.Clocks(time, forecast, timezone), notes, skipped)
     daily = "length" in spans
     columns = {name: _with_counter(name, twins[0][0], twins[0][1][rows], spans) for name, twins in chosen.items()}
     if daily and layout.columns is None and not source.columns:
         require_units(table, columns)
     time = _with_marks(time, columns, daily, notes)
-    used = {table.header(header) for twins in chosen.values() for column, _ in twins for header in column.headers}
     unread = [header for header in table.headers if header not in {*used, *time.column, *source.where}]
     frame = _intervals(spans, time, columns)
     zone = (time.zone or timezone) if np.isnan(stamps.offset[rows]).any() else None
@@ -84,7 +91,7 @@ def read(
     frame = _as_rows(frame, forecast, timezone or time.zone or "UTC", list(columns))
     extra = {name: columns.pop(name) for name in list(columns) if name in source.extra or name in layout.extra}
     described = source.model_copy(update={"time": time, "forecast": forecast, "columns": columns, "extra": extra})
-    return Reading(format_name, frame, described, layout.place, unread, notes, zone, totals)
+    return Reading(format_name, frame, described, layout.place, unread, notes, zone, totals, skipped)
 
 
 def _forecast_in_headers(file: File, table: Table, source: Source) -> Forecast | None:

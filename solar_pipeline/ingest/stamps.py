@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from solar_pipeline.ingest.clock import DAY, as_seconds
-from solar_pipeline.ingest.dates import STAMP, YEARS, parse_clock, parse_dates
+from solar_pipeline.ingest.dates import STAMP, YEARS, looks_like_stamp, parse_clock, parse_dates
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.sources import Order
 
@@ -39,13 +39,16 @@ def read_stamps(table: Table, names: tuple[str, ...], order: Order | None, hints
     if len(names) == 1 and pa.types.is_timestamp(first.type):
         return _typed(pd.DatetimeIndex(first.to_pandas()))
     texts = [_without_point(table.text(name).combine_chunks()) for name in names]
-    if len(names) > 1 and re.fullmatch(r"\d{4}|\d\d", table.first(names[0]).removesuffix(".0")):
+    sample = table.sample(names[0])
+    if len(names) > 1 and any(re.fullmatch(r"(\d{4}|\d\d)(\.0)?", cell) for cell in sample):
         if DAY_OF_YEAR.fullmatch(names[1]):
             stamps = _combined(_joined([texts[0]], "", "-01-01"), texts[2:], "ymd", hints)
             days = pd.to_numeric(texts[1].to_pandas(), errors="coerce").to_numpy()
             return replace(stamps, clock=stamps.clock + (days - 1) * DAY)
         return _combined(_joined(texts[:3], "-"), texts[3:], "ymd", hints)
-    if len(names) == 1 and (counted := _counted(texts[0], table.first(names[0]))):
+    if len(names) == 1 and (
+        counted := _counted(texts[0], next(filter(looks_like_stamp, sample), table.first(names[0])))
+    ):
         return counted
     return _combined(texts[0], texts[1:], order, hints)
 
@@ -73,7 +76,7 @@ def _counted(texts: pa.Array, first: str) -> Stamps | None:
         return None
     if re.fullmatch(r"19[789]\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d", first):  # 1998010100 is a date and an hour
         return None
-    numeric = pc.if_else(pc.match_substring_regex(texts, r"^\d+([.,]\d+)?$"), texts, None)
+    numeric = pc.if_else(pc.match_substring_regex(texts, r"^\d{5,}([.,]\d+)?$"), texts, None)
     counts = pc.replace_substring(numeric, ",", ".").cast(pa.float64()).to_numpy(zero_copy_only=False)
     seconds = (
         np.round((counts - EXCEL_1970) * DAY) if is_excel else counts / 1000 ** ((len(first.split(".")[0]) - 8) // 3)

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from solar_pipeline.errors import ReadError
+from solar_pipeline.ingest.bad_lines import BadLines
 from solar_pipeline.settings import suggestion
 
 MAX_COLUMNS = 2000
@@ -29,13 +30,17 @@ def folded(text: str) -> str:
 
 @dataclass(frozen=True)
 class Table:
-    """`lines` numbers the rows as an editor would. `above` holds the rows over the header, `below` those under it."""
+    """`lines` numbers the rows as an editor would. `above` holds the rows over the header, `below` those under it.
+
+    `skipped` are the lines that could not be made a row.
+    """
 
     cells: pa.Table
     lines: np.ndarray
     above: list[list[str]] = field(default_factory=list)
     below: dict[str, list[str]] = field(default_factory=dict)
     delimiter: str = ","
+    skipped: BadLines = field(default_factory=dict)
 
     @classmethod
     def of(cls, cells: pa.Table, first_line: int = 1) -> Self:
@@ -63,10 +68,13 @@ class Table:
     def text(self, name: str) -> pa.ChunkedArray:
         return pc.utf8_trim_whitespace(self.column(name).cast(pa.string()))
 
+    def sample(self, name: str) -> list[str]:
+        """The column's first few filled cells, among the first rows. Any one of them may be on a bad line."""
+        return [str(cell).strip() for cell in self.column(name).slice(0, 200).drop_null()[:3]]
+
     def first(self, name: str) -> str:
         """The column's first filled cell, among the first rows."""
-        cells = self.column(name).slice(0, 200).drop_null()
-        return str(cells[0]).strip() if len(cells) else ""
+        return next(iter(self.sample(name)), "")
 
     def stated(self, label: str) -> str | None:
         """What follows `label` in the rows above the header, on its row."""
@@ -84,6 +92,11 @@ class Table:
 
     def take(self, rows: Any) -> Self:
         return replace(self, cells=self.cells.take(rows), lines=self.lines[rows])
+
+    def without(self, bad: BadLines) -> Self:
+        """The table with `bad` lines moved to `skipped`."""
+        kept = self.take(np.flatnonzero(~np.isin(self.lines, list(bad)))) if bad else self
+        return replace(kept, skipped=self.skipped | bad)
 
     def with_column(self, name: str, cells: Any) -> Self:
         others = self.cells.drop_columns([name] if name in self.headers else [])

@@ -68,7 +68,7 @@ def _has_clock(table: Table, header: str) -> bool:
 
 
 def _holds_clock(table: Table, header: str) -> bool:
-    cell = table.first(header)
+    cell = next(filter(parse_clock, table.sample(header)), "")
     named = re.search(TIME_WORDS, words(header)) or zone_offset(header) is not None
     is_number = re.fullmatch(r"[\d.,]*", cell)
     return bool(

@@ -4,16 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from solar_pipeline.errors import ReadError, Unsettled
 from solar_pipeline.ingest import clock
+from solar_pipeline.ingest.bad_lines import BadLines, require_few
 from solar_pipeline.ingest.clock import DAY
 from solar_pipeline.ingest.delimited import second_header
-from solar_pipeline.ingest.stamps import Stamps, read_stamps
+from solar_pipeline.ingest.stamps import Stamps
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.sources import Forecast, Time, offset_name
 
+TOTALS = r"^#|^\D*(total|sum|gesamt|average|avg|mean|mittel|\bmax|\bmin|합계|평균|合计)"
 TYPICAL_YEAR = "It is a typical year, pieced together from different years. A typical-year file holds no history."
 
 
@@ -34,7 +37,7 @@ class Clocks:
 
 
 def without_notes(table: Table, stamps: Stamps, name: str) -> tuple[Table, Stamps]:
-    """Leave out repeated headers, totals and footnotes: rows with words in place of a stamp, or after the last one."""
+    """Leave out repeated headers and titles, totals, and the footnotes after the last stamp."""
     others = np.flatnonzero(np.isnan(stamps.clock))
     if len(others) in (0, len(table)):
         return table, stamps
@@ -42,22 +45,33 @@ def without_notes(table: Table, stamps: Stamps, name: str) -> tuple[Table, Stamp
     worded = pc.match_substring_regex(texts, r"^\D+$").to_numpy() | pc.equal(texts, name).to_numpy()
     if (row := second_header(table, others[worded][:1000], name)) is not None:
         raise ReadError(f"Line {table.lines[row]} starts a second table with other columns. Give it its own file.")
-    is_footer = (others > np.flatnonzero(~np.isnan(stamps.clock))[-1]) & ~pc.match_substring_regex(
-        texts, r"^\d"
-    ).to_numpy()
-    kept = np.delete(np.arange(len(table)), others[worded | is_footer])
+    heading = [name, *table.below.get(name, []), *(cell for row in table.above for cell in row if cell)]
+    is_heading = pc.is_in(texts, pa.array(heading)).to_numpy()
+    is_total = pc.match_substring_regex(texts, TOTALS, ignore_case=True).to_numpy()
+    is_last = others > np.flatnonzero(~np.isnan(stamps.clock))[-1]
+    is_footer = is_last & ~pc.match_substring_regex(texts, r"^\d").to_numpy()
+    kept = np.delete(np.arange(len(table)), others[is_heading | is_total | is_footer])
     return table.take(kept), stamps.take(kept)
 
 
-def stamped_rows(table: Table, stamps: Stamps, names: tuple[str, ...], valued: np.ndarray) -> np.ndarray:
-    """The rows with a stamp, oldest first. Any other must have no values."""
-    rows = np.flatnonzero(~np.isnan(stamps.clock))
-    for row in np.flatnonzero(np.isnan(stamps.clock) & valued)[:1]:
-        text = " ".join(str(table.column(name)[row].as_py() or "") for name in names).strip()
-        order = f" in the order {stamps.order}" if stamps.order else ""
-        raise ReadError(f"Line {table.lines[row]}: {text[:40]!r} is not a date and time{order}. Correct it.")
-    if not len(rows):
-        raise ReadError(f"{names[0]!r} holds no dates.")
+def bad_stamps(table: Table, stamps: Stamps, names: tuple[str, ...], valued: np.ndarray) -> BadLines:
+    """The lines whose stamp cannot be read, but for blank ones. `valued` marks the rows that hold a value."""
+    rows = np.flatnonzero(np.isnan(stamps.clock))
+    unstamped = table.take(rows)
+    cells = zip(*(unstamped.text(name).fill_null("").to_pylist() for name in names), strict=True)
+    order = f" in the order {stamps.order}" if stamps.order else ""
+    bad = {
+        line: f"{text[:40]!r} is not a date and time{order}"
+        for line, text, has_values in zip(unstamped.lines.tolist(), map(" ".join, cells), valued[rows], strict=True)
+        if has_values or text.strip()
+    }
+    lost = {line: bad[line] for line in unstamped.lines[valued[rows]].tolist()}
+    require_few(lost, int(valued.sum()), "Correct it, or set `time.order` or `time.column`.")
+    return bad
+
+
+def oldest_first(stamps: Stamps, rows: np.ndarray) -> np.ndarray:
+    """`rows` as written, or reversed in a file that has the newest first."""
     _refuse_typical_year(stamps.clock[rows])
     steps = np.diff(stamps.clock[rows])
     return rows[::-1] if (steps < 0).sum() > (steps > 0).sum() else rows
@@ -122,10 +136,8 @@ def row_lengths(utc: np.ndarray, series: np.ndarray, time: Time, may_hold: bool)
     return clock.durations(gaps, time.marks == "end", may_hold)
 
 
-def issued_by_column(table: Table, names: tuple[str, ...], clocks: Clocks) -> np.ndarray:
-    """Issue times, written on the same clock as the times that they are for."""
-    stamps = read_stamps(table, names, clocks.time.order, "")
-    stamped_rows(table, stamps, names, np.ones(len(table), bool))
+def issued_by_column(stamps: Stamps, clocks: Clocks) -> np.ndarray:
+    """Issue times, written on the same clock as the times that they are for. NaN where unreadable."""
     issued = stamps.clock - stamps.offset
     if (bare := np.isnan(issued)).any():
         issued[bare] = clock.first_moment(stamps.clock[bare], clocks.zone)

@@ -22,12 +22,12 @@ USUAL_UNITS |= {"temp air": "degC", "temp dew": "degC", "wind direction": "deg"}
 Chosen = dict[str, list[tuple[Column, np.ndarray]]]
 
 
-def choose(table: Table, layout: Layout, source: Source, notes: list[str], by_day: bool) -> Chosen:
+def choose(numbers: Numbers, layout: Layout, source: Source, notes: list[str], by_day: bool) -> Chosen:
     """Each name's column with its numbers as written, followed by any twins that fill its blanks.
 
     In a table `by_day`, energy comes before power, which there is mostly the day's peak.
     """
-    numbers = Numbers(table, source, layout.decimal)
+    table = numbers.table
     known = named_quantities(table) if layout.columns is None else layout.columns
     chosen: Chosen = {}
     for name, given in source.columns.items():

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from solar_pipeline.lake import Lake, fingerprint
+from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.schema import SCHEMAS
 from solar_pipeline.sites import Site
@@ -23,7 +23,8 @@ def unless_done(
         return fingerprint(lake.store.location(), inputs, outputs)
 
     note = dagster_home(lake) / "done" / f"{site.name}.{name}"
-    if not note.exists() or note.read_text() != state():
+    undelivered = lake.read(Part("landed_files", site.name), ["retry"]).any(axis=None)
+    if undelivered or not note.exists() or note.read_text() != state():
         work()
         note.parent.mkdir(exist_ok=True)
         note.write_text(state())

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
-from solar_pipeline.lake import Lake, Part
+from solar_pipeline.lake import Lake
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.reports.attention import SEVERITIES
 from solar_pipeline.sites import Site
 from solar_pipeline.stages.clock import now
+from solar_pipeline.stages.file_findings import file_findings
 from solar_pipeline.stages.measured import future_rows
 
 COLUMNS = ["check", "column", "first", "last", "count", "share", "action", "severity", "message", "advice"]
@@ -16,24 +17,10 @@ def site_findings(lake: Lake, site: Site) -> pd.DataFrame:
     """The gravest first, and then in order of time."""
     yearly = lake.read_all("quality_findings", site.name).to_dict("records")
     ahead = future_rows(lake, site, now())
-    found = pd.DataFrame([*_unreadable(lake, site), *_empty_years(lake, site), *ahead, *yearly], columns=COLUMNS)
+    found = pd.DataFrame([*file_findings(lake, site), *_empty_years(lake, site), *ahead, *yearly], columns=COLUMNS)
     found = found.assign(**{name: pd.to_datetime(found[name], utc=True) for name in ("first", "last")})
     ranked = found.assign(rank=found["severity"].map(SEVERITIES.index))
     return ranked.sort_values(["rank", "first"], kind="stable", ignore_index=True)[COLUMNS]
-
-
-def _unreadable(lake: Lake, site: Site) -> list[dict[str, object]]:
-    files = lake.read(Part("landed_files", site.name), ["file", "error"])
-    finding = {
-        "check": "readable",
-        "count": 1,
-        "share": 1 / max(len(files), 1),
-        "action": "skipped",
-        "severity": "error",
-        "advice": "Correct the file or its `sources` entry, or take it out of the landing folder.",
-    }
-    unread = files.dropna().drop_duplicates().itertuples()
-    return [finding | {"message": f"{row.file}: {row.error}"} for row in unread]
 
 
 def _empty_years(lake: Lake, site: Site) -> list[dict[str, object]]:

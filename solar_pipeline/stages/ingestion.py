@@ -2,12 +2,15 @@
 
 import hashlib
 import logging
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
 from solar_pipeline.errors import ReadError
+from solar_pipeline.ingest.bad_lines import summary
 from solar_pipeline.ingest.files import File, check_size, is_data
 from solar_pipeline.ingest.reader import read
 from solar_pipeline.ingest.repeats import merge_forecasts, merge_observations
@@ -20,28 +23,38 @@ log = logging.getLogger(__name__)
 
 PARSED = "parsed_files"
 SLOW_BYTES = 20_000_000
+PAUSES_SECONDS = (0.1, 1)  # before each further attempt to fetch a file from storage
 TIME = "datetime64[us, UTC]"
 # `table` is where the rows go, `years` the site's years that they touch, and `part` their key in `parsed_files`.
+# `skipped` names the `bad_lines`. `retry` says that the `error` is the storage's, and not the file's.
 LANDED_FILES = {
-    **dict.fromkeys(["file", "format", "zone", "table", "error", "notes", "years", "part", "inputs"], "str"),
-    **{"source": "int64", "rows": "int64", "first": TIME, "last": TIME},
+    **dict.fromkeys(["file", "format", "zone", "table", "error", "notes", "skipped", "years", "part", "inputs"], "str"),
+    **{"source": "int64", "rows": "int64", "bad_lines": "int64", "first": TIME, "last": TIME, "retry": "bool"},
 }
+UNREAD = {"rows": 0, "bad_lines": 0, "years": "", "retry": False}
 
 
 def read_files(lake: Lake, site: Site) -> pd.DataFrame:
     """Parse what changed in the site's landing folders, and return a row for each file and source that reads it.
 
-    A file that cannot be read has its reason in `error`, and does not stop the others.
+    A file that cannot be read has its reason in `error`, and does not stop the others. One that the storage
+    does not deliver keeps the rows that it gave before, and is tried again next time.
     """
     listing = Part("landed_files", site.name)
     before = {row["inputs"]: row for row in lake.read(listing).to_dict("records")}
+    earlier = {(row["file"], row["source"]): row for row in before.values()}
     stored = {str(part.key) for part in lake.parts(PARSED, site.name)}
     rows = []
     for file, position, source in _assignments(lake, site):
         inputs = fingerprint(file.path, file.version, position, source, site.timezone, site.plant.capacity_kw)
         row = before.get(inputs)
         is_current = row is not None and (not row["rows"] or row["part"] in stored)
-        rows.append(row if is_current else _parse(lake, site, file, source, position) | {"inputs": inputs})
+        try:
+            rows.append(row if is_current else _parse(lake, site, file, source, position) | {"inputs": inputs})
+        except OSError as error:
+            kept = UNREAD | {"file": file.name, "source": position} | earlier.get((file.name, position), {})
+            reason = f"The storage did not deliver it ({error}). The next run tries again."
+            rows.append(kept | {"error": reason, "retry": True, "inputs": fingerprint(inputs, "undelivered")})
     files = pd.DataFrame(rows, columns=list(LANDED_FILES)).astype(LANDED_FILES)
     check_not_vanished(lake, site, files)
     lake.write(listing, files)
@@ -76,15 +89,21 @@ def _assignments(lake: Lake, site: Site) -> list[tuple[StoredFile, int, Source]]
     return found + [(file, len(site.sources) + 1, ANY_FILE) for file in lake.landed(site.name, "fetched")]
 
 
+def _fetch(lake: Lake, file: StoredFile) -> bytes:
+    for pause in PAUSES_SECONDS:
+        with suppress(OSError):
+            return lake.store.get(file.path)
+        time.sleep(pause)
+    return lake.store.get(file.path)
+
+
 def _parse(lake: Lake, site: Site, file: StoredFile, source: Source, position: int) -> dict[str, Any]:
-    row = {"file": file.name, "source": position, "rows": 0, "years": ""}
+    row = UNREAD | {"file": file.name, "source": position}
     log.log(logging.INFO if file.size > SLOW_BYTES else logging.DEBUG, "Reading %s", file.name)
     try:
         check_size(file.size)
-        reading = read(
-            File(file.name, lake.store.get(file.path), source.sheet), source, site.timezone, site.plant.capacity_kw
-        )
-    except (ReadError, OSError) as error:
+        reading = read(File(file.name, _fetch(lake, file), source.sheet), source, site.timezone, site.plant.capacity_kw)
+    except ReadError as error:
         return row | {"error": str(error)}
     rows, times = reading.rows, reading.rows["time"]
     key = hashlib.sha256(f"{position}/{file.path}".encode()).hexdigest()[:20]
@@ -94,6 +113,8 @@ def _parse(lake: Lake, site: Site, file: StoredFile, source: Source, position: i
         "zone": reading.zone,
         "table": "weather_forecasts" if "issued_at" in rows else "raw_observations",
         "notes": " ".join(reading.notes) or None,
+        "skipped": summary(reading.skipped),
+        "bad_lines": len(reading.skipped),
         "years": " ".join(map(str, sorted(site.local(times).year.unique()))),
         "part": key,
         "rows": len(rows),

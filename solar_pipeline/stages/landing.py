@@ -14,6 +14,7 @@ import pandas as pd
 
 from solar_pipeline.errors import PipelineError, ReadError, SiteError, Unsettled
 from solar_pipeline.ingest import site_file
+from solar_pipeline.ingest.bad_lines import summary
 from solar_pipeline.ingest.files import by_name, open_path
 from solar_pipeline.ingest.formats import ANY_TABLE, recognise
 from solar_pipeline.ingest.reader import read
@@ -45,6 +46,7 @@ class Added:
     columns: set[str] = field(default_factory=set)
     unread: dict[str, None] = field(default_factory=dict)  # headers, in order
     notes: dict[str, str] = field(default_factory=dict)
+    skipped: dict[str, str] = field(default_factory=dict)  # what is said of each file's bad lines
     outputs: dict[tuple[date, date], tuple[str, float]] = field(default_factory=dict)  # a period's file and mean
     described: dict[str, tuple[str, dict[str, Any]]] = field(default_factory=dict)
     place: dict[str, Any] = field(default_factory=dict)
@@ -138,6 +140,8 @@ def _read_one(site: Site, name: str, path: Path, hints: Source, added: Added) ->
             added.columns |= set(reading.rows)
             if reading.format == ANY_TABLE and not sources:
                 added.unread |= dict.fromkeys(reading.unread)
+            if bad_lines := summary(reading.skipped):
+                added.skipped[name] = bad_lines
             added.notes |= {note: name for note in reading.notes if note not in added.notes}
     except ReadError as error:
         added.refused[name] = ReadError(str(error)) if sources else error  # only the site file can settle those

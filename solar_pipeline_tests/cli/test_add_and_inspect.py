@@ -142,3 +142,12 @@ def test_inspect_takes_a_folder_and_settings_in_any_case(write):
     folder = write("a.csv", POWER).parent
     printed = run("inspect", folder, "--timezone", "UTC", "--hourly", "--set", "time.marks=END").stdout
     assert printed.splitlines()[1:] == ["2024-06-01T09:00:00Z,1", "2024-06-01T10:00:00Z,2"]
+
+
+def test_a_bad_line_is_named_wherever_users_look(lake, write):
+    file, said = write("a.csv", series("Power (kW)", [1, "2x5", 3, 4])), "Skipped line 3: '2x5' in 'Power (kW)'"
+    assert said in run("inspect", file, "--timezone", "UTC").stdout
+    assert said in run("inspect", file, "--timezone", "UTC", "--hourly").stderr
+    assert said in run("add", "roof", file, *PLACE).stdout
+    assert said in read_files(lake, lake.site("roof"))["skipped"].item()
+    assert f"WARNING: bad_lines\n  - a.csv: {said}" in run("quality", "roof").stdout

@@ -95,3 +95,20 @@ def test_a_lifetime_counter_goes_on_in_the_next_file_unless_the_meter_is_another
     rows = ingest(lake, land(lake, files, SITE + source))
     assert list(rows["ac_power"].fillna(-1)) == [-1, 2, 3, power, 1]
     assert list(rows)[-1] == "ac_power"
+
+
+def test_a_storage_error_is_tried_again_and_loses_no_history(lake, monkeypatch):
+    ingest(lake, land(lake, {"a.csv": series("Power (kW)", [1, 2])}))
+    site, get, failures = land(lake, {"a.csv": series("Power (kW)", [1, 2, 3])}), lake.store.get, [1] * 4
+
+    def flaky(path):
+        if path.startswith("landing") and failures and failures.pop():
+            raise OSError("connection reset")
+        return get(path)
+
+    monkeypatch.setattr(lake.store, "get", flaky)
+    monkeypatch.setattr(ingestion, "PAUSES_SECONDS", (0, 0))
+    assert list(ingest(lake, site)["ac_power"]) == [1, 2]
+    assert "connection reset" in lake.read(Part("landed_files", "roof"))["error"].item()
+    assert list(ingest(lake, site)["ac_power"]) == [1, 2, 3]
+    assert lake.read(Part("landed_files", "roof"))["error"].isna().all()

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from solar_pipeline.errors import ReadError
+from solar_pipeline.ingest.bad_lines import require_few
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.layout import Layout, column, present
 from solar_pipeline.ingest.table import Table
@@ -82,15 +83,14 @@ def forecast_archive(file: File) -> Layout | None:
     months = pc.fill_null_forward(pc.struct_field(pc.extract_regex(lines, r"(?i)start *: *(?P<month>\d{6})"), 0))
     parts = pc.extract_regex(lines, ROW)
     stray = pc.and_(parts.is_null(), pc.match_substring_regex(lines, r"^\W*\d"))
-    if (line := pc.index(stray, True).as_py()) >= 0:
-        raise ReadError(f"Line {line + 1} is not a day, an hour, a lead and a value. Correct it.")
+    bad = dict.fromkeys((np.flatnonzero(stray) + 1).tolist(), "it is not a day, an hour, a lead and a value")
     day, hour, lead, value = (pc.struct_field(parts, position) for position in range(4))
     issued = pc.binary_join_element_wise(months, pc.utf8_lpad(day, 2, "0"), " ", pc.utf8_lpad(hour, 4, "0"), "")
     if not unit:  # no code, chance or amount is negative
         value = value if "temp" in name else pc.if_else(pc.starts_with(value, "-"), None, value)
     table = Table.of(pa.table({"issued": issued, "lead": lead, name: value})).take(np.flatnonzero(parts.is_valid()))
     return Layout(
-        table,
+        table.without(require_few(bad, len(lines), "Correct it.")),
         Time(zone="UTC", marks="instant"),
         {name: [column(name, unit)]} if unit else {},
         {} if unit else {name: column(name)},

@@ -36,7 +36,7 @@ def export(file: File) -> Layout | None:
     if not re.search("utc_offset_seconds", file.head[:1000], re.IGNORECASE):
         return None
     if blocks := list(re.finditer(rb"(?im)^\W*time\b", file.content))[1:2]:
-        file = File(file.name, file.content[: blocks[0].start()])
+        file.content = file.content[: blocks[0].start()]
     table = file.table
     stated = table.stated_under("utc_offset_seconds")
     columns: dict[str, list[Column]] = {}
