@@ -55,7 +55,7 @@ def read_files(lake: Lake, site: Site) -> pd.DataFrame:
             kept = UNREAD | {"file": file.name, "source": position} | earlier.get((file.name, position), {})
             reason = f"The storage did not deliver it ({error}). The next run tries again."
             rows.append(kept | {"error": reason, "retry": True, "inputs": fingerprint(inputs, "undelivered")})
-    files = pd.DataFrame(rows, columns=list(LANDED_FILES)).astype(LANDED_FILES)
+    files = pd.DataFrame(rows, columns=list(LANDED_FILES), dtype=object).astype(LANDED_FILES)
     check_not_vanished(lake, site, files)
     lake.write(listing, files)
     for key in stored - set(files["part"]):
