@@ -1,12 +1,16 @@
 """Replay history with a rolling origin. Selection, scaling, fitting and calibration all happen inside each fold."""
 
 import logging
+from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from solar_pipeline.errors import DataError
+from solar_pipeline.evaluation.refitting import RefittedBaseline
+from solar_pipeline.models.names import BASELINES
 from solar_pipeline.sun import DAY, HOUR
 from solar_pipeline.tasks.forecasting import IDENTITY, Recipe, chosen, fit, issue, select, training_rows
 from solar_pipeline.tasks.task import Task
@@ -32,12 +36,15 @@ def backtest(
     origins: list[pd.DatetimeIndex],
     models: dict[str, dict[str, Any]],
     levels: list[float],
+    required: str | None = None,
 ) -> pd.DataFrame:
     """Forecasts by `models` (names and their settings) for the `folds` in `origins`, beside what happened.
 
-    Where a model had too little history to be fitted, its rows are there without values.
+    The baselines are refitted for every issue, as at night: they learn nothing between fits, so an old fit would
+    flatter every other model. Where a model could not be fitted, its rows are there without values; if that leaves
+    the `required` model without any forecast, DataError says why.
     """
-    forecasts = []
+    forecasts, failures = [], defaultdict(list)
     for number, issues in enumerate(origins, 1):
         log.info("%s backtest: fit %d of %d, as of %s", task.name, number, len(origins), f"{issues[0]:%Y-%m-%d}")
         features = chosen(select(task, table, issues[0]))
@@ -45,11 +52,17 @@ def backtest(
             try:
                 fitted = fit(task, table, Recipe(name, issues[0], features, settings))
             except DataError as error:
-                log.warning("%s gave no forecast: %s", name, error)
+                failures[name].append(str(error))
                 blank = table.loc[table.issued_at.isin(issues), IDENTITY]
                 forecasts.append(blank.assign(mean=np.nan, total=False, model=name))
             else:
+                if name in BASELINES:
+                    fitted = replace(fitted, model=RefittedBaseline(fitted.model, table, issues[1:]))
                 forecasts.append(issue(task, table, fitted, issues, levels))
+    for name, reasons in failures.items():
+        if name == required and len(reasons) == len(origins):
+            raise DataError(f"{name} gave no forecast: {reasons[-1]}")
+        log.warning("%s gave no forecast from %d of %d fits: %s", name, len(reasons), len(origins), reasons[-1])
     return with_outcomes(pd.concat(forecasts, ignore_index=True), table)
 
 

@@ -11,7 +11,7 @@ try:
     import jax.numpy as jnp
     from jax.example_libraries import optimizers
 except ImportError:
-    raise DataError("the LSTM needs JAX. Install it with `pip install 'solar-pipeline[lstm]'`.") from None
+    raise DataError("the LSTM needs JAX. In your clone of solar-pipeline, run `pip install '.[lstm]'`.") from None
 
 BATCH = 32  # sequences. Every batch has this shape, so that JAX compiles once
 LEARNING_RATE = 0.01  # at first; it falls to 0 along a cosine

@@ -54,7 +54,7 @@ def replay(lake: Lake, site: Site, experiment: Experiment) -> tuple[pd.DataFrame
     issues = task.backtest_issues(site, experiment.first, experiment.last)
     table = task.table(history, target, issues)
     levels = sorted({*site.levels, *experiment.quantiles})
-    rows = backtest(task, table, folds(task, table, issues, experiment.refit_every), models, levels)
+    rows = backtest(task, table, folds(task, table, issues, experiment.refit_every), models, levels, chosen)
     return rows.assign(target=target, horizon="28d" if task.totals else task.name), chosen
 
 
