@@ -12,6 +12,7 @@ from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR, clear_hours
 
 ROOM = 130 * DAY  # before the first measurement: for the issues that reach it, and for what they look back on
+EPOCH = pd.Timestamp("2020-01-01", tz="UTC")  # any fixed time: where the days begin must not depend on their span
 
 
 @dataclass(frozen=True)
@@ -29,11 +30,13 @@ class SolarDays:
         They are never less than a year, because pvlib's ephemeris iterates until the worst of all its times has
         converged: over a shorter span the sun's position would depend, in its last digits, on the span.
         """
-        past_the_hour = (site.local([last])[0] - last.tz_localize(None)) % HOUR
+        past_the_hour = _past_the_hour(site, pd.DatetimeIndex([EPOCH]))[0]
         midnight = round((past_the_hour / HOUR) - site.longitude / 15) * HOUR - past_the_hour
         span = min(first - ROOM, last - 366 * DAY), last + (days_ahead + 2) * DAY
         start, end = ((time - midnight).floor("D") + midnight for time in span)
-        return cls(site, pd.date_range(start, end, freq="h", inclusive="left", unit="us"), days_ahead)
+        regular = pd.date_range(start, end, freq="h", inclusive="left", unit="us")
+        # Where the clock changes by half an hour, as on Lord Howe Island, its hours move with it.
+        return cls(site, regular - (_past_the_hour(site, regular) + (regular - regular.floor("h"))) % HOUR, days_ahead)
 
     @cached_property
     def sky(self) -> pd.DataFrame:
@@ -41,11 +44,11 @@ class SolarDays:
 
     def ended_by(self, times: pd.DatetimeIndex) -> np.ndarray:
         """How many of the hours had ended by each of `times`."""
-        return (seconds(times) - int(self.hours[0].timestamp())) // 3600
+        return np.searchsorted(seconds(self.hours), seconds(times), side="right") - 1
 
     def starting_from(self, times: pd.DatetimeIndex) -> np.ndarray:
         """The position of the first hour that starts at or after each of `times`."""
-        return -np.asarray((self.hours[0] - times) // HOUR)
+        return np.searchsorted(seconds(self.hours), seconds(times))
 
     def around(self, issues: pd.DatetimeIndex, days_back: int) -> np.ndarray:
         """A row of positions for each issue: `days_back` whole days, its own day and the days ahead."""
@@ -54,6 +57,11 @@ class SolarDays:
     def age(self, issues: pd.DatetimeIndex, positions: np.ndarray) -> np.ndarray:
         """Days from the start of each hour in a row of `positions` to the row's issue. Positive once it has ended."""
         return (self.ended_by(issues)[:, None] - positions).astype(np.float32) / 24
+
+
+def _past_the_hour(site: Site, times: pd.DatetimeIndex) -> pd.TimedeltaIndex:
+    """The part of the site's offset from UTC that is less than an hour, at each of `times`."""
+    return (site.local(times) - times.tz_localize(None)) % HOUR
 
 
 class Measured:
