@@ -46,4 +46,5 @@ def main() -> None:
     try:
         app()
     except (PipelineError, OSError) as error:
+        progress.debug("It stopped here", exc_info=True)
         sys.exit(f"Error: {error}")

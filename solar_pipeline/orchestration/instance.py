@@ -1,5 +1,6 @@
 """The Dagster instance that steps run in. It writes the same history as any other, with less work."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -8,9 +9,13 @@ from typing import Any, Self
 
 import dagster as dg
 import yaml
+from alembic.util import CommandError
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.event_log import SqliteEventLogStorage
+from filelock import FileLock
 from sqlalchemy import Connection, Engine, create_engine
+
+from solar_pipeline.errors import LakeError
 
 BUSY_SECONDS = 30
 # Capturing a step's stdout would start two more processes, and its messages are in the event log anyway.
@@ -67,8 +72,19 @@ def instance_at(home: Path) -> Iterator[dg.DagsterInstance]:
 
 @cache
 def _load(home: Path) -> dg.DagsterInstance:
+    """Dagster creates its databases as it loads, and two processes that do so at once leave them unusable."""
+    settings = yaml.safe_load((home / "dagster.yaml").read_bytes()) or {}
     overrides: dict[str, Any] = {"compute_logs": NO_CAPTURE}
-    if {"storage", "event_log_storage"}.isdisjoint(yaml.safe_load((home / "dagster.yaml").read_bytes()) or ()):
+    if {"storage", "event_log_storage"}.isdisjoint(settings):
         folder = {"base_dir": str(home / "history" / "runs")}  # where Dagster's default keeps it
         overrides["event_log_storage"] = {"module": __name__, "class": OpenEventLog.__name__, "config": folder}
-    return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides=overrides))
+    if logging.getLogger("solar_pipeline").level == logging.DEBUG:  # or the first step would undo `--verbose`
+        overrides["python_logs"] = (settings.get("python_logs") or {}) | {"python_log_level": "DEBUG"}
+    try:
+        with FileLock(home / ".loading"):
+            return dg.DagsterInstance.from_ref(InstanceRef.from_dir(str(home), overrides=overrides))
+    except CommandError as error:
+        raise LakeError(
+            f"Dagster's run history is damaged ({error}). Stop the daemon, delete the folders history and schedules "
+            f"in {home}, and run again. No table or forecast is lost."
+        ) from None
