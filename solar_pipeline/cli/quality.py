@@ -31,8 +31,12 @@ def quality(
     from solar_pipeline.stages.findings import site_findings
 
     lake = Lake()
-    ingest(lake, site)
-    findings = site_findings(lake, lake.site(site))
+    settings = lake.site(site)
+    if lake.store.is_writable():
+        ingest(lake, site)
+    else:
+        typer.echo("Warning: the lake is read-only, so files that landed since its last run are not checked.", err=True)
+    findings = site_findings(lake, settings)
     if findings.empty and not lake.parts("validated_observations", site):
         raise DataError(f"{site} has no observations. Put its files in {lake.store.location(f'landing/{site}')}.")
     if as_json:
@@ -41,7 +45,7 @@ def quality(
         print(f"{site}: every check passed.")
     else:
         groups = findings.groupby("check", sort=False)
-        print("\n\n".join(_paragraph(lake.site(site), rows) for _, rows in groups))
+        print("\n\n".join(_paragraph(settings, rows) for _, rows in groups))
 
 
 def _paragraph(site: Any, findings: Any) -> str:

@@ -65,6 +65,8 @@ def _follow(plan: "Plan", sites: list[str] | None, workers: int) -> None:
 
     lake, failed = Lake(), False
     names = list(dict.fromkeys(sites or lake.site_names()))
+    for why in () if sites else lake.misnamed_sites().values():
+        print(f"Needs action: {why}", file=sys.stderr)
     if not names:
         raise no_sites(lake)
     for outcome in run_sites(lake, names, plan, workers):

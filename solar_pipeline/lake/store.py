@@ -2,6 +2,7 @@
 
 import os
 import uuid
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,7 +76,7 @@ class Store:
     def files(self, folder: str) -> list[StoredFile]:
         """The files below `folder` by name, without hidden ones."""
         found = []
-        for full, info in sorted(self.fs.find(f"{self.root}/{folder}", detail=True).items()):
+        for full, info in sorted(self._find(f"{self.root}/{folder}").items()):
             path = full.removeprefix(f"{self.root}/")
             name = path.removeprefix(f"{folder}/")
             is_folder = info["type"] == "directory" or full.endswith("/")  # S3 consoles make an object of a folder
@@ -83,6 +84,33 @@ class Store:
                 modified = info["mtime"] if self.is_local else info["LastModified"].timestamp()
                 found.append(StoredFile(path, name, info["size"], modified, _version(info)))
         return found
+
+    def is_writable(self) -> bool:
+        probe = f".{uuid.uuid4().hex}.partial"
+        try:
+            self.put(probe, b"")
+        except LakeError:
+            return False
+        self.remove(probe)
+        return True
+
+    def _find(self, folder: str) -> dict[str, dict[str, Any]]:
+        return dict(_find_local(folder)) if self.is_local else self.fs.find(folder, detail=True)
+
+
+def _find_local(folder: str, above: frozenset[str] = frozenset()) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each file's path and fsspec's details, following links. `above` are the folders that a link must not loop to."""
+    real = os.path.realpath(folder)
+    if real in above or not Path(real).is_dir():
+        return
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir():
+            yield from _find_local(entry.path, above | {real})
+            continue
+        with suppress(FileNotFoundError):  # it was renamed since the folder was listed
+            stat = entry.stat(follow_symlinks=entry.is_file())  # a link to nothing is listed, to be named as unreadable
+            times = {"mtime": stat.st_mtime, "created": stat.st_ctime}
+            yield f"{folder}/{entry.name}", {"type": "file", "size": stat.st_size, "ino": stat.st_ino} | times
 
 
 def _version(info: dict[str, Any]) -> str:

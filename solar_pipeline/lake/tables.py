@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import os
 import re
 from collections.abc import Callable
@@ -20,9 +21,18 @@ from solar_pipeline.schema import SCHEMAS
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import NAME, Site, checked_name, parse_site
 
+log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 FORMAT_FILE = "format_version"
 FOOTER_KEY = b"solar_pipeline"
+# The keys that a table's files can have. Any other file, such as `2026 (copy).parquet`, is no part of it.
+KEYS = {
+    **dict.fromkeys([*SCHEMAS, "quality_findings", "quality_checks"], r"\d{4}"),
+    "forecasts": r"\w+/\d{8}T\d{6}Z-r\d+",
+}
+ANY_KEY = r"[\w/-]+"
+IRREPLACEABLE = ("forecasts", "champions")
+DAMAGE = (pa.ArrowException, OSError, ValueError, TypeError)  # what bytes that are no table of ours can raise
 
 
 @dataclass(frozen=True)
@@ -56,6 +66,11 @@ def _code_version() -> str:
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
 
 
+@cache
+def _warn_of_stray(location: str) -> None:
+    log.warning("Ignoring %s, which is no part of its table. Move it away: other readers would count it.", location)
+
+
 def fingerprint(*inputs: Any) -> str:
     """A short name for `inputs` (by their `repr`) and the installed code: an upgrade rebuilds what is derived."""
     return hashlib.sha256(repr((_code_version(), inputs)).encode()).hexdigest()[:20]
@@ -82,12 +97,26 @@ class Lake:
         matches = (re.fullmatch(rf"({NAME})\.yaml", file.name) for file in self.store.files("sites"))
         return [match[1] for match in matches if match]
 
+    def misnamed_sites(self) -> dict[str, str]:
+        """Each YAML file in `sites/` that is not read because of its name, with a sentence that says what to do."""
+        found = {}
+        for file in self.store.files("sites"):
+            path = Path(file.name)
+            if path.suffix.lower() in (".yaml", ".yml") and not re.fullmatch(rf"{NAME}\.yaml", file.name):
+                name = re.sub(r"[^\w-]+", "-", path.stem).strip("-")[:64] or "site"
+                found[file.name] = (
+                    f"sites/{file.name} is not read: a site file lies in sites/ itself, ends in .yaml, and is named "
+                    f"with up to 64 letters, digits, '_' and '-'. Rename it to sites/{name}.yaml, or move it away."
+                )
+        return found
+
     def site(self, name: str) -> Site:
         try:
             return parse_site(name, self.store.get(f"sites/{checked_name(name)}.yaml"))
         except FileNotFoundError:
             names = self.site_names()
             hint = suggestion(name, names) if names else "create it with `solar-pipeline add`"
+            hint = next((why for file, why in self.misnamed_sites().items() if Path(file).stem == name), hint)
             raise SiteError(f"No site {name!r} in {self.store.location('sites')}; {hint}") from None
 
     def landed(self, site: str, folder: str = "landing") -> list[StoredFile]:
@@ -98,17 +127,29 @@ class Lake:
         """A site's parts in order of key: all, or those whose key starts with the folder `under`."""
         folder = f"{table}/site={checked_name(site)}/"
         paths = (file.path for file in self.store.files((folder + under).rstrip("/")))
-        return [Part(table, site, path[len(folder) : -len(".parquet")]) for path in paths if path.endswith(".parquet")]
+        parts = []
+        for key in (path[len(folder) : -len(".parquet")] for path in paths if path.endswith(".parquet")):
+            if re.fullmatch(KEYS.get(table, ANY_KEY), key):
+                parts.append(Part(table, site, key))
+            else:
+                _warn_of_stray(self.store.location(f"{folder}{key}.parquet"))
+        return parts
 
     def footer(self, part: Part) -> Footer | None:
-        """None where the part is absent, or damaged and so due to be rebuilt."""
+        """None where the part is absent, or damaged or saved by another program and so due to be rebuilt."""
         try:
             version = self.store.version(part.path)
             if (known := self._footers.get(part)) and known[0] == version:
                 return known[1]
             with self.store.open(part.path) as file:
-                footer = Footer(**json.loads(pq.read_metadata(file).metadata[FOOTER_KEY]))
-        except (FileNotFoundError, pa.ArrowInvalid):
+                footer = _footer_of(pq.read_metadata(file))
+        except FileNotFoundError:
+            return None
+        except DAMAGE as error:
+            if getattr(error, "errno", None):  # the storage failed, and the file may be whole
+                raise
+            return None
+        if footer is None:
             return None
         self._footers[part] = version, footer
         return footer
@@ -123,16 +164,14 @@ class Lake:
     def read(self, part: Part, columns: list[str] | None = None, filters: Any = None) -> pd.DataFrame:
         """The columns that were written, or those of them in `columns`. An absent part is an empty frame."""
         try:
-            content = pa.BufferReader(self.store.get(part.path))
-            file = pq.ParquetFile(content)
-            written = json.loads(file.metadata.metadata[FOOTER_KEY])["columns"]
-            wanted = [name for name in written if columns is None or name in columns]
-            read = partial(pq.read_table, content, filters=filters) if filters else file.read
-            return read(columns=wanted, use_threads=False).to_pandas(use_threads=False)
+            content = self.store.get(part.path)
         except FileNotFoundError:
             return pd.DataFrame()
-        except pa.ArrowInvalid:
-            raise LakeError(f"{self.store.location(part.path)} is damaged. Restore it, or delete it.") from None
+        try:
+            return _parse(content, columns, filters)
+        except DAMAGE:
+            remedy = "Restore it from a backup, or delete it" if part.table in IRREPLACEABLE else "Delete it"
+            raise LakeError(f"{self.store.location(part.path)} is damaged. {remedy} and run again.") from None
 
     def read_all(self, table: str, site: str, columns: list[str] | None = None) -> pd.DataFrame:
         frames = [self.read(part, columns) for part in self.parts(table, site)]
@@ -151,7 +190,9 @@ class Lake:
             self.store.put(FORMAT_FILE, f"{FORMAT_VERSION}\n".encode())
             self._versioned = True
         sink = pa.BufferOutputStream()
-        pq.write_table(table.replace_schema_metadata({FOOTER_KEY: json.dumps(vars(footer))}), sink)
+        pq.write_table(
+            table.replace_schema_metadata({FOOTER_KEY: json.dumps(vars(footer))}), sink, write_page_checksum=True
+        )
         self.store.put(part.path, sink.getvalue().to_pybytes(), overwrite=overwrite)
 
     def remove(self, part: Part) -> None:
@@ -170,6 +211,22 @@ class Lake:
             self.remove(part)
         else:
             self.write(part, frame, inputs)
+
+
+def _footer_of(metadata: pq.FileMetaData) -> Footer | None:
+    text = (metadata.metadata or {}).get(FOOTER_KEY)
+    return Footer(**json.loads(text)) if text else None
+
+
+def _parse(content: bytes, columns: list[str] | None, filters: Any) -> pd.DataFrame:
+    """A file that another program saved again has lost its footer, and is read with all of its columns."""
+    source = pa.BufferReader(content)
+    file = pq.ParquetFile(source, page_checksum_verification=True)
+    footer = _footer_of(file.metadata)
+    written = footer.columns if footer else [name for name in file.schema_arrow.names if not name.startswith("__")]
+    wanted = [name for name in written if columns is None or name in columns]
+    read = partial(pq.read_table, source, filters=filters, page_checksum_verification=True) if filters else file.read
+    return read(columns=wanted, use_threads=False).to_pandas(use_threads=False, ignore_metadata=True)
 
 
 def content_digest(frame: pd.DataFrame) -> str:

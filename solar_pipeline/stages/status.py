@@ -20,6 +20,8 @@ from solar_pipeline.stages import archive, clock
 def fleet_status(lake: Lake, now: pd.Timestamp, names: list[str] | None = None) -> list[Status]:
     """The sites in `names`, or else every site, the worst first."""
     found = [site_status(lake, name, now) for name in names or lake.site_names()]
+    if not names:
+        found += [Status(file, [Problem("error", "site_file", why)]) for file, why in lake.misnamed_sites().items()]
     return sorted(found, key=Status.rank)
 
 

@@ -1,5 +1,7 @@
+import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -68,3 +70,46 @@ def test_the_cache_keeps_the_latest_result_outside_the_lake(lake):
     ]
     assert results == [0, 0, 2, 3]
     assert not Path(lake.store.root).exists()
+
+
+@pytest.mark.parametrize("where", [0.1, 0.3, 0.5, 0.7])
+def test_damage_in_the_middle_of_a_part_is_told_and_never_read_as_values(lake, where):
+    part = Part("estimates", "roof", "ghi")
+    lake.write(part, pd.DataFrame({"ghi": np.random.default_rng(0).random(5000)}))
+    content = bytearray(lake.store.get(part.path))
+    content[int(where * len(content))] ^= 0xFF
+    lake.store.put(part.path, bytes(content))
+    with pytest.raises(LakeError, match=r"ghi\.parquet is damaged\. Delete it and run again"):
+        lake.read(part)
+
+
+def test_a_part_that_pandas_saved_again_is_read_and_then_rebuilt(lake):
+    lake.write(PART, HOUR, "inputs")
+    path = lake.store.location(PART.path)
+    pd.read_parquet(path).assign(ghi=1.0).set_axis([7]).to_parquet(path, index=True)
+    assert lake.read(PART).ghi.to_dict() == {0: 1}
+    lake.refresh(PART, "inputs", lambda: HOUR)
+    assert lake.read(PART).ghi.item() == 800
+
+
+@pytest.mark.parametrize("name", ["2023 (copy)", "2023-old", "2023.bak", "Copy of 2023", "old/2023"])
+def test_a_copy_beside_a_part_is_named_and_not_counted(lake, caplog, name):
+    lake.write(PART, HOUR)
+    lake.store.put(PART.path.replace("2023", name), lake.store.get(PART.path))
+    assert len(lake.read_all(PART.table, "roof")) == 1
+    assert f"{name}.parquet, which is no part of its table" in caplog.text
+
+
+@pytest.mark.parametrize("linked", ["exports", "exports/june.csv"])
+def test_a_change_behind_a_link_is_seen(lake, tmp_path, linked):
+    file, landing = tmp_path / "exports" / "june.csv", Path(lake.store.location("landing/roof"))
+    file.parent.mkdir()
+    file.write_text("1")
+    landing.mkdir(parents=True)
+    (landing / Path(linked).name).symlink_to(tmp_path / linked)
+    (landing / "loop").symlink_to(landing)
+    (before,) = lake.landed("roof")
+    file.write_text("2")
+    os.utime(file, (0, 0))
+    (after,) = lake.landed("roof")
+    assert after.version != before.version and lake.store.get(after.path) == b"2"
