@@ -12,7 +12,8 @@ from solar_pipeline.features.as_known import as_first_known
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.tables import content_digest
-from solar_pipeline.models.base import CONTEXT
+from solar_pipeline.models.base import CONTEXT, mean_of
+from solar_pipeline.models.calibration import Record, calibrate
 from solar_pipeline.schema import DAILY_TOTALS, GRID
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import clock
@@ -63,11 +64,25 @@ def _estimate(lake: Lake, history: History, target: str) -> pd.DataFrame:
         return pd.DataFrame()
 
     quantiles, lit = np.zeros((len(table), len(GRID))), (table.scale > 0).to_numpy()
-    quantiles[lit] = fitted.model.predict_quantiles(table.loc[lit, [*CONTEXT, *fitted.recipe.features]])
+    quantiles[lit] = _calibrated(table, fitted, table.loc[lit, [*CONTEXT, *fitted.recipe.features]])
     rows = describe(table, np.sort(quantiles).clip(0, table[["limit"]].to_numpy()), site.levels)
     observed = table.observed.where(table.withdrawn_at.isna())
     rows = rows.drop(columns="issued_at").assign(target=target, model=fitted.recipe.model, observed=observed)
     return rows.assign(value=observed.fillna(rows["mean"]), filled=observed.isna())
+
+
+def _calibrated(table: pd.DataFrame, fitted: Fitted, X: pd.DataFrame) -> np.ndarray:
+    """Quantiles at GRID for each row of `X`: the model's mean, in a band calibrated on the days that it held out.
+
+    Their bias is no guide to the sign of the next month's, but it is to its size, so each error also counts mirrored.
+    Errors after the cut-off are left out, or the band would widen to take in a new fault.
+    """
+    held_out = Record.of(table.loc[fitted.held_out], fitted.held_out_quantiles)
+    mirrored = held_out.rows.assign(level=1 - held_out.rows.level)
+    record = Record(pd.concat([held_out.rows, mirrored]), np.vstack([held_out.quantiles] * 2))
+    raw = fitted.model.predict_quantiles(X)
+    band = calibrate(X.assign(issued_at=fitted.recipe.cutoff), raw, record)
+    return band + (mean_of(raw) - mean_of(band))[:, None]
 
 
 def _fitted(lake: Lake, site: Site, target: str, table: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
