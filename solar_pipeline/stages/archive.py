@@ -56,14 +56,22 @@ def issued_since(lake: Lake, site: str, horizon: str, at: pd.Timestamp) -> bool:
 
 
 def _newest_first(lake: Lake, name: str, horizon: str, at: pd.Timestamp | None = None) -> Iterator[Part]:
-    """Forecasts that were issued under another `timezone` stay in the archive, but their days are not the site's."""
+    """The forecasts issued by `at`. One that was issued under another `timezone` stays in the archive, but its days
+    are not the site's: such an outlook is left out, and such hours of a day ahead come after all others.
+    """
+    parts = [part for part in reversed(lake.parts(TABLE, name, horizon)) if at is None or issued_at(part) <= at]
     try:
         site = lake.site(name)
     except SiteError:
-        site = None
-    for part in reversed(lake.parts(TABLE, name, horizon)):
-        if (at is None or issued_at(part) <= at) and (site is None or _keeps_clock(lake, site, horizon, part)):
+        yield from parts
+        return
+    off_the_clock = []
+    for part in parts:
+        if _keeps_clock(lake, site, horizon, part):
             yield part
+        elif horizon not in OUTLOOK_DAYS:
+            off_the_clock.append(part)
+    yield from off_the_clock
 
 
 def _keeps_clock(lake: Lake, site: Site, horizon: str, part: Part) -> bool:
