@@ -81,9 +81,12 @@ def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
     """Start Dagster's web UI and daemon on this machine: lineage, backfills and nightly schedules."""
     from solar_pipeline.lake import Lake
     from solar_pipeline.orchestration.home import dagster_home
+    from solar_pipeline.orchestration.instance import instance_at
 
     lake = Lake()
     home = dagster_home(lake)
+    with instance_at(home):  # creates the databases under our lock, which Dagster's own processes do not take
+        pass
     os.environ.update(DAGSTER_HOME=str(home), SOLAR_LAKE=lake.store.location())
     os.chdir(home)
     print(f"Dagster is starting at http://127.0.0.1:{port}. Stop it with Ctrl-C.", flush=True)
