@@ -6,9 +6,9 @@ import pandas as pd
 
 from solar_pipeline.errors import TimeError
 from solar_pipeline.lake import Lake
-from solar_pipeline.schema import FIRST_YEAR, HORIZONS, OUTLOOK_DAYS
+from solar_pipeline.schema import FIRST_YEAR, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
-from solar_pipeline.stages.archive import latest_issue
+from solar_pipeline.stages import archive
 from solar_pipeline.stages.measured import measured_until
 
 LONG_PAST = pd.Timedelta(days=30)
@@ -39,7 +39,8 @@ def end_of_old_data(lake: Lake, site: Site) -> pd.Timestamp | None:
         return None
     weather = lake.read_all("weather_forecasts", site.name, ["issued_at", "time"])
     forecast_until = weather.time[weather.issued_at <= present].max() if len(weather) else None
-    signs_of_life = [forecast_until, *(latest_issue(lake, site.name, horizon) for horizon in HORIZONS)]
+    issues = map(archive.issued_at, lake.parts(archive.TABLE, site.name))  # also those under an earlier `timezone`
+    signs_of_life = [forecast_until, *issues]
     return None if any(time is not None and time >= present - LONG_PAST for time in signs_of_life) else end
 
 
@@ -68,7 +69,7 @@ def issue_time(site: Site, horizon: str, as_of: pd.Timestamp) -> pd.Timestamp:
 
 def current_issue(lake: Lake, site: Site, horizon: str) -> pd.Timestamp:
     """The last regular issue time, or a later one at which a forecast was issued."""
-    regular, latest = scheduled_issue(site, horizon, now()), latest_issue(lake, site.name, horizon)
+    regular, latest = scheduled_issue(site, horizon, now()), archive.latest_issue(lake, site.name, horizon)
     return latest if latest is not None and regular < latest <= now() else regular
 
 
