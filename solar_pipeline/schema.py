@@ -95,7 +95,9 @@ _RAW = [*_READINGS, ("file", pa.string()), *_each(QUANTITIES)]
 # Every file of these tables has all of these columns, so that a folder reads as one table. Extra columns follow them.
 SCHEMAS = {
     "raw_observations": pa.schema(_RAW),
-    "weather_forecasts": pa.schema([("issued_at", TIME), *_READINGS, *_each(QUANTITIES)]),
+    "weather_forecasts": pa.schema(
+        [("issued_at", TIME), *_READINGS, *_each(QUANTITIES), *_each(QUANTITIES, "_flag", pa.string())]
+    ),
     "validated_observations": pa.schema(
         [*_RAW, *_each(QUANTITIES, "_flag", pa.string()), *_each(QUANTITIES, "_known_at", TIME)]
     ),

@@ -43,8 +43,7 @@ def forecasts_of(measured, forecast, at, tasks):
         ):
             for year in (2022, 2023):
                 stage(lake, site, year)
-        features.seasonal_differences(lake, site)
-        features.lag_windows(lake, site)
+        features.all_features(lake, site)
         history = read_history(lake, site)
     results = []
     for task in map(TASKS.get, tasks):

@@ -18,6 +18,8 @@ DONE = {
     "corrected": "Corrected; the original stamps stay in the lake.",
     "derived": "Derived values are used, and flagged as such.",
     "zeroed": "Counted as zero.",
+    "set aside": "Forecasts use the other variables, or an older issue; the values stay in the lake.",
+    "followed": "The energy stays in the lake. Models learn the plant without it, and forecasts allow for it.",
     "reported": "Nothing was changed.",
 }
 
@@ -28,12 +30,14 @@ def quality(
     """List what is wrong in a site's data, what was done about it, and what you can do."""
     from solar_pipeline.lake import Lake
     from solar_pipeline.orchestration.runs import ingest
+    from solar_pipeline.stages.condition import plant_condition
     from solar_pipeline.stages.findings import site_findings
 
     lake = Lake()
     settings = lake.site(site)
     if lake.store.is_writable():
         ingest(lake, site)
+        plant_condition(lake, settings)
     else:
         typer.echo("Warning: the lake is read-only, so files that landed since its last run are not checked.", err=True)
     findings = site_findings(lake, settings)

@@ -69,7 +69,8 @@ def backtest(
 def with_outcomes(forecasts: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """Add `observed`, `scale` and `scored`. A total is observed only when each of its days was."""
     rows = table[table.issued_at.isin(forecasts.issued_at)].sort_values(["issued_at", "valid_at"])
-    rows = rows.assign(observed=rows.observed.where(rows.withdrawn_at.isna()), total=False)
+    observed = rows.get("metered", rows.observed.where(rows.withdrawn_at.isna()))
+    rows = rows.assign(observed=observed, scale=rows.scale * rows.get("level", 1), total=False)
     by_issue = rows.groupby("issued_at")
     running = by_issue[["observed", "scale"]].cumsum(skipna=False)
     totals = rows.assign(observed=running.observed, scale=running.scale, scored=by_issue.scored.cummax(), total=True)

@@ -12,6 +12,7 @@ STALE_AFTER = 2 * DAY
 RECENT = 30 * DAY
 MIN_DAYS = 14
 COVERAGE_RANGE = (0.6, 0.95)  # a month of a calibrated 80% band rarely leaves this range
+LEAST_OUTPUT = 0.7
 SHORTFALL_DAYS, SHORTFALL = 7, 0.85
 
 
@@ -40,6 +41,22 @@ def fresh_data(last: LastMeasurement, now: pd.Timestamp) -> Verdict:
     if age > STALE_AFTER:
         return Verdict(False, f"No usable {last.quantity} has been measured since {when}.", age / DAY)
     return Verdict(True, f"The {last.quantity} was measured until {when}.", age / DAY)
+
+
+def producing(condition: pd.DataFrame, now: pd.Timestamp) -> Verdict:
+    """The plant has not been down, or under 70% of its earlier output for the weather, for two days or more."""
+    if len(condition):
+        condition = condition[condition.day.between(now - STALE_AFTER - DAY, now + DAY / 2)]
+    if condition.empty:
+        return Verdict(True, "No output has been measured lately.")
+    latest = condition.iloc[-1]
+    days = round((latest.day - latest.reduced_since) / DAY) + 1 if latest.output_share < LEAST_OUTPUT else 0
+    if days < 2:
+        return Verdict(True, "The plant has had no loss of two days or more.", latest.output_share)
+    made = f"has made {latest.output_share:.0%} of its earlier output for the weather"
+    return Verdict(
+        False, f"The plant {made if latest.output_share else 'has been down'} for {days} days.", latest.output_share
+    )
 
 
 def skill_holds(record: pd.DataFrame, now: pd.Timestamp) -> Verdict:

@@ -13,8 +13,9 @@ import pandas as pd
 from scipy.special import ndtri
 
 from solar_pipeline.features.as_known import as_first_known
-from solar_pipeline.features.clear_days import clear_days, plant_size
+from solar_pipeline.features.clear_days import clear_days
 from solar_pipeline.features.daily_series import DailySeries
+from solar_pipeline.features.plant_size import size_at_dawn
 from solar_pipeline.features.same_day import LocalDays
 from solar_pipeline.features.solar_days import ratio, weighted_mean
 from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
@@ -69,7 +70,7 @@ def seasonal_differences(site: Site, daily: pd.DataFrame, hourly: pd.DataFrame |
             columns[f"{name}_evening"] = evenings[name].to_numpy()
         if name in DAILY_TOTALS:
             clear = columns[f"{name}_clear"] = clear_days(site, dates, name)
-            columns[f"{name}_size"] = plant_size(site, known.observed, clear) if name == "energy" else 1.0
+            columns[f"{name}_size"] = size_at_dawn(site, dates, known, clear) if name == "energy" else 1.0
             index = replace(series, values=ratio(series.values, clear))
             columns[f"{name}_anomaly"] = ndtri(index.rank(ANALOG_WEIGHTS).clip(0.02, 0.98))
     return pd.DataFrame(columns)

@@ -18,23 +18,31 @@ GAIN_PENALTY = 0.05  # a plant's size is easier to learn than its shape
 FLOOR = 0.1  # of the physical model, so that a long outage leaves something to divide by
 
 
+def shape_times(issues: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """As of when the day's shape is fitted for each of `issues`."""
+    return issues.floor(SHAPE_EVERY)
+
+
 def envelope(
-    days: SolarDays, physical: np.ndarray, measured: Measured, issues: pd.DatetimeIndex, size: np.ndarray
+    days: SolarDays, physical: np.ndarray, measured: Measured, issues: pd.DatetimeIndex, sizes: pd.Series
 ) -> np.ndarray:
-    """A row for each of `issues` over its `days.around` hours. `physical` and the result are shares of `size`."""
+    """A row for each of `issues` over its `days.around` hours. `physical` and the result are shares of the site's size.
+
+    `sizes` holds that size, in the unit of `measured`, at `issues` and at their `shape_times`.
+    """
+    size = sizes[issues].to_numpy()
     terms = _terms(days.sky, physical)
     hours_of_day = np.exp(-((days.sky[["solar_time"]].to_numpy() - np.arange(6, 19)) ** 2) / 1.5)
     shape_terms = np.column_stack([terms, hours_of_day * np.sqrt(physical)[:, None] / 2]).astype(np.float32)
     fitted = []
-    for start, group in pd.Series(np.arange(len(issues))).groupby(issues.floor(SHAPE_EVERY)):
+    for start, group in pd.Series(np.arange(len(issues))).groupby(shape_times(issues)):
         since = pd.DatetimeIndex([start])
         end = days.ended_by(since)[0]
         hours = np.arange(max(end - 24 * SHAPE_DAYS, 0), end)
         values = measured.known(hours[None], since)[0]
         hours, values = (column[(physical[hours] > 0) & ~np.isnan(values)] for column in (hours, values))
-        unit = max(values.max(initial=0), days.site.plant.capacity_kw or 0) if measured.is_power else size[0]
         weights = 0.5 ** ((end - hours) / 24 / SHAPE_HALF_LIFE)
-        shape = _upper_edge(values[None] / (unit or 1), shape_terms[None, hours], weights, SHAPE_PENALTY)[0]
+        shape = _upper_edge(values[None] / sizes[start], shape_terms[None, hours], weights, SHAPE_PENALTY)[0]
 
         own = issues[group]
         around = days.around(own, RECENT_DAYS)

@@ -1,11 +1,10 @@
-"""What a plant would give under a clear sky, and the most that it has shown."""
+"""What a plant would give under a clear sky."""
 
 import numpy as np
 import pandas as pd
 import pvlib
 
 from solar_pipeline.sites import Site
-from solar_pipeline.sun import HOUR
 
 PERFORMANCE_RATIO = 0.85  # PVWatts' default system losses are 14%
 USUAL_TILT = 30  # degrees; arrays are tilted about as much as the latitude, up to this
@@ -23,15 +22,3 @@ def clear_yield(site: Site, sky: pd.DataFrame) -> np.ndarray:
     tilt = min(abs(site.latitude), USUAL_TILT) if site.plant.tilt is None else site.plant.tilt
     azimuth = (180 if site.latitude > 0 else 0) if site.plant.azimuth is None else site.plant.azimuth
     return PERFORMANCE_RATIO * np.maximum(on_plane(sky, tilt, azimuth), sky.ghi.to_numpy() / 2) / 1000
-
-
-def peak_known(measured: pd.DataFrame, issues: pd.DatetimeIndex) -> np.ndarray:
-    """The highest of the hours in `measured` (from `as_first_known`) that counted at each issue time, or 0."""
-    ends = pd.DatetimeIndex(measured.get("available_at", measured.index.to_series() + HOUR).cummax())
-    lasting = np.fmax.accumulate(np.r_[0, measured.observed.where(measured.withdrawn_at.isna())])
-    peaks = lasting[ends.searchsorted(issues, side="right")]
-    passing = (measured.observed > lasting[1:]).to_numpy()
-    counted = issues.searchsorted(ends[passing]), issues.searchsorted(measured.withdrawn_at[passing])
-    for value, first, last in zip(measured.observed[passing], *counted, strict=True):
-        peaks[first:last] = np.maximum(peaks[first:last], value)
-    return peaks

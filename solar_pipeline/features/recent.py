@@ -1,6 +1,7 @@
 """How a site had been doing lately, as each issue knew it: its measurements against its clear-sky envelope."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,7 +12,9 @@ from solar_pipeline.features.solar_days import Measured, SolarDays, ratio, weigh
 
 HISTORY_FEATURES = ("sun", "season", "envelope", "recent")  # how the names of the features made here begin
 DAYS = 28
-FRESH_DAYS = 3
+FRESH_DAYS, SILENT_DAYS = 3, 3
+TWILIGHT = 0.2  # of a clear noon
+YEAR_OF_DAYLIGHT = 4000  # hours
 HALF_LIVES = {"2h": 1 / 12, "12h": 0.5, "2d": 2, "10d": 10}  # in days
 DIM = 0.01  # of the site's size: added to both sides of a ratio, it keeps dawn from looking extreme
 FADE = 1e-3  # evidence fainter than this, as after days of silence, gives way to the whole window's
@@ -32,11 +35,12 @@ class Recent:
 
     @classmethod
     def of(
-        cls, days: SolarDays, physical: np.ndarray, measured: Measured, issues: pd.DatetimeIndex, size: np.ndarray
+        cls, days: SolarDays, physical: np.ndarray, measured: Measured, issues: pd.DatetimeIndex, sizes: pd.Series
     ) -> Self:
+        """`sizes` is as for `envelope`."""
         past = days.around(issues, DAYS)[:, : 24 * (DAYS + 1)]
-        fitted = envelope(days, physical, measured, issues, size)[:, 24 * (RECENT_DAYS - DAYS) :]
-        shares = (measured.known(past, issues) / size[:, None]).astype(np.float32)
+        fitted = envelope(days, physical, measured, issues, sizes)[:, 24 * (RECENT_DAYS - DAYS) :]
+        shares = (measured.known(past, issues) / sizes[issues].to_numpy()[:, None]).astype(np.float32)
         count = np.r_[0, np.cumsum(~np.isnan(measured.values) & (physical > 0))]
         return cls(days, issues, past, days.age(issues, past), shares, fitted, physical, count)
 
@@ -47,9 +51,15 @@ class Recent:
     def envelope_at(self, issue: np.ndarray, at: np.ndarray) -> np.ndarray:
         return self.envelope[issue, at - self.positions[issue, 0]]
 
+    @cached_property
+    def is_silent(self) -> np.ndarray:
+        """Marks the issues before which nothing had been measured in daylight for SILENT_DAYS."""
+        is_daylight = self.clear > TWILIGHT * self.clear.max(axis=1, keepdims=True)
+        return ~(~np.isnan(self.measured) & is_daylight & (self.age <= SILENT_DAYS)).any(axis=1)
+
     def if_fresh(self, views: dict[str, np.ndarray], issue: np.ndarray, at: np.ndarray) -> dict[str, np.ndarray]:
-        """`views` of the last days, null on the rows too far ahead for those days to matter."""
-        fresh = at - self.days.ended_by(self.issues)[issue] < 24 * FRESH_DAYS
+        """`views` of the last days, null on the rows too far ahead for those days to matter, and after a silence."""
+        fresh = (at - self.days.ended_by(self.issues)[issue] < 24 * FRESH_DAYS) & ~self.is_silent[issue]
         return {name: np.where(fresh, values, np.nan) for name, values in views.items()}
 
     def hours_known(self) -> np.ndarray:
@@ -77,6 +87,8 @@ class Recent:
         sky, hour, clear = self.days.sky, at % 24, self.envelope_at(issue, at)
         azimuth = np.radians(sky.azimuth.to_numpy()[at])
         season = 2 * np.pi * self.days.hours.day_of_year.to_numpy()[at] / 365.25
+        # In a first year the season only picks out the latest days, and after a silence those are old.
+        season = np.where((self.is_silent & (self.hours_known() < YEAR_OF_DAYLIGHT))[issue], np.nan, season)
         weights = self.weights(3)
         features = {
             "sun:height": np.cos(np.radians(sky.zenith.to_numpy()[at])),

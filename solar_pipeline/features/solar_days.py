@@ -70,7 +70,6 @@ class Measured:
     def __init__(self, hourly: pd.DataFrame, column: str, hours: pd.DatetimeIndex) -> None:
         rows = hourly.filter(regex=f"^{column}").reindex(hours)
         late = pd.to_datetime(rows.get(f"{column}_available_at", pd.Series(pd.NaT, hours)), utc=True).dt.as_unit("us")
-        self.is_power = column == "ac_power"
         self.outcomes = as_first_known(rows, column).assign(available_at=late.fillna(hours.to_series() + HOUR))
         self.values = self.outcomes.observed.to_numpy()
         self._since = self.outcomes.available_at.to_numpy("datetime64[us]")

@@ -22,21 +22,35 @@ def latest_forecast(weather: pd.DataFrame, issued_at: Any, valid_at: Any) -> pd.
     """For each pair of an issue time and an hour's start, the latest forecast issued by then that reaches the hour.
 
     `weather` is laid out as the lake's `weather_forecasts`. The result has a row a pair, in order, with the hour's
-    value of each variable (null where no forecast reaches it) and `weather_issued_at`, when the newest forecast in
-    the row was issued. Each variable is looked up on its own, and of two sources issued together the first wins.
-    Instants are interpolated within one issue, never toward the next.
+    value of each variable (null where no forecast reaches it) and `weather_issued_at`, when the row's `ghi`, or
+    else its newest forecast, was issued. Each variable is looked up on its own, and of two sources issued together
+    the first wins. Instants are interpolated within one issue, never toward the next.
     """
     asked, hours = seconds(issued_at), seconds(valid_at)
-    columns, newest = {}, np.full(len(hours), np.nan)
+    columns, issues = {}, {}
     if len(weather):
         weather = weather.sort_values(["issued_at", "source", "time"], ascending=[True, False, True])
     for name in weather.select_dtypes("number").columns.difference(LAYOUT, sort=False):
         rows = weather.loc[weather[name].notna(), [*LAYOUT, name]]
         if len(rows):
-            columns[name], issue = _Issues(rows, name).latest(asked, hours)
-            newest = np.fmax(newest, issue)
-    times = pd.to_datetime(newest, unit="s", utc=True).as_unit("us")
+            columns[name], issues[name] = _Issues(rows, name).latest(asked, hours)
+    unreached = np.full(len(hours), np.nan)
+    newest, of_radiation = np.fmax.reduce([unreached, *issues.values()]), issues.get("ghi", unreached)
+    times = pd.to_datetime(np.where(np.isnan(of_radiation), newest, of_radiation), unit="s", utc=True).as_unit("us")
     return pd.DataFrame(columns | {"weather_issued_at": times})
+
+
+def is_older(weather: pd.DataFrame, issued_at: Any, valid_at: Any) -> np.ndarray:
+    """Marks the pairs, as in `latest_forecast`, whose forecast is not the one that they should have had.
+
+    Either the next is overdue, or its radiation was set aside and an earlier issue's stands in.
+    """
+    late = overdue(weather, issued_at)
+    if "ghi_flag" not in weather or weather.ghi_flag.isna().all():
+        return late
+    set_aside = weather.loc[weather.ghi_flag.notna(), list(LAYOUT)].assign(ghi=0.0)
+    used, refused = (latest_forecast(rows, issued_at, valid_at) for rows in (weather[[*LAYOUT, "ghi"]], set_aside))
+    return late | (refused.weather_issued_at > used.weather_issued_at).to_numpy()
 
 
 def overdue(weather: pd.DataFrame, issued_at: Any) -> np.ndarray:

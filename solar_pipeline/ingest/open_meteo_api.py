@@ -12,7 +12,6 @@ from urllib.request import urlopen
 import numpy as np
 import pandas as pd
 
-from solar_pipeline import sun
 from solar_pipeline.errors import ReadError
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR
@@ -61,14 +60,7 @@ def _hours(site: Site, service: str, suffix: str, span: dict[str, Any]) -> pd.Da
     stamped = stamped.reindex(columns=list(names.values()))
     hours, instants = stamped.shift(-1), list(INSTANTS.values())
     hours[instants] = (hours[instants] + stamped[instants]) / 2
-    return _without_outages(site, hours).dropna(how="all").round(2).reset_index(names="time")
-
-
-def _without_outages(site: Site, hours: pd.DataFrame) -> pd.DataFrame:
-    """In an outage the service has sent zeros for radiation. No sky is that dark with the sun 15° up."""
-    sun_is_high = sun.position(site, hours.index + HOUR / 2).zenith.to_numpy() < 75
-    dark = ((hours.ghi == 0) & sun_is_high).groupby(site.dates(hours.index)).transform("sum") >= 2
-    return hours.assign(**{column: hours[column].mask(dark) for column in ("ghi", "dni", "dhi")})
+    return hours.dropna(how="all").round(2).reset_index(names="time")
 
 
 def _request(service: str, query: dict[str, Any]) -> pd.DataFrame:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -211,6 +212,16 @@ class Lake:
             self.remove(part)
         else:
             self.write(part, frame, inputs)
+
+    def refresh_together(self, parts: list[Part], inputs: str, build: Callable[[], tuple[pd.DataFrame, ...]]) -> None:
+        """Build `parts` at once, unless all were built from these `inputs`. If `build` gives none, none is kept."""
+        if all(self.is_current(part, inputs) for part in parts):
+            return
+        for part, frame in zip_longest(parts, build()):
+            if frame is None:
+                self.remove(part)
+            else:
+                self.write(part, frame, inputs)
 
 
 def _footer_of(metadata: pq.FileMetaData) -> Footer | None:

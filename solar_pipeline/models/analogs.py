@@ -30,6 +30,7 @@ MEMORY_DAYS = 4 * YEAR  # half-life of the evidence
 LEARNING_DAYS = 6 * YEAR
 HELD_OUT_DAYS = YEAR
 CLEAR_LEVEL = 0.9  # the analog at this level is taken for a clear day, to which a radiation forecast is scaled
+SILENT_DAYS = 5  # without a measurement, after which the latest days lose their lead over the earlier ones
 STEPS = 64  # analogs of nearly the same ratio are pooled into at most about this many
 WEIGHTS = (ANALOG_WEIGHTS + 1e-3).astype("float32")  # any day counts a little, for a season that has no analogs
 
@@ -58,7 +59,7 @@ class Analogs:
         order, starts = np.argsort(self.ratio, kind="stable"), _days(X.valid_at)
         origin = starts[:1].sum()  # days are counted from one local midnight, since the clocks may change
         age = np.subtract.outer(*(np.rint(days - origin).astype("int32") for days in (starts - 1, self.start[order])))
-        weights = WEIGHTS.take(age, mode="clip") * (age >= X.lead.to_numpy("int32")[:, None])
+        weights = _weights(age, X.lead.to_numpy("int32")[:, None])
         pools = np.arange(0, len(order), 1 + len(order) // STEPS)
         ratios = np.r_[np.add.reduceat(self.ratio[order], pools) / np.diff(pools, append=len(order)), PRIOR_SAMPLE]
         unknown = np.full((len(X), len(PRIOR_SAMPLE)), 1 / len(PRIOR_SAMPLE))
@@ -148,6 +149,21 @@ class SeasonalAnalogs(Forecaster):
         ratios, levels = analogs.distributions(X)
         quantiles = [np.interp(*row, ratios) for row in zip(wanted, levels, strict=True)]
         return np.reshape(quantiles, (len(X), len(GRID))) * X.scale.to_numpy()[:, None]
+
+
+def _weights(age: np.ndarray, lead: np.ndarray) -> np.ndarray:
+    """The weight of each analog, by its `age` in days before the row's day. Only those from before the issue count.
+
+    After a silence the last days measured are no more like the row's than the weeks before them, so those weigh alike.
+    """
+    known = age >= lead
+    latest = np.where(known, age, YEAR).min(axis=1, keepdims=True, initial=YEAR)
+    silent = np.flatnonzero((latest - lead > SILENT_DAYS) & (latest < YEAR // 2))
+    if len(silent):
+        age, stretch = age.copy(), (latest - lead)[silent] / SILENT_DAYS
+        evened = latest[silent] + (age[silent] - latest[silent]) // stretch
+        age[silent] = np.where(age[silent] < YEAR // 2, evened, age[silent])
+    return WEIGHTS.take(age, mode="clip") * known
 
 
 def _scores(values: np.ndarray, ratios: np.ndarray, levels: np.ndarray) -> np.ndarray:

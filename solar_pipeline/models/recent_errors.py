@@ -23,8 +23,6 @@ SAME_DAY = 0.25, 0.35  # a day brighter or duller than forecast
 # What lasts is a share of the output, so it counts for little beside a wide forecast's errors.
 GAIN = 0.065**2, 4  # haze, snow, soiling, an inverter out
 SHAPE = 0.04**2, 10  # the same hour of the day: new shade, a clock that moved
-STEP_DAYS, STEP_TAIL = 5, 0.2  # so many days in a row in one tail are a change in the plant, not bad luck
-OUTAGE = 0.3  # less than this is a fault or snow, which ends without notice
 DOUBT = 0.5  # a correction is itself uncertain: this share of its square joins the variance
 TAPER = np.sqrt(np.minimum(GRID, 1 - GRID).clip(max=0.3) / 0.3)  # overcast and cloudless stay where they were
 DRIFT = 0.01  # share of its output by which an unwatched plant moves in a day; it grows as the root of the days
@@ -58,8 +56,6 @@ def follow_errors(X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.
     if len(recent):
         past = _Hours.of(days[recent], record.quantiles[recent], scale[recent])
         observed = record.rows.observed.to_numpy()[recent]
-        if step := _step(past, observed, record.rows.level.to_numpy()[recent]):
-            return quantiles * step
         outcomes = np.column_stack([observed, record.quantiles[recent, 5::10]])
         scores = ((outcomes - past.median[:, None]) / past.deviation[:, None]).clip(-MAX_SCORE, MAX_SCORE)
         surprise = scores[:, 0] - scores[:, 1:].mean(axis=1)  # a skewed forecast does not expect a score of 0
@@ -68,17 +64,6 @@ def follow_errors(X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.
     widening = np.sqrt(1 + drift**2 + DOUBT * expected**2) - 1
     moved = np.outer(expected * ahead.deviation, TAPER)
     return quantiles + moved + widening[:, None] * (quantiles - ahead.median[:, None])
-
-
-def _step(past: _Hours, observed: np.ndarray, levels: np.ndarray) -> float | None:
-    """The factor by which the plant has changed, if each of the last days lay far out on one side of its forecast."""
-    day = (-past.days).astype(int)
-    last = day < STEP_DAYS
-    forecast, placed = (np.bincount(day[last], (past.median * each)[last], STEP_DAYS) for each in (1, levels))
-    if (placed < STEP_TAIL * forecast).all() or (placed > (1 - STEP_TAIL) * forecast).all():
-        factor = float(observed[last].sum() / forecast.sum())
-        return min(factor, 2) if factor > OUTAGE else None
-    return None
 
 
 def _covariance(hours: _Hours, others: _Hours) -> np.ndarray:

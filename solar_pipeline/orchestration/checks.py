@@ -1,13 +1,15 @@
 """Findings as asset checks, which Dagster's alerting can act on."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import dagster as dg
 import pandas as pd
 
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.orchestration.partitions import site_and_key
+from solar_pipeline.quality.check import Check
 from solar_pipeline.quality.checks import CHECKS
+from solar_pipeline.quality.weather import WeatherCheck
 from solar_pipeline.stages.health import HEALTH_CHECKS
 
 READABLE = "Every file in the landing folder could be read."
@@ -27,6 +29,21 @@ def quality_results(context: dg.AssetExecutionContext, lake: Lake) -> Iterator[d
     for name in CHECKS:
         failed = rows[(rows.check == name) & ~rows.passed].drop(columns=["check", "passed"]) if len(rows) else rows
         yield _result(name, failed, dg.AssetCheckSeverity.WARN, count=int(failed["count"].sum()) if len(failed) else 0)
+
+
+def finding_results(
+    context: dg.AssetExecutionContext, lake: Lake, table: str, names: Iterable[str]
+) -> Iterator[dg.AssetCheckResult]:
+    """One result for each of `names`, listing what `table` found of it in the run's partitions."""
+    parts = {(site, key or "data") for site, key in map(site_and_key, context.partition_keys)}
+    rows = _rows(lake, table, parts).reindex(columns=["site", "check", "severity", "column", "message", "advice"])
+    for name in names:
+        failed = rows[(rows.check == name) & (rows.severity != "info")].drop(columns=["check", "severity"])
+        yield _result(name, failed, dg.AssetCheckSeverity.WARN)
+
+
+def specs(asset: str, checks: Mapping[str, Check | WeatherCheck]) -> list[dg.AssetCheckSpec]:
+    return [dg.AssetCheckSpec(name, asset=asset, description=check.description) for name, check in checks.items()]
 
 
 def health_results(context: dg.AssetExecutionContext, lake: Lake) -> Iterator[dg.AssetCheckResult]:

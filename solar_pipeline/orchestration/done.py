@@ -8,7 +8,7 @@ from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.schema import SCHEMAS
 from solar_pipeline.sites import Site
 
-OBSERVATION_TABLES = (*SCHEMAS, "landed_files", "quality_findings", "quality_checks")
+OBSERVATION_TABLES = (*SCHEMAS, "landed_files", "quality_findings", "quality_checks", "weather_findings")
 
 
 def unless_done(

@@ -4,8 +4,9 @@ from typing import Any
 
 import dagster as dg
 
+from solar_pipeline.condition.findings import CHECKS as PLANT_CHECKS
 from solar_pipeline.lake import Lake, Part
-from solar_pipeline.orchestration.checks import HEALTH_SPECS, health_results
+from solar_pipeline.orchestration.checks import HEALTH_SPECS, finding_results, health_results, specs
 from solar_pipeline.orchestration.metadata import (
     Metadata,
     describe,
@@ -23,7 +24,7 @@ from solar_pipeline.orchestration.partitions import SITE_HORIZONS, SITES, for_ea
 from solar_pipeline.orchestration.request import Request
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import backtests as backtesting
-from solar_pipeline.stages import features
+from solar_pipeline.stages import condition, features
 from solar_pipeline.stages import forecasts as nightly
 from solar_pipeline.stages.estimates import estimates as refresh_estimates
 from solar_pipeline.stages.health import health as check_health
@@ -35,7 +36,8 @@ LakeParam = dg.ResourceParam[Lake]
 _COMMON: dict[str, Any] = {"backfill_policy": dg.BackfillPolicy.multi_run(1), "kinds": {"parquet"}}
 BY_SITE: dict[str, Any] = _COMMON | {"partitions_def": SITES}
 BY_HORIZON: dict[str, Any] = _COMMON | {"partitions_def": SITE_HORIZONS, "group_name": "forecasting"}
-HISTORY = [hourly_observations, daily_observations, weather_forecasts, "lag_windows"]
+OBSERVED = [hourly_observations, daily_observations, weather_forecasts]
+HISTORY = [*OBSERVED, "plant_condition", "lag_windows"]
 
 
 def _issue(lake: Lake, request: Request, site: Site, horizon: str) -> nightly.Issue:
@@ -43,7 +45,20 @@ def _issue(lake: Lake, request: Request, site: Site, horizon: str) -> nightly.Is
     return nightly.Issue(lake, site, horizon, at, request.model, request.is_replay(lake, site))
 
 
-@dg.asset(**BY_SITE, group_name="features", deps=[hourly_observations, daily_observations])
+@dg.asset(**BY_SITE, group_name="features", deps=OBSERVED, check_specs=specs("plant_condition", PLANT_CHECKS))
+def plant_condition(context: Context, lake: LakeParam) -> Results:
+    """A plant's outages, limits and level of output from day to day, and what it could have made without them."""
+
+    def build(site: Site, _: str) -> Metadata:
+        condition.plant_condition(lake, site)
+        return describe(lake, site, Part("plant_condition", site.name))
+
+    for_each(context, lake, build)
+    yield dg.MaterializeResult()
+    yield from finding_results(context, lake, "plant_findings", PLANT_CHECKS)
+
+
+@dg.asset(**BY_SITE, group_name="features", deps=[hourly_observations, daily_observations, plant_condition])
 def seasonal_differences(context: Context, lake: LakeParam) -> None:
     """Each day's values less those of a year before, and less the seasonal mean of earlier years."""
 
@@ -122,7 +137,7 @@ def backtests(context: Context, lake: LakeParam, request: Request) -> None:
     for_each(context, lake, build)
 
 
-@dg.asset(**BY_SITE, group_name="reporting", deps=[hourly_observations, daily_observations])
+@dg.asset(**BY_SITE, group_name="reporting", deps=[hourly_observations, daily_observations, plant_condition])
 def estimates(context: Context, lake: LakeParam, request: Request) -> None:
     """What the pyranometer or the plant should have read, going by measured weather. Not a forecast."""
 
@@ -134,7 +149,7 @@ def estimates(context: Context, lake: LakeParam, request: Request) -> None:
     for_each(context, lake, build)
 
 
-@dg.asset(**BY_SITE, group_name="reporting", deps=[track_record, estimates], check_specs=HEALTH_SPECS)
+@dg.asset(**BY_SITE, group_name="reporting", deps=[plant_condition, track_record, estimates], check_specs=HEALTH_SPECS)
 def health(context: Context, lake: LakeParam, request: Request) -> Results:
     """Whether data still arrive, forecasts still verify, and the plant produces what it should."""
 

@@ -6,9 +6,10 @@ from typing import Any
 import dagster as dg
 
 from solar_pipeline.lake import Lake, Part
-from solar_pipeline.orchestration.checks import READABLE, quality_results, readable_result
+from solar_pipeline.orchestration.checks import READABLE, finding_results, quality_results, readable_result, specs
 from solar_pipeline.orchestration.metadata import Metadata, describe
 from solar_pipeline.orchestration.partitions import SITE_YEARS, SiteStage, for_each
+from solar_pipeline.quality import weather
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import ingestion, observations
@@ -43,20 +44,15 @@ def raw_observations(context: dg.AssetExecutionContext, lake: dg.ResourceParam[L
     yield readable_result(context, lake)
 
 
-@dg.asset(**YEARLY)
-def weather_forecasts(context: dg.AssetExecutionContext, lake: dg.ResourceParam[Lake]) -> None:
-    """Every weather forecast, landed or fetched, kept with the time at which it was issued."""
+@dg.asset(**YEARLY, check_specs=specs("weather_forecasts", weather.CHECKS))
+def weather_forecasts(context: dg.AssetExecutionContext, lake: dg.ResourceParam[Lake]) -> Results:
+    """Every weather forecast, landed or fetched, with its issue time and a flag on each value that failed a check."""
     _each_year(context, lake, ingestion.weather_forecasts, first=ingestion.read_files)
+    yield dg.MaterializeResult()
+    yield from finding_results(context, lake, "weather_findings", weather.CHECKS)
 
 
-@dg.asset(
-    **YEARLY,
-    deps=[raw_observations],
-    check_specs=[
-        dg.AssetCheckSpec(name, asset="validated_observations", description=check.description)
-        for name, check in CHECKS.items()
-    ],
-)
+@dg.asset(**YEARLY, deps=[raw_observations], check_specs=specs("validated_observations", CHECKS))
 def validated_observations(context: dg.AssetExecutionContext, lake: dg.ResourceParam[Lake]) -> Results:
     """The raw values, with a flag on each that failed a check. Later stages use only what passed."""
     _each_year(context, lake, observations.validated_observations)

@@ -5,15 +5,23 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from solar_pipeline.quality.feed import Feed, Sensor
-from solar_pipeline.quality.timeline import to_times
+from solar_pipeline.quality.timeline import DAY, to_times
 from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.sites import Site
 
 EVERY = tuple(QUANTITIES)
 IRRADIANCE = ("ghi", "dni", "dhi", "poa_global")
 POWER = ("ac_power",)
+
+
+# What `solar-pipeline quality --json` says of each finding.
+FINDING_COLUMNS = {
+    **{"check": "str", "column": "str", "first": "datetime64[us, UTC]", "last": "datetime64[us, UTC]"},
+    **{"count": "int64", "share": "float64", "action": "str", "severity": "str", "message": "str", "advice": "str"},
+}
 
 
 @dataclass(frozen=True)
@@ -40,7 +48,7 @@ class Check:
 
     description: str
     advice: str
-    action: Literal["excluded", "reported", "corrected", "derived", "zeroed", "stopped"] = "excluded"
+    action: Literal["excluded", "reported", "corrected", "derived", "zeroed", "stopped", "followed"] = "excluded"
     severity: Literal["info", "warning", "error"] = "warning"
     tolerance: float = 0.0
     columns: tuple[str, ...] = ()
@@ -53,6 +61,11 @@ class Check:
         return self.action in ("excluded", "stopped")
 
 
+def findings_table(rows: Iterable[dict[str, object]]) -> pd.DataFrame:
+    """`rows` under FINDING_COLUMNS, in their types even when there are none."""
+    return pd.DataFrame(list(rows), columns=list(FINDING_COLUMNS)).astype(FINDING_COLUMNS)
+
+
 def about(feed: Feed, column: str | None, rows: np.ndarray, message: str) -> Iterable[Finding]:
     """The finding, if there is one, about those of the feed's `rows` (a mask) that lie in its year."""
     if (chosen := rows & feed.in_year).any():
@@ -63,6 +76,14 @@ def about(feed: Feed, column: str | None, rows: np.ndarray, message: str) -> Ite
 
 def date_of(site: Site, seconds: float) -> str:
     return f"{site.local(to_times(np.array([seconds])))[0]:%Y-%m-%d}"
+
+
+def periods(site: Site, times: np.ndarray, most: int = 4) -> str:
+    """The dates of the largest few clusters of ascending `times` (seconds)."""
+    clusters = np.split(times, np.flatnonzero(np.diff(times) > 1.5 * DAY) + 1)
+    largest = sorted(sorted(clusters, key=len, reverse=True)[:most], key=min)
+    dates = [" to ".join(dict.fromkeys(date_of(site, time) for time in cluster[[0, -1]])) for cluster in largest]
+    return ", ".join(dates) + (f" and {counted(len(clusters) - most, 'other period')}" if len(clusters) > most else "")
 
 
 def counted(number: float, noun: str) -> str:

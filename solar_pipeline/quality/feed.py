@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.quality.expectations import impossible
+from solar_pipeline.quality.plant_size import PlantSize, plant_size
 from solar_pipeline.quality.timeline import (
     DAILY,
     DAY,
@@ -23,7 +24,7 @@ from solar_pipeline.schema import QUANTITIES, SCHEMAS
 from solar_pipeline.sites import Site
 
 CLOCK_SLACK = HOUR  # a clock or a longitude may be this far off without any reading being blamed for it
-MEMORY = 30 * DAY  # how far back a check looks, except for a plant's usual peak and the clock
+MEMORY = 30 * DAY  # how far back a check looks, except for a plant's size and the clock
 
 
 def value_columns(table: pd.DataFrame) -> list[str]:
@@ -70,6 +71,10 @@ class Feed:
     def impossible(self) -> dict[str, np.ndarray]:
         return impossible(self.values)
 
+    @cached_property
+    def plant(self) -> PlantSize:
+        return plant_size(self.usable("ac_power"), np.floor(self.day), self.sun, self.site.plant.capacity_kw)
+
     def usable(self, column: str) -> np.ndarray:
         """A column without the readings that earlier checks ruled out on sight."""
         if column not in self.values:
@@ -115,18 +120,23 @@ class Sensor:
         """Whether every reading so far was a whole number."""
         return np.logical_and.accumulate(self.value % 1 == 0)
 
-    def earlier_peak(self, days: int, quantile: float = 1.0, at_least: int = 1) -> np.ndarray:
-        """A quantile of the daily peaks of the `days` before each reading's own; NaN until there are `at_least`."""
+    def earlier_peak(self, days: int, quantile: float = 1.0) -> np.ndarray:
+        """A quantile of the daily peaks of the `days` before each reading's own, or NaN."""
         peaks = pd.Series(self.value).groupby(self.day).max()
         window = peaks.where(peaks > 0).set_axis(to_times(peaks.index.to_numpy() * DAY))
-        earlier = window.rolling(f"{days}D", min_periods=at_least, closed="left").quantile(quantile)
+        earlier = window.rolling(f"{days}D", closed="left").quantile(quantile)
         return earlier.to_numpy()[np.searchsorted(peaks.index, self.day)]
 
-    @cached_property
+    @property
     def size(self) -> np.ndarray:
-        """A plant's stated capacity, or else its usual daily peak until then."""
-        stated = self.feed.site.plant.capacity_kw
-        return np.full(len(self.value), stated) if stated else self.earlier_peak(365, 0.5, at_least=14)
+        """About what a clear noon gives, as known at each reading: in kW for a plant, else in W/m²."""
+        return self.feed.plant.size[self.rows] if self.column == "ac_power" else np.full(len(self.rows), 1000.0)
+
+    @property
+    def ceiling(self) -> np.ndarray:
+        """The most that each reading could be."""
+        is_power = self.column == "ac_power"
+        return self.feed.plant.ceiling[self.rows] if is_power else np.full(len(self.rows), QUANTITIES[self.column].high)
 
     def on_sight(self, wrong: np.ndarray) -> np.ndarray:
         """The verdict on readings that are known to be `wrong` as soon as they are made."""

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.quality import clock, dew_point
-from solar_pipeline.quality.check import Finding, about, counted, date_of
+from solar_pipeline.quality.check import Finding, about, counted, periods
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.quality.feed import Feed, value_columns
 from solar_pipeline.quality.timeline import DAY, NEVER, to_times
@@ -67,17 +67,10 @@ def _findings(name: str, feed: Feed, flags: dict[str, Flags]) -> Iterable[Findin
         if (rows := (flags[column].check == NAMES.index(name)) & feed.in_year).any():
             low, high = (f"{extreme(feed.values[column][rows]):.6g}" for extreme in (np.min, np.max))
             values = f"{low if low == high else f'{low} to {high}'} {QUANTITIES[column].unit}"
-            message = f"{counted(rows.sum(), 'reading')} ({values}) {check.fault}: {_periods(feed, rows)}."
+            message = (
+                f"{counted(rows.sum(), 'reading')} ({values}) {check.fault}: {periods(feed.site, feed.start[rows])}."
+            )
             yield from about(feed, column, rows, message)
-
-
-def _periods(feed: Feed, rows: np.ndarray, most: int = 4) -> str:
-    """The dates of the largest few clusters of `rows`."""
-    times = feed.start[rows]
-    clusters = np.split(times, np.flatnonzero(np.diff(times) > 1.5 * DAY) + 1)
-    largest = sorted(sorted(clusters, key=len, reverse=True)[:most], key=min)
-    dates = [" to ".join(dict.fromkeys(date_of(feed.site, time) for time in cluster[[0, -1]])) for cluster in largest]
-    return ", ".join(dates) + (f" and {counted(len(clusters) - most, 'other period')}" if len(clusters) > most else "")
 
 
 def _fill_dew_point(feed: Feed, flags: dict[str, Flags]) -> dict[str, object]:

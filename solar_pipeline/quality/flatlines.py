@@ -29,16 +29,16 @@ def _dead_wind(sensor: Sensor) -> np.ndarray:
     return spells.verdict((spells.total(sensor.step) >= 48 * HOUR) & (spells.count >= 4))
 
 
-def dark_by_day(sensor: Sensor, nothing: float, bright: np.ndarray | float) -> np.ndarray:
-    """The daylight readings of a spell of `nothing` that lasts through three hours of high sun.
+def _dead_pyranometer(sensor: Sensor) -> np.ndarray:
+    """The daylight readings of a spell of darkness that lasts through three hours of high sun.
 
-    A storm can do that too, so the same day must either be `bright` at some time or stay dark from dawn to 15:00.
+    A storm can do that too, so the same day must either be bright at some time or stay dark from dawn to 15:00.
     """
-    dark = sensor.value <= nothing
+    dark = sensor.value <= 1.5
     spells, days = sensor.spells(dark, sensor.same_day), sensor.runs(sensor.same_day)
     long = dark & (spells.total(sensor.step * (sensor.sun > HIGH_SUN)) >= 3 * HOUR)
     late = sensor.feed.is_daily | (sensor.feed.day[sensor.rows] % 1 > 15 / 24)
-    no_storm = (sensor.value > bright) | (late & (days.total(~dark & (sensor.sun > HIGH_SUN)) == 0))
+    no_storm = (sensor.value > 200) | (late & (days.total(~dark & (sensor.sun > HIGH_SUN)) == 0))
     return np.maximum(spells.verdict(long, sensor.sun > 0), days.verdict(no_storm))
 
 
@@ -47,11 +47,7 @@ def _stuck(sensor: Sensor) -> np.ndarray:
     runs = sensor.runs(sensor.change == 0)
     hours = runs.total(sensor.step) / HOUR
     if sensor.column in SOLAR:
-        # A plateau at the top is clipping or saturation, until it outlasts the sun.
-        peak = sensor.earlier_peak(30)
-        floor = 0.03 * np.fmin(sensor.size, peak) if sensor.column == "ac_power" else 20
-        odd = (sensor.value > floor) & ((sensor.value < 0.9 * peak) | (sensor.sun < 0))
-        return runs.verdict(odd & (hours >= 3) & (runs.count >= 4))
+        return runs.verdict(_cannot_be_held(sensor) & (hours >= 3) & (runs.count >= 4))
     starts = np.flatnonzero(runs.count == 1)
     lengths = pd.Series(np.diff(starts, prepend=np.nan)).rolling(50, min_periods=1).mean()
     usual = lengths.fillna(5).to_numpy()[np.searchsorted(starts, runs.first)]
@@ -61,6 +57,18 @@ def _stuck(sensor: Sensor) -> np.ndarray:
         (hours >= STEADY_HOURS[sensor.column] * _patience(sensor)) & (runs.count >= 10 * usual**1.3),
         ~np.array(natural | calm),
     )
+
+
+def _cannot_be_held(sensor: Sensor) -> np.ndarray:
+    """Marks the values that neither curtailment, clipping nor a sensor's range would keep flat.
+
+    A plant can be held at any level for as long as the sun could give that much. Light is flat only at the top.
+    """
+    peak = sensor.earlier_peak(30)
+    if sensor.column != "ac_power":
+        return (sensor.value > 20) & ((sensor.value < 0.9 * peak) | (sensor.sun < 0))
+    sun = 0 if sensor.feed.is_daily else sensor.sun.clip(min=0)
+    return sensor.value > np.fmin(sensor.size, peak) * (0.03 + 10 * sun)
 
 
 def _patience(sensor: Sensor) -> np.ndarray | int:
@@ -121,7 +129,7 @@ DEAD_PYRANOMETER = Check(
     "Irradiance is above zero while the sun is high.",
     "Check the pyranometer for snow, a cover or a loose cable.",
     columns=("ghi", "poa_global"),
-    flag=lambda sensor: dark_by_day(sensor, nothing=1.5, bright=200),
+    flag=_dead_pyranometer,
     fault="showed darkness under a high sun",
 )
 STUCK = Check(

@@ -1,17 +1,11 @@
-"""What happens to plants. Forecasts are of available power, so time offline or held back is kept out of training."""
-
-from collections.abc import Iterable
+"""A plant's readings against its size and its site file. What really happened to it is the matter of `condition`."""
 
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.quality.check import POWER, Check, Finding, about, date_of
-from solar_pipeline.quality.feed import Feed, Sensor
-from solar_pipeline.quality.flatlines import dark_by_day
-from solar_pipeline.quality.steps import WINDOW, find_steps
-from solar_pipeline.quality.timeline import DAY, HOUR, to_times
-
-CAPACITY_STEP = 1.25  # the least change in the daily peak, up or down, that is reported
+from solar_pipeline.quality.check import POWER, Check
+from solar_pipeline.quality.feed import Sensor
+from solar_pipeline.quality.timeline import HOUR, to_times
 
 
 def _declared(sensor: Sensor) -> np.ndarray:
@@ -34,28 +28,6 @@ def _above_capacity(sensor: Sensor) -> np.ndarray:
     return sensor.on_sight(sensor.value > 1.01 * (sensor.feed.site.plant.capacity_kw or np.inf))
 
 
-def _capacity_steps(feed: Feed) -> Iterable[Finding]:
-    """The best peak of every five days is close to a clear day's, which changes only slowly with the seasons."""
-    if "ac_power" not in feed.values:
-        return
-    sensor = feed.sensor("ac_power")
-    days = pd.DataFrame({"power": sensor.value, "sun": sensor.sun}).groupby(sensor.day).max()
-    days = days[(days["power"] > 0) & (days["sun"] > 0.2)]
-    best = np.log(days["power"]).rolling(5, center=True, min_periods=1).max().to_numpy()
-    for place, size in find_steps(best, np.log(CAPACITY_STEP)):
-        before, after = slice(max(place - WINDOW, 0), place), slice(place, place + WINDOW)
-        # Haze or snow can dim some weeks, so the lower side is taken over months. Nor may the sun's height explain it.
-        low, high = (slice(max(place - 120, 0), place), after) if size > 0 else (slice(place, place + 120), before)
-        lasting = np.quantile(best[high], 0.9) - np.quantile(best[low], 0.95)
-        for_the_sun = best - np.log(days["sun"].to_numpy())
-        unexplained = abs(np.quantile(for_the_sun[after], 0.9) - np.quantile(for_the_sun[before], 0.9))
-        if len(best[low]) >= WINDOW and min(lasting, unexplained) > 0.6 * np.log(CAPACITY_STEP):
-            day = days.index[min(place + (2 if size > 0 else -2), len(days) - 1)]
-            change = f"{'rose' if size > 0 else 'fell'} by {abs(np.expm1(size)):.0%}"
-            message = f"Peak output {change} around {date_of(feed.site, (day + 0.5) * DAY)} and stayed there."
-            yield from about(feed, "ac_power", np.floor(feed.day) == day, message)
-
-
 DECLARED = Check(
     "Periods under `exclude` in the site file stay out of training.",
     "Nothing.",
@@ -64,13 +36,13 @@ DECLARED = Check(
     flag=_declared,
     fault="fell in a period of curtailment or maintenance that the site file declares",
 )
-OUTAGE = Check(
-    "The plant produces something while the sun is high.",
-    "Look in the inverter's log for those days. Deep snow reads the same. If output is written as negative, "
-    "give its column `scale: -1`.",
+BEYOND_PLANT = Check(
+    "Output stays under three times the most that the plant has shown or is stated to give.",
+    "Check the meter and the column's `unit`. If the plant has grown that much, give its new `plant.capacity_kw`.",
+    severity="error",
     columns=POWER,
-    flag=lambda sensor: dark_by_day(sensor, nothing=0, bright=0.25 * np.nan_to_num(sensor.size)),
-    fault="showed no output under a high sun",
+    flag=lambda sensor: sensor.on_sight(sensor.value > sensor.ceiling),
+    fault="were more than the plant can produce",
 )
 CLIPPING = Check(
     "Output does not flatten at the inverter's limit.",
@@ -88,10 +60,4 @@ ABOVE_CAPACITY = Check(
     columns=POWER,
     flag=_above_capacity,
     fault="exceeded the stated capacity",
-)
-CAPACITY = Check(
-    "The plant's peak output has no lasting step.",
-    "Look for a failed string or inverter, or an extension. List a temporary loss under `exclude` in the site file.",
-    action="reported",
-    report=_capacity_steps,
 )

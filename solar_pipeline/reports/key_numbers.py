@@ -120,6 +120,7 @@ KEY_NUMBERS: dict[str, Callable[[Site, pd.DataFrame], Numbers]] = {
     "validated_observations": _flags,
     "hourly_observations": lambda site, rows: _means(rows, TOTAL_OF, "hours"),
     "daily_observations": lambda site, rows: _means(rows, DAILY_TOTALS, "days"),
+    "plant_condition": lambda site, rows: {"share of earlier output (%)": 100 * rows.output_share.iloc[-1]},
     "seasonal_differences": _spreads,
     "lag_windows": lambda site, rows: {"lags": sum(map(is_lag, rows))},
     "selected_features": _selection,

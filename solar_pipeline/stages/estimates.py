@@ -66,7 +66,7 @@ def _estimate(lake: Lake, history: History, target: str) -> pd.DataFrame:
     quantiles, lit = np.zeros((len(table), len(GRID))), (table.scale > 0).to_numpy()
     quantiles[lit] = _calibrated(table, fitted, table.loc[lit, [*CONTEXT, *fitted.recipe.features]])
     rows = describe(table, np.sort(quantiles).clip(0, table[["limit"]].to_numpy()), site.levels)
-    observed = table.observed.where(table.withdrawn_at.isna())
+    observed = pd.Series(measured.reindex(table.valid_at)[target].to_numpy(), table.index)
     rows = rows.drop(columns="issued_at").assign(target=target, model=fitted.recipe.model, observed=observed)
     return rows.assign(value=observed.fillna(rows["mean"]), filled=observed.isna())
 

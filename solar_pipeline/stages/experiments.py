@@ -40,8 +40,7 @@ def replay(lake: Lake, site: Site, experiment: Experiment) -> tuple[pd.DataFrame
     models = {name: settings_of(site, task, name) for name in names}
     make_model(chosen, task.name, models[chosen])
 
-    features.seasonal_differences(lake, site)
-    features.lag_windows(lake, site)
+    features.all_features(lake, site)
     history = read_history(lake, site)
     targets = task.targets(history)
     if not targets or history.daily.empty:

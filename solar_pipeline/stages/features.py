@@ -1,17 +1,31 @@
 """The daily features, each built from the table before it."""
 
+import pandas as pd
+
+from solar_pipeline.condition.potential import restated
 from solar_pipeline.features import differences, lags
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.sites import Site
+from solar_pipeline.stages.condition import plant_condition
+from solar_pipeline.stages.history import by_time
+
+
+def all_features(lake: Lake, site: Site) -> None:
+    """All that `read_history` needs beside the observations, for a command that runs no asset."""
+    for stage in (plant_condition, seasonal_differences, lag_windows):
+        stage(lake, site)
 
 
 def seasonal_differences(lake: Lake, site: Site) -> None:
-    sources = ("daily_observations", "hourly_observations")
-    lake.refresh(
-        Part("seasonal_differences", site.name),
-        fingerprint(site, [lake.digests(table, site.name) for table in sources]),
-        lambda: differences.seasonal_differences(site, *(lake.read_all(table, site.name) for table in sources)),
-    )
+    sources = ("hourly_observations", "daily_observations", "potential_output")
+
+    def build() -> pd.DataFrame:
+        hourly, daily, potential = (lake.read_all(table, site.name) for table in sources)
+        _, daily = restated(site, by_time(hourly), by_time(daily), potential)
+        return differences.seasonal_differences(site, daily, hourly)
+
+    inputs = fingerprint(site, [lake.digests(table, site.name) for table in sources])
+    lake.refresh(Part("seasonal_differences", site.name), inputs, build)
 
 
 def lag_windows(lake: Lake, site: Site) -> None:

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from solar_pipeline.lake import Lake
+from solar_pipeline.quality.check import findings_table
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.reports.attention import SEVERITIES
 from solar_pipeline.sites import Site
@@ -10,17 +11,16 @@ from solar_pipeline.stages.clock import now
 from solar_pipeline.stages.file_findings import file_findings
 from solar_pipeline.stages.measured import future_rows
 
-COLUMNS = ["check", "column", "first", "last", "count", "share", "action", "severity", "message", "advice"]
+TABLES = ("quality_findings", "weather_findings", "plant_findings")
 
 
 def site_findings(lake: Lake, site: Site) -> pd.DataFrame:
     """The gravest first, and then in order of time."""
-    yearly = lake.read_all("quality_findings", site.name).to_dict("records")
+    stored = [row for table in TABLES for row in lake.read_all(table, site.name).to_dict("records")]
     ahead = future_rows(lake, site, now())
-    found = pd.DataFrame([*file_findings(lake, site), *_empty_years(lake, site), *ahead, *yearly], columns=COLUMNS)
-    found = found.assign(**{name: pd.to_datetime(found[name], utc=True) for name in ("first", "last")})
+    found = findings_table([*file_findings(lake, site), *_empty_years(lake, site), *ahead, *stored])
     ranked = found.assign(rank=found["severity"].map(SEVERITIES.index))
-    return ranked.sort_values(["rank", "first"], kind="stable", ignore_index=True)[COLUMNS]
+    return ranked.sort_values(["rank", "first"], kind="stable", ignore_index=True).drop(columns="rank")
 
 
 def _empty_years(lake: Lake, site: Site) -> list[dict[str, object]]:

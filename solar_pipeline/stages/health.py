@@ -40,12 +40,17 @@ def _main_record(lake: Lake, site: Site) -> pd.DataFrame:
     return pd.DataFrame()
 
 
+def _plant_condition(lake: Lake, site: Site) -> pd.DataFrame:
+    return lake.read(Part("plant_condition", site.name))
+
+
 def _estimated_energy(lake: Lake, site: Site) -> pd.DataFrame:
     return lake.read(Part("estimates", site.name, "energy"))
 
 
 HEALTH_CHECKS = {
     "fresh_data": HealthCheck(monitoring.fresh_data, _last_measurement, "error"),
+    "producing": HealthCheck(monitoring.producing, _plant_condition, "error"),
     "skill_holds": HealthCheck(monitoring.skill_holds, _main_record),
     "coverage_holds": HealthCheck(monitoring.coverage_holds, _main_record),
     "produces_its_estimate": HealthCheck(monitoring.produces_its_estimate, _estimated_energy),

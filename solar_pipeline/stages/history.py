@@ -3,21 +3,28 @@
 import pandas as pd
 
 from solar_pipeline.lake import Lake, fingerprint
+from solar_pipeline.quality.weather import passed
 from solar_pipeline.sites import Site
 from solar_pipeline.tasks.history import History
 
-TABLES = ("hourly_observations", "daily_observations", "weather_forecasts", "lag_windows")
+OBSERVED = ("hourly_observations", "daily_observations", "weather_forecasts")
+DERIVED = ("lag_windows", "plant_condition", "potential_output")
 
 
 def history_version(lake: Lake, site: Site) -> str:
     """Changes whenever `read_history` would give something else."""
-    return fingerprint(site, [lake.digests(table, site.name) for table in TABLES])
+    return fingerprint(site, [lake.digests(table, site.name) for table in (*OBSERVED, *DERIVED)])
 
 
 def read_history(lake: Lake, site: Site) -> History:
-    hourly, daily, weather, lag_windows = (lake.read_all(table, site.name) for table in TABLES)
-    return History(site, _by_time(hourly), _by_time(daily), weather, lag_windows)
+    return History(site, *read_observed(lake, site), *(lake.read_all(table, site.name) for table in DERIVED))
 
 
-def _by_time(rows: pd.DataFrame) -> pd.DataFrame:
+def read_observed(lake: Lake, site: Site) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """Hours and days by their `time`, and the weather forecasts that passed their checks."""
+    hourly, daily, weather = (lake.read_all(table, site.name) for table in OBSERVED)
+    return by_time(hourly), by_time(daily), passed(weather)
+
+
+def by_time(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.set_index("time") if len(rows) else pd.DataFrame(index=pd.DatetimeIndex([], tz="UTC", name="time"))

@@ -15,6 +15,7 @@ from solar_pipeline.ingest.files import File, check_size, is_data
 from solar_pipeline.ingest.reader import read
 from solar_pipeline.ingest.repeats import merge_forecasts, merge_observations
 from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
+from solar_pipeline.quality.weather import validate_forecasts
 from solar_pipeline.sites import Site
 from solar_pipeline.sources import ANY_FILE, Source
 from solar_pipeline.stages.vanished import check_not_vanished
@@ -70,11 +71,19 @@ def data_years(lake: Lake, site: Site) -> list[int]:
 
 
 def raw_observations(lake: Lake, site: Site, year: int) -> None:
-    _refresh(lake, site, Part("raw_observations", site.name, year), merge_observations)
+    part = Part("raw_observations", site.name, year)
+    lake.refresh(part, *_year(lake, site, part, merge_observations))
 
 
 def weather_forecasts(lake: Lake, site: Site, year: int) -> None:
-    _refresh(lake, site, Part("weather_forecasts", site.name, year), merge_forecasts)
+    """Refresh the year's forecasts, with a flag on each value that was set aside, and its `weather_findings`."""
+    parts = [Part(table, site.name, year) for table in ("weather_forecasts", "weather_findings")]
+    files, merged = _year(lake, site, parts[0], merge_forecasts)
+
+    def build() -> tuple[pd.DataFrame, ...]:
+        return validate_forecasts(site, rows) if len(rows := merged()) else ()
+
+    lake.refresh_together(parts, fingerprint(files, site.latitude, site.longitude), build)
 
 
 def _assignments(lake: Lake, site: Site) -> list[tuple[StoredFile, int, Source]]:
@@ -123,7 +132,10 @@ def _parse(lake: Lake, site: Site, file: StoredFile, source: Source, position: i
     }
 
 
-def _refresh(lake: Lake, site: Site, part: Part, merge: Callable[[list[pd.DataFrame]], pd.DataFrame]) -> None:
+def _year(
+    lake: Lake, site: Site, part: Part, merge: Callable[[list[pd.DataFrame]], pd.DataFrame]
+) -> tuple[str, Callable[[], pd.DataFrame]]:
+    """The fingerprint of the files with rows for `part`, and the function that merges those rows."""
     listed = lake.read(Part("landed_files", site.name)).to_dict("records")
     files = [file for file in listed if file["table"] == part.table and str(part.key) in file["years"].split()]
     start, end = site.year_span(int(part.key))
@@ -143,4 +155,4 @@ def _refresh(lake: Lake, site: Site, part: Part, merge: Callable[[list[pd.DataFr
         rows = pd.concat(merged, ignore_index=True)
         return rows.sort_values([key for key in ("issued_at", "time", "source") if key in rows], ignore_index=True)
 
-    lake.refresh(part, fingerprint([file["inputs"] for file in files]), build)
+    return fingerprint([file["inputs"] for file in files]), build

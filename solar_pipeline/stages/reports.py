@@ -29,7 +29,15 @@ FIGURED = (  # the tables behind the figures of the data
 )
 READ = (
     *FIGURED,
-    *("landed_files", "quality_findings", "weather_forecasts", "selected_features", "trained_models"),
+    *(
+        "landed_files",
+        "quality_findings",
+        "weather_findings",
+        "plant_findings",
+        "weather_forecasts",
+        "selected_features",
+        "trained_models",
+    ),
     *("backtests", "champions", "track_record", "estimates", "health"),
 )
 

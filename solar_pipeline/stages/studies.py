@@ -14,8 +14,7 @@ def run_study(lake: Lake, site: Site, name: str) -> str:
     from solar_pipeline.reports.studies import study_page
 
     study = study_named(name)
-    features.seasonal_differences(lake, site)
-    features.lag_windows(lake, site)
+    features.all_features(lake, site)
     findings = study(read_history(lake, site))
     html = study_page(site.name, name, findings)
 

@@ -6,20 +6,24 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.features.plant import clear_yield, peak_known
+from solar_pipeline.condition.delivery import delivery_terms
+from solar_pipeline.features.envelope import shape_times
+from solar_pipeline.features.plant import clear_yield
+from solar_pipeline.features.plant_size import most_possible, size_at
 from solar_pipeline.features.recent import HISTORY_FEATURES, Recent
 from solar_pipeline.features.solar_days import Measured, SolarDays
-from solar_pipeline.features.weather import overdue
+from solar_pipeline.features.weather import is_older
 from solar_pipeline.features.weather_context import weather_features
 from solar_pipeline.models.base import CONTEXT
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.tasks.history import History
-from solar_pipeline.tasks.task import OUTCOME, Task
+from solar_pipeline.tasks.task import OUTCOME, Task, size_by
 
 Reach = Literal["tomorrow", "month"]
 DAYS_AHEAD = {"tomorrow": 3, "month": 33}  # in solar days, which can be half a day off the clock's
 RADIATION = ["ghi", "dni", "poa_global"]
+MISJUDGED = 2  # times too large or too small
 PHYSICS_HOURS = 60  # with fewer daylight hours measured than this, history has little to say
 
 
@@ -51,35 +55,45 @@ def table(history: History, target: str, issues: pd.DatetimeIndex, reach: Reach 
     site, asked = history.site, pd.DatetimeIndex(issues).tz_convert("UTC").as_unit("us")
     span = asked.union(history.hourly.index[[0, -1]]) if len(history.hourly) else asked
     days = SolarDays.spanning(site, span.min(), span.max(), DAYS_AHEAD[reach])
-    measured = Measured(history.hourly, target, days.hours)
+    is_power, hourly = target == "ac_power", history.at_potential().hourly
+    measured = Measured(hourly, target, days.hours)
     rows = _rows(days, asked, ~np.isnan(measured.values), reach)
     at = rows.pop("position").to_numpy()
     issue, issues = pd.factorize(rows.issued_at)
 
-    physical, size = days.sky.ghi.to_numpy() / 1000, np.full(len(issues), 1000.0)
-    if measured.is_power:
-        physical = clear_yield(site, days.sky)
-        size = np.maximum(peak_known(measured.outcomes, issues), site.plant.capacity_kw or 0)
-        size[size == 0] = 1
-    recent = Recent.of(days, physical, measured, issues, size)
+    physical, times = days.sky.ghi.to_numpy() / 1000, issues.union(shape_times(issues).unique())
+    sizes = pd.DataFrame({"size": 1000.0, "best": np.nan}, times)
+    if is_power:
+        physical, sizes = clear_yield(site, days.sky), size_at(site, hourly, times)
+        rows = rows.join(delivery_terms(history.condition, rows))
+    size, best = sizes.loc[issues].to_numpy()[issue].T
+    recent = Recent.of(days, physical, measured, issues, sizes["size"])
     weather, forecast = weather_features(history.weather.rename(columns=_free_name), recent, issue, at)
     clock = site.local(rows.valid_at)
     rows = rows.assign(
-        scale=recent.envelope_at(issue, at) * size[issue],
-        limit=size[issue] if measured.is_power and site.plant.capacity_kw else np.inf,
+        size=size,
+        scale=recent.envelope_at(issue, at) * size,
+        limit=most_possible(site, best, rows.level.to_numpy()) if is_power else np.inf,
+        metered=history.hourly.reindex(index=rows.valid_at, columns=[target])[target].to_numpy(float),
         persistence=recent.last_day()[issue],
-        basis=_basis(forecast, overdue(history.weather, issues)[issue], recent.hours_known()[issue]),
+        basis=_basis(forecast, is_older(history.weather, rows.issued_at, rows.valid_at), recent.hours_known()[issue]),
         zenith=days.sky.zenith.to_numpy()[at],
         azimuth=days.sky.azimuth.to_numpy()[at],
         hour=clock.hour,
         day_of_year=clock.day_of_year,
     )
     outcomes = measured.outcomes
-    if measured.is_power:
+    if is_power:
         ghi, poa = (Measured(history.hourly, name, days.hours).values for name in ("ghi", "poa_global"))
         outcomes = outcomes.assign(irradiance=np.where(np.isnan(ghi), poa, ghi))
     derived = pd.DataFrame(recent.features(issue, at) | weather, dtype=np.float32)
     return pd.concat([rows, outcomes.iloc[at].reset_index(drop=True), forecast, derived], axis=1)
+
+
+def without_misjudged_sizes(table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
+    """An issue that took the plant for far larger or smaller than it turned out by `cutoff` teaches nothing."""
+    misjudged = np.abs(np.log(table["size"] / size_by(table, cutoff))) > np.log(MISJUDGED)
+    return table.assign(trains=table.trains & ~(misjudged & (table.issued_at < cutoff)))
 
 
 def _free_name(column: str) -> str:
@@ -127,7 +141,9 @@ def _rows(days: SolarDays, asked: pd.DatetimeIndex, measured: np.ndarray, reach:
 def day_ahead(reach: Reach = "tomorrow") -> Task:
     """The task whose forecasts run to the end of tomorrow or, issued on a month's first day, of that month."""
     issues = backtest_issues if reach == "tomorrow" else _monthly_issues
-    return Task("day_ahead", "blend", targets, partial(table, reach=reach), issues, refit_every)
+    return Task(
+        "day_ahead", "blend", targets, partial(table, reach=reach), issues, refit_every, for_fit=without_misjudged_sizes
+    )
 
 
 DAY_AHEAD = day_ahead()

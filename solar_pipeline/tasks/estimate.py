@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.features.as_known import as_first_known
-from solar_pipeline.features.clear_days import clear_days, plant_size
-from solar_pipeline.features.plant import clear_yield, peak_known
+from solar_pipeline.features.clear_days import clear_days
+from solar_pipeline.features.plant import clear_yield
+from solar_pipeline.features.plant_size import most_possible, size_at, size_at_dawn
 from solar_pipeline.features.same_day import BEFORE, LocalDays, curves
 from solar_pipeline.features.solar_days import ratio
 from solar_pipeline.features.traces import Grids, snow_cover, traces
@@ -40,7 +41,7 @@ def backtest_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.D
 
 def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFrame:
     """A row for each hour, or for a daily target each day, of `issues`; and each measured one, to learn from."""
-    site, daily = history.site, target in DAILY_TOTALS
+    site, daily, history = history.site, target in DAILY_TOTALS, history.undisturbed()
     measured = as_first_known(history.daily if daily else history.hourly, target).dropna(subset="observed")
     dates = site.dates(issues.append(measured.index) if len(measured) else issues).unique().sort_values()
     days = LocalDays(site, dates.as_unit("us"))
@@ -59,7 +60,10 @@ def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame
     site, own = history.site, days.own.ravel()
     hours, sky, day = days.hours[own], days.sky[own], np.nonzero(days.own)[0]
     clear = _clear(target, days)
-    size = _size(history, target, days)
+    size, limit = np.ones(len(days.dates)), np.full(len(days.dates), np.inf)
+    if target in PLANT:
+        size, best = size_at(site, history.hourly, days.starts).to_numpy().T
+        limit = most_possible(site, best)
     yesterday = days.known(history.hourly, target, days.starts)[:, BEFORE - 24 : BEFORE]
     persistence = ratio(
         np.nansum(yesterday, axis=1), (clear[:, BEFORE - 24 : BEFORE] * ~np.isnan(yesterday)).sum(axis=1) * size
@@ -70,7 +74,7 @@ def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame
         valid_at=hours,
         valid_until=hours + HOUR,
         scale=clear[days.own] * size[day],
-        limit=size[day] if target in PLANT and site.plant.capacity_kw else np.inf,
+        limit=limit[day],
         persistence=persistence[day],
         scored=sky.zenith.to_numpy() < DAYLIGHT_ZENITH,
         zenith=sky.zenith.to_numpy(),
@@ -94,7 +98,7 @@ def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame,
     rows = as_first_known(today, target).reset_index(drop=True)
     scale = clear_days(site, days.dates, target)
     if target in PLANT:
-        scale = scale * plant_size(site, rows.observed, scale)
+        scale = scale * size_at_dawn(site, days.dates, rows, scale)
     rows = rows.assign(
         issued_at=days.starts,
         valid_at=days.starts,
@@ -124,15 +128,6 @@ def _inputs(rows: pd.DataFrame, target: str) -> list[str]:
 def _weather(history: History, target: str, days: LocalDays) -> Grids:
     weather = {name: days.known(history.hourly, name, days.ends) for name in _inputs(history.hourly, target)}
     return weather | snow_cover(weather, days.grid(days.sky.ghi)) if weather and target in PLANT else weather
-
-
-def _size(history: History, target: str, days: LocalDays) -> np.ndarray:
-    """A plant's kW as each day began: its stated capacity, or its highest hour so far."""
-    if target not in PLANT:
-        return np.ones(len(days.dates))
-    peak = peak_known(as_first_known(history.hourly, "ac_power"), days.starts) if len(history.hourly) else 0
-    size = np.maximum(peak, np.full(len(days.dates), history.site.plant.capacity_kw or 0))
-    return np.where(size > 0, size, 1)
 
 
 ESTIMATE = Task(

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
+from solar_pipeline.condition import delivery
 from solar_pipeline.models.base import CONTEXT, Forecaster, mean_of
 from solar_pipeline.models.calibration import Record, quantiles_at
 from solar_pipeline.models.registry import make_model
@@ -59,7 +60,7 @@ def training_rows(table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
 
 def select(task: Task, table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
     """The task's choice of features, made on what was known at `cutoff`."""
-    rows = training_rows(table, cutoff)
+    rows = training_rows(task.for_fit(table, cutoff), cutoff)
     return task.select(rows[[*CONTEXT, *feature_names(rows)]], rows.observed)
 
 
@@ -72,6 +73,7 @@ def fit(task: Task, table: pd.DataFrame, recipe: Recipe) -> Fitted:
     model = make_model(recipe.model, task.name, recipe.settings)
     if "random_state" in model.get_params() and "random_state" not in recipe.settings:
         model.set_params(random_state=recipe.seed)
+    table = task.for_fit(table, recipe.cutoff)
     rows = training_rows(table, recipe.cutoff)
     if model.selects_features:
         seen = pd.concat([rows, table[table.issued_at == recipe.cutoff]]) if model.reads_new_features else rows
@@ -86,6 +88,7 @@ def issue(
     task: Task, table: pd.DataFrame, fitted: Fitted, issues: pd.DatetimeIndex, levels: list[float]
 ) -> pd.DataFrame:
     """Forecasts at `issues`, none before the fit's cut-off. Each is updated from the errors known by its time."""
+    table = task.for_fit(table, fitted.recipe.cutoff)
     asked = table.issued_at.isin(issues)
     since_fit = table.trains & (table.valid_until > fitted.recipe.cutoff) & (table.valid_until <= issues.max())
     rows = table[asked | since_fit]
@@ -105,8 +108,14 @@ def issue(
         if (own & lit).any():
             final[own & lit] = fitted.model.update(X[own & lit], raw[own & lit], so_far)
         final[own] = np.sort(final[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])
-        totals += totals_over_days(final[own], so_far, task.totals)
+        sums = totals_over_days(final[own], so_far, task.totals)
+        if "level" in rows:
+            days = [slice(span) for span in task.totals]
+            sums = [delivery.of_total(rows[own][d], final[own][d], each) for d, each in zip(days, sums, strict=True)]
+        totals += sums
     own = asked[rows.index].to_numpy()
+    if "level" in rows:
+        final[own] = delivery.of_intervals(rows[own], final[own])
     intervals = describe(rows[own], final[own], levels).assign(total=False)
     spans = [_totals(task, rows[own], np.array(totals), levels)] if totals else []
     return pd.concat([intervals, *spans], ignore_index=True).assign(model=fitted.recipe.model)

@@ -3,17 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.condition.delivery import delivery_terms
 from solar_pipeline.features.as_known import as_first_known
-from solar_pipeline.features.clear_days import clear_days
+from solar_pipeline.features.clear_days import clear_days, clear_peaks
 from solar_pipeline.features.daily_weather import daily_forecast
 from solar_pipeline.features.lags import LEVELS, is_lag
 from solar_pipeline.features.selection import eliminate
+from solar_pipeline.features.solar_days import ratio
 from solar_pipeline.models.point import ratio_of
 from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, extraterrestrial_insolation
 from solar_pipeline.tasks.history import History
-from solar_pipeline.tasks.task import Task, feature_names, informative_features
+from solar_pipeline.tasks.task import Task, feature_names, informative_features, size_by
 
 REACH = max(OUTLOOK_DAYS.values())
 TRAINING_STEP = 14  # days between the past issues that models learn from in full; of the others, only the first day
@@ -38,7 +40,8 @@ def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFra
     and lags are those of `lag_windows` at the issue, and `forecast:<name>` is the day's weather forecast.
     """
     site = history.site
-    known = as_first_known(history.daily, target)
+    known = as_first_known(history.at_potential().daily, target)
+    known["metered"] = history.daily.reindex(columns=[target])[target].astype(float)
     known = known.set_axis(site.dates(known.index) if len(known) else pd.DatetimeIndex([]))
     rows = _days(site, known.observed.dropna().index, issues)
     issue_days, dates = site.dates(rows.issued_at), site.dates(rows.valid_at)
@@ -55,9 +58,14 @@ def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFra
     }
 
     size = past["size"].fillna(1 if target == "insolation" else site.plant.capacity_kw or 0)
-    scale = size * clear_days(site, dates, target)
+    clear = clear_days(site, dates, target)
+    scale = size * clear
+    if target == "energy":
+        peak_hours = np.nan_to_num(ratio(clear, clear_peaks(site, dates)), nan=1)
+        rows = rows.join(delivery_terms(history.condition, rows, peak_hours))
     angle = 2 * np.pi * dates.day_of_year / 365.25
     rows = rows.assign(
+        size=size,
         scale=scale,
         limit=extraterrestrial_insolation(site, dates) + TWILIGHT_LIMIT if target == "insolation" else np.inf,
         persistence=past.latest / size,
@@ -99,6 +107,14 @@ def _days(site: Site, measured: pd.DatetimeIndex, issues: pd.DatetimeIndex) -> p
     return rows.assign(valid_at=site.utc(rows.date), valid_until=site.utc(rows.date + DAY)).drop(columns="date")
 
 
+def at_one_size(table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
+    """With every ratio taken to the plant's size as known at `cutoff`, so that a new estimate of it moves nothing."""
+    factor = (size_by(table, cutoff) / table["size"].where(table["size"] > 0)).fillna(1)
+    return table.assign(
+        scale=table.scale * factor, persistence=table.persistence / factor, normal=table.normal / factor
+    )
+
+
 def _at(windows: pd.DataFrame, dates: pd.DatetimeIndex, target: str, names: list[str]) -> pd.DataFrame:
     values = windows.reindex(index=dates, columns=[f"{target}_{name}" for name in names])
     return pd.DataFrame(values.to_numpy(float), columns=names)
@@ -112,5 +128,6 @@ OUTLOOK = Task(
     backtest_issues=backtest_issues,
     refit_every=lambda history_days: 7 if history_days < 180 else 28 if history_days < 730 else 91,
     select=select,
+    for_fit=at_one_size,
     totals=tuple(OUTLOOK_DAYS.values()),
 )

@@ -5,24 +5,34 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from solar_pipeline.condition.delivery import TERMS
 from solar_pipeline.models.base import CONTEXT
 from solar_pipeline.sites import Site
 from solar_pipeline.tasks.history import History
 
 # A task's table holds these, the models' CONTEXT, and features. No model receives these.
 OUTCOME = {
-    "observed": "The target as first measured, or null.",
+    "observed": "What models learn: the target as first measured, or null. For a plant, what it could have made.",
+    "metered": "Optional: the target as the lake now has it, outages and limits included. Forecasts are scored on it.",
     "available_at": "Optional: when `observed` arrived, which is after the interval if a longer reading covers it.",
     "withdrawn_at": "When a quality finding withdrew `observed`, if one did.",
     "irradiance": "Hourly power tables only: W/m² as first measured, for a model that learns it on the way to power.",
+    "size": "Optional: the plant's kW as known at the issue, on which `scale` rests.",
     "trains": "Whether models learn from the row. The same whichever issue times were asked for.",
     "scored": "Whether verification counts the row: daylight, and within the task's reach.",
     "basis": "What the forecast had to go on.",
+    **TERMS,
 }
 
 
 def feature_names(table: pd.DataFrame) -> list[str]:
     return [name for name in table if name not in CONTEXT and name not in OUTCOME]
+
+
+def size_by(table: pd.DataFrame, cutoff: pd.Timestamp) -> float:
+    """The `size` of the last issue by `cutoff`. NaN where there was none."""
+    sizes = table.loc[(table.issued_at <= cutoff) & (table["size"] > 0), "size"]
+    return sizes.iloc[-1] if len(sizes) else float("nan")
 
 
 def informative_features(X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
@@ -47,5 +57,7 @@ class Task:
     refit_every: Callable[[int], int]
     #: (X, y) of a fold's training rows: `feature`, `selected` and `importance` for each feature.
     select: Callable[[pd.DataFrame, pd.Series], pd.DataFrame] = informative_features
+    #: (table, cut-off): the table as the model fitted at that cut-off is given it.
+    for_fit: Callable[[pd.DataFrame, pd.Timestamp], pd.DataFrame] = lambda table, cutoff: table
     #: Spans, in days from the issue, whose totals are forecast too.
     totals: tuple[int, ...] = ()

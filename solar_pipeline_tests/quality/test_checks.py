@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.faults import FAULTS, Record, trial
 from solar_pipeline.errors import DataError
-from solar_pipeline.quality.checks import CHECKS
+from solar_pipeline.quality.checks import CHECKS, excluded_at
 from solar_pipeline.sites import Exclusion, Plant, Site
 from solar_pipeline_tests.quality.station import SITE, checked, during, rows_at, station
 
@@ -46,12 +46,6 @@ def test_polar_night_and_midnight_sun_raise_nothing():
 def test_a_week_of_heavy_overcast_and_a_calm_night_raise_nothing(june):
     june.loc[during(june, "2021-06-18", "2021-06-25"), ["ghi", "ac_power"]] *= 0.04
     june.loc[during(june, "2021-06-05 17:00", "2021-06-06 11:00"), ["wind_speed", "wind_gust"]] = 0
-    assert checked(june).findings.empty
-
-
-def test_a_storm_that_stops_the_inverter_is_no_outage(june):
-    june.loc[during(june, "2021-06-20", "2021-06-21"), "ac_power"] *= 0.03
-    june.loc[during(june, "2021-06-20 12:00", "2021-06-21"), "ac_power"] = 0
     assert checked(june).findings.empty
 
 
@@ -140,3 +134,42 @@ def test_a_dew_point_in_whole_degrees_may_rest_for_a_day_and_climb_evenly_but_no
     flags = checked(rows).readings["temp_dew_flag"]
     assert flags[:380].isna().all()
     assert set(flags[400:570]) == {"stuck"}
+
+
+def power_flags(rows, site=SITE):
+    readings = checked(rows[["time", "duration", "instant", "source", "ac_power"]], site).readings
+    return readings["ac_power_flag"].where(np.isfinite(excluded_at(readings, "ac_power")))
+
+
+@pytest.mark.parametrize("capacity", [None, 10, 1])
+@pytest.mark.parametrize("factor", [20, 1000])
+def test_impossible_output_never_becomes_the_norm(year, capacity, factor):
+    wrong = during(year, "2021-04-01", "2022")
+    rows = year.assign(ac_power=year["ac_power"].mask(wrong, year["ac_power"] * factor))
+    flags = power_flags(rows, SITE.model_copy(update={"plant": Plant(capacity_kw=capacity)}))
+    assert flags[wrong & (year["ac_power"] > 2.5)].notna().all()
+    assert flags[~wrong].isna().all()
+
+
+def test_a_wrong_unit_takes_the_dark_days_of_its_period_too(year):
+    wrong, dark = during(year, "2021-06-01", "2021-07-01"), during(year, "2021-06-10", "2021-06-12")
+    power = year["ac_power"] * np.where(wrong, 1000, 1) * np.where(dark, 0.001, 1)
+    flags = power_flags(year.assign(ac_power=power))
+    assert flags[wrong & (power > 0)].notna().all()
+    assert set(flags[dark & (power > 0)]) == {"wrong_unit"}
+    assert flags[~wrong].isna().all()
+
+
+@pytest.mark.parametrize("hours", [1, 2, 5])
+def test_a_leap_to_twice_the_plant_s_size_and_back_is_excluded(year, hours):
+    leap = during(year, "2021-06-10 09:00", f"2021-06-10 {9 + hours}:00")
+    power = year["ac_power"].mask(leap, 20 + np.sin(year.index.to_series()))
+    assert power_flags(year.assign(ac_power=power)).notna().equals(pd.Series(leap))
+
+
+@pytest.mark.parametrize("capacity", [None, 10])
+def test_a_plant_that_doubles_or_is_held_flat_by_day_loses_no_reading(year, capacity):
+    power = year["ac_power"] * np.where(during(year, "2021-06-01", "2022"), 2, 1)
+    power = power.mask(during(year, "2021-04-01", "2021-04-20"), power.clip(upper=3))
+    site = SITE.model_copy(update={"plant": Plant(capacity_kw=capacity)})
+    assert power_flags(year.assign(ac_power=power), site).isna().all()

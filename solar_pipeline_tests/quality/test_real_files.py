@@ -34,14 +34,6 @@ def test_the_error_code_in_a_hoboware_export(shared_data):
     assert "-888.88" in said(validated(paths, (42.45, -76.48, "America/New_York"), 2020), "sentinel")
 
 
-def test_every_all_zero_day_at_dangjin(shared_data):
-    settings = {"time": {"column": "time", "marks": "end"}, "columns": {"ac_power": {"from": "dangjin", "unit": "kWh"}}}
-    rows = validated([shared_data / "dangjin/energy.csv"], (37.05, 126.51, "Asia/Seoul"), 2019, **settings).readings
-    days = rows.groupby(rows["time"].dt.tz_convert("Asia/Seoul").dt.date)
-    flagged = days["ac_power_flag"].first()[days["ac_power"].max() == 0]
-    assert set(flagged) == {"outage"}
-
-
 def test_the_clock_shift_at_busan(shared_data):
     columns = {"ac_power": {"from": "value", "unit": "kWh"}}
     result = validated(shared_data.glob("busan/solar_*"), (35.09, 129.0, "Asia/Seoul"), 2019, columns=columns)

@@ -13,6 +13,7 @@ from solar_pipeline import sun
 from solar_pipeline.errors import ReadError
 from solar_pipeline.ingest import open_meteo_api
 from solar_pipeline.orchestration.runs import Plan, run_sites
+from solar_pipeline.quality.weather import passed, validate_forecasts
 from solar_pipeline.sites import parse_site
 from solar_pipeline.stages import archive, clock, fetching
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant
@@ -85,7 +86,8 @@ def test_history_comes_from_runs_old_enough_to_have_been_published(service, issu
 def test_zeros_from_an_outage_are_missing_values(service):
     service.faults = ["zeros"]
     hours = open_meteo_api.past_forecasts(SITE, pd.Timestamp("2024-06-10"), pd.Timestamp("2024-06-10"))
-    assert (hours.ghi.count(), hours.temp_air.count()) == (0, 24)
+    hours = passed(validate_forecasts(SITE, hours.assign(duration=3600.0, instant=False, source=0))[0])
+    assert (hours.ghi[3:].count(), hours.temp_air.count()) == (0, 24)
 
 
 def test_passing_faults_are_retried(service, monkeypatch):

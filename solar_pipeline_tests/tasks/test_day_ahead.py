@@ -82,8 +82,6 @@ def test_a_row_is_the_same_whether_history_is_cut_off_at_its_issue_or_whole():
     whole = replace(WHOLE, hourly=hourly)
     then, now = (forecasts(history, issued).drop(columns="observed") for history in (cut, whole))
     pd.testing.assert_frame_equal(then, now, check_exact=True)
-    limits = DAY_AHEAD.table(whole, "ac_power", issued).groupby("issued_at").limit.first()
-    assert (limits[issued[0]], limits.iloc[-1]) == (140, 100)
 
 
 @pytest.mark.parametrize(
@@ -149,13 +147,6 @@ def test_it_stays_calibrated_while_the_meter_is_silent():
     rows = forecasts(replace(WHOLE, hourly=until(WHOLE, SUMMER[0]).hourly), SUMMER).query("scored")
     truth = WHOLE.hourly.ac_power[rows.valid_at].to_numpy()
     assert 0.68 < ((rows.q10 <= truth) & (truth <= rows.q90)).mean() < 0.9
-
-
-def test_between_refits_it_follows_a_plant_that_lost_a_third_of_its_inverters():
-    power = WHOLE.hourly.ac_power
-    rows = forecasts(with_power(power.mask(power.index > SUMMER[1], power * 2 / 3)), SUMMER[:21])
-    third_week = rows[rows.scored & (rows.issued_at >= SUMMER[14])]
-    assert third_week["mean"].sum() == pytest.approx(third_week.observed.sum(), rel=0.15)
 
 
 def test_a_station_s_irradiance_is_forecast_and_the_radiation_forecast_matters_most():

@@ -29,7 +29,9 @@ def test_the_table_is_the_same_whether_history_is_cut_or_whole(day):
     whole, cut = (
         OUTLOOK.table(history_of(rows), "insolation", issues) for rows in (daily, daily[daily.index < issues[0]])
     )
-    whole, cut = (rows[rows.issued_at == issues[0]].drop(columns=["observed", "trains"]) for rows in (whole, cut))
+    whole, cut = (
+        rows[rows.issued_at == issues[0]].drop(columns=["observed", "metered", "trains"]) for rows in (whole, cut)
+    )
     pd.testing.assert_frame_equal(whole.reset_index(drop=True), cut.reset_index(drop=True), rtol=1e-4)
 
 

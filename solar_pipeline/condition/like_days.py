@@ -1,0 +1,123 @@
+"""What a plant should have made on a day, going by like days before it, and how often the weather alone misleads."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from solar_pipeline.condition.plant_days import PlantDays
+from solar_pipeline.features.solar_days import ratio, weighted_mean
+
+
+class Witness(NamedTuple):
+    """How much one origin of a day's weather can tell. The values were chosen so that real plants raise few alarms."""
+
+    telling: float  # the least light, as a share of the clear sky's, in which a day can be judged
+    prior_days: int  # days on which the witness is taken to have been right, beside the site's own
+    independence: float  # what a day counts for beside its neighbour, since weather and its errors persist
+    clear_loss: float  # a smaller loss of output counts for less, in proportion
+    lasting_days: int  # after which a spell is the plant's new level
+
+
+SUN_ALONE = "sun"
+WITNESSES = {
+    "poa_global": Witness(telling=0.2, prior_days=60, independence=1.0, clear_loss=0.2, lasting_days=7),
+    "ghi": Witness(telling=0.2, prior_days=60, independence=1.0, clear_loss=0.2, lasting_days=7),
+    "forecast": Witness(telling=0.5, prior_days=30, independence=0.85, clear_loss=0.75, lasting_days=10),
+    SUN_ALONE: Witness(telling=0.0, prior_days=0, independence=0.4, clear_loss=0.4, lasting_days=14),
+}
+MEASURED = ("poa_global", "ghi")
+WITNESSED = 0.8  # share of a day's light that a witness must have seen
+BRIGHTEST = 1.15  # times the clear sky. More is the sensor's or the forecast's error
+LOW_SUN, HIGH_SUN = 0.17, 0.45  # cosines of the zenith at noon. Under 10° shade decides a day, and under 27° cloud may
+LIKE_DAYS, MONTH, SEASON, YEAR = 7, 30, 90, 365
+UNLIKE_AFTER_DAYS = 300  # an age that makes a past day as unlike as the whole range of light does
+
+
+class Day(NamedTuple):
+    """`output` is the day's energy over `PlantDays.clear`'s, in kW, and `light` the `witness`'s clear-sky index.
+
+    `tilt_gain` is what a tilted array gains over a level one in that season.
+    """
+
+    number: int
+    output: float
+    witness: str
+    light: float
+    tilt_gain: float
+    has_high_sun: bool
+
+    @property
+    def is_telling(self) -> bool:
+        return self.light >= WITNESSES[self.witness].telling
+
+
+def comparable_days(days: PlantDays, is_held: np.ndarray) -> list[Day]:
+    """The whole days with output, each with the best witness that saw it. `is_held` marks days to leave out."""
+    weights = days.clear * ~np.isnan(days.power)
+    output = ratio(np.nansum(days.power, axis=1), weights.sum(axis=1))
+    witness, light = np.full(len(days), SUN_ALONE, object), np.ones(len(days))
+    for name, shares in reversed(days.light.items()):
+        saw = ratio((weights * ~np.isnan(shares)).sum(axis=1), weights.sum(axis=1)) > WITNESSED
+        witness[saw], light[saw] = name, weighted_mean(shares, weights)[saw].clip(max=BRIGHTEST)
+    tilt_gain = ratio(days.on_plane.sum(axis=1), days.on_level.sum(axis=1))
+    noon_sun = days.sun.max(axis=1)
+    chosen = days.is_whole & ~is_held & (output > 0) & (noon_sun > LOW_SUN)
+    columns = (np.arange(len(days)), output, witness, light, tilt_gain, noon_sun > HIGH_SUN)
+    return list(map(Day, *(column[chosen].tolist() for column in columns)))
+
+
+@dataclass
+class Past:
+    """The plant's ordinary `days`, at its first level. `shares` are those that they made of the expected, by witness.
+
+    `clear_output` is the `output` of the last month's clear days, and `best_output` that of the last year's:
+    infinity until a month of high sun has shown it.
+    """
+
+    days: list[Day] = field(default_factory=list)
+    shares: dict[str, list[float]] = field(default_factory=lambda: {name: [] for name in WITNESSES})
+    clear_output: float = np.nan
+    best_output: float = np.inf
+
+    def add(self, day: Day, level: float) -> None:
+        day = day._replace(output=day.output / level)
+        for seen in {day, self.unwitnessed(day)}:
+            if seen.is_telling and (expected := self.expected(seen)):
+                self.shares[seen.witness].append(day.output / expected)
+        self.days.append(day)
+        self.clear_output = _upper([each.output for each in self.days[-MONTH:]], 0.9)
+        if len(sunny := [each.output for each in self.days[-YEAR:] if each.has_high_sun]) >= MONTH:
+            self.best_output = max(self.clear_output, _upper(sunny, 0.97))
+
+    @staticmethod
+    def unwitnessed(day: Day) -> Day:
+        return day._replace(witness=SUN_ALONE, light=1.0)
+
+    def expected(self, day: Day) -> float | None:
+        """The output that like days gave in such light. None where too few had the day's witness."""
+        if day.witness == SUN_ALONE:
+            return self.clear_output if len(self.days) >= LIKE_DAYS else None
+        like = [other for other in self.days[-2 * MONTH :] if other.witness == day.witness and other.light > 0]
+        if len(like) < LIKE_DAYS:
+            return None
+        like.sort(key=lambda other: abs(other.light - day.light) + (day.number - other.number) / UNLIKE_AFTER_DAYS)
+        return day.light * _upper([other.output / other.light for other in like[:LIKE_DAYS]], 0.5)
+
+    def seasonal_doubt(self, day: Day) -> float:
+        """The factor by which the season alone could have moved an array of unknown tilt since the last month."""
+        moved = day.tilt_gain / self.days[-min(len(self.days), MONTH // 2)].tilt_gain
+        return max(moved, 1 / moved) ** 0.5
+
+    def evidence(self, day: Day, share: float) -> float:
+        """The log of the odds against the weather alone making a day so far off, by how often it did in a season."""
+        witness, shares = WITNESSES[day.witness], np.array(self.shares[day.witness][-SEASON:])
+        as_far_off = shares <= 1.1 * share if share < 1 else shares >= share / 1.1
+        odds = (len(shares) + witness.prior_days + 2) / (as_far_off.sum() + 1)
+        weight = witness.independence * min((1 - share) / witness.clear_loss, 1) if share < 1 else 1
+        return weight * np.log(odds)
+
+
+def _upper(values: list[float], quantile: float) -> float:
+    """The nearest of `values` to their `quantile`. On lists this short, sorting is quicker than numpy."""
+    return sorted(values)[round(quantile * (len(values) - 1))]

@@ -1,0 +1,124 @@
+"""A plant's output beside the light that it had, laid out as solar days by 24 hours."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.features.as_known import as_first_known
+from solar_pipeline.features.plant import clear_yield
+from solar_pipeline.features.plant_size import high_mark
+from solar_pipeline.features.solar_days import Measured, SolarDays, ratio
+from solar_pipeline.features.weather import LAYOUT, latest_forecast
+from solar_pipeline.sites import Site
+from solar_pipeline.sun import DAY, HOUR, clear_sky
+
+MIN_COVERAGE = 0.6  # of a day's light, for the day to be judged as a whole
+
+
+@dataclass(frozen=True)
+class PlantDays:
+    """Arrays of (days, 24), each day as it stood when it was `judged_at`: at sunset, or when its last row came.
+
+    `power` is in kW, and NaN where it was not measured. Where a day has only a total, `is_spread` marks it, and
+    `power` is that total spread along the sun's path. `light` holds irradiance as a share of the clear sky's, by its
+    origin and the most telling first: `poa_global`, `ghi`, `forecast`.
+    """
+
+    site: Site
+    hours: pd.DatetimeIndex  # the start of each cell, row after row
+    judged_at: pd.DatetimeIndex
+    power: np.ndarray
+    first_power: np.ndarray  # as first measured, before any check withdrew it
+    arrived_at: np.ndarray  # when that was, in UTC without a zone
+    stands: np.ndarray  # marks what no check has withdrawn since
+    is_spread: np.ndarray
+    light: dict[str, np.ndarray]
+    sun: np.ndarray  # the cosine of the zenith
+    on_plane: np.ndarray  # clear-sky output as a share of capacity, for the stated or the usual tilt
+    on_level: np.ndarray  # clear-sky irradiance, kW/m²
+
+    def __len__(self) -> int:
+        return len(self.power)
+
+    @cached_property
+    def clear(self) -> np.ndarray:
+        """The shape of a clear day. For an unknown tilt it lies halfway between a level and a tilted array's."""
+        return np.sqrt(self.on_plane * self.on_level) if self.site.plant.tilt is None else self.on_plane
+
+    @cached_property
+    def peak(self) -> np.ndarray:
+        """Each day's highest hour, kW."""
+        return np.fmax.reduce(self.power, axis=1)
+
+    @cached_property
+    def size(self) -> np.ndarray:
+        """The kW that the plant's best days had reached by the end of each day. 0 before it has produced."""
+        return high_mark(self.peak)
+
+    @cached_property
+    def is_whole(self) -> np.ndarray:
+        """Marks the days of which enough was measured."""
+        return ratio((self.clear * ~np.isnan(self.power)).sum(axis=1), self.clear.sum(axis=1)) >= MIN_COVERAGE
+
+    def noon(self, days: np.ndarray | pd.Series) -> pd.DatetimeIndex:
+        """The middle of each of these `days`, given by number. NaN gives NaT."""
+        return (self.hours[0] + pd.to_timedelta(np.asarray(days, float) + 0.5, unit="D")).as_unit("us")
+
+
+def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: pd.DataFrame) -> PlantDays | None:
+    """From the lake's tables, of which the first two are indexed by time. None where no output was ever measured."""
+    measured = [
+        as_first_known(rows, name).observed.dropna() for rows, name in ((hourly, "ac_power"), (daily, "energy"))
+    ]
+    ends = [time for values in measured if len(values) for time in values.index[[0, -1]]]
+    if not ends:
+        return None
+    every = SolarDays.spanning(site, min(ends), max(ends), days_ahead=1).hours
+    hours = every[every.searchsorted(min(ends) - DAY) // 24 * 24 :]
+    sky = clear_sky(site, hours + HOUR / 2)
+    sun, on_level = np.cos(np.radians(sky.zenith.to_numpy())), sky.ghi.to_numpy() / 1000
+    on_plane = clear_yield(site, sky)
+
+    is_lit = (on_level > 0).reshape(-1, 24)
+    judged_at = hours[::24] + (24 - is_lit[:, ::-1].argmax(axis=1)) * HOUR
+    positions = np.arange(len(hours)).reshape(-1, 24)
+    meter, *sensors = (Measured(hourly, name, hours) for name in ("ac_power", "poa_global", "ghi"))
+    power, poa, ghi = (each.known(positions, judged_at) for each in (meter, *sensors))
+    totals = _spread(site, daily, "energy", hours, on_plane)
+    first_power = np.where(is_lit, meter.values.reshape(-1, 24), np.nan)
+    is_spread = np.isnan(first_power).all(axis=1) & ~np.isnan(totals).all(axis=1)
+    judged_at = judged_at.where(~is_spread, site.utc(site.dates(judged_at - HOUR) + DAY))
+    arrived_at = meter.outcomes.available_at.to_numpy("datetime64[us]").reshape(-1, 24)
+    ghi = np.where(is_spread[:, None], 1000 * _spread(site, daily, "insolation", hours, on_level), ghi)
+
+    forecast = latest_forecast(weather.filter([*LAYOUT, "ghi"]), hours, hours).reindex(columns=["ghi"]).ghi
+    light = {
+        "poa_global": ratio(poa.ravel() / 1000, on_plane),
+        "ghi": ratio(ghi.ravel() / 1000, on_level),
+        "forecast": ratio(forecast.to_numpy() / 1000, on_level),
+    }
+    return PlantDays(
+        site=site,
+        hours=hours,
+        judged_at=judged_at,
+        power=np.where(is_lit, np.where(is_spread[:, None], totals, power), np.nan),
+        first_power=np.where(is_lit & is_spread[:, None], totals, first_power),
+        arrived_at=np.where(is_spread[:, None], judged_at.tz_localize(None).to_numpy()[:, None], arrived_at),
+        stands=meter.outcomes.withdrawn_at.isna().to_numpy().reshape(-1, 24),
+        is_spread=is_spread,
+        light={origin: share.reshape(-1, 24) for origin, share in light.items()},
+        sun=sun.reshape(-1, 24),
+        on_plane=on_plane.reshape(-1, 24),
+        on_level=on_level.reshape(-1, 24),
+    )
+
+
+def _spread(site: Site, daily: pd.DataFrame, total: str, hours: pd.DatetimeIndex, shape: np.ndarray) -> np.ndarray:
+    """Each local day's `total`, shared among its `hours` in proportion to `shape`. An array of (days, 24)."""
+    if daily.empty:
+        return np.full((len(hours) // 24, 24), np.nan)
+    dates = site.dates(hours)
+    totals = as_first_known(daily, total).observed.set_axis(site.dates(daily.index)).reindex(dates).to_numpy()
+    return (totals * ratio(shape, pd.Series(shape).groupby(dates).transform("sum").to_numpy())).reshape(-1, 24)
