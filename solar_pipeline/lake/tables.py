@@ -147,8 +147,8 @@ class Lake:
         except FileNotFoundError:
             return None
         except DAMAGE as error:
-            if getattr(error, "errno", None):  # the storage failed, and the file may be whole
-                raise
+            if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
+                raise  # the storage failed, and the file may be whole: Arrow's own OSError is bare
             return None
         if footer is None:
             return None
