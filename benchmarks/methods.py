@@ -24,9 +24,9 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 from sklearn.preprocessing import StandardScaler
 
-from solar_pipeline.models.rfe_lags import KEEP, Selected, rank_lags
-from solar_pipeline.models.stacked_gp import Layers, StackedGP, gp_inputs
-from solar_pipeline.studies.rfe_lags import supervised
+from solar_pipeline.papers.rfe_lags.model import KEEP, Selected, rank_lags
+from solar_pipeline.papers.rfe_lags.study import supervised
+from solar_pipeline.papers.stacked_gp.model import Layers, StackedGP, gp_inputs
 
 ROWS, MANY_ROWS = 1800, 12_000
 Predictor = Callable[[pd.DataFrame], np.ndarray]

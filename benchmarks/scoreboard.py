@@ -20,11 +20,11 @@ from threadpoolctl import threadpool_limits
 
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.evaluation.backtest import backtest, folds
+from solar_pipeline.forecasting.power.table import day_ahead
 from solar_pipeline.lake import Lake
 from solar_pipeline.orchestration.runs import ingest
 from solar_pipeline.stages.experiments import Experiment, replay
 from solar_pipeline.stages.history import read_history
-from solar_pipeline.tasks.day_ahead import day_ahead
 
 SITES = Path(__file__).parent / "sites"
 PERCENTILES = [level / 100 for level in range(1, 100)]

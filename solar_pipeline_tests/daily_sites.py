@@ -6,12 +6,12 @@ from scipy.signal import lfilter
 from scipy.special import ndtr
 
 from solar_pipeline.evaluation.backtest import backtest
-from solar_pipeline.features.differences import seasonal_differences
-from solar_pipeline.features.lags import lag_windows
+from solar_pipeline.forecasting.history import History
+from solar_pipeline.forecasting.outlook.differences import seasonal_differences
+from solar_pipeline.forecasting.outlook.lags import lag_windows
+from solar_pipeline.forecasting.outlook.table import OUTLOOK
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import extraterrestrial_insolation
-from solar_pipeline.tasks.history import History
-from solar_pipeline.tasks.outlook import OUTLOOK
 
 MADRID = Site(name="madrid", latitude=40.4, longitude=-3.7, timezone="Europe/Madrid")
 

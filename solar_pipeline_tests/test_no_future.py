@@ -7,12 +7,12 @@ import pandas as pd
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
+from solar_pipeline.forecasting.engine import Recipe, chosen, fit, issue, select
+from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake
 from solar_pipeline.stages import features, ingestion, observations
 from solar_pipeline.stages.clock import scheduled_issue
 from solar_pipeline.stages.history import read_history
-from solar_pipeline.tasks.forecasting import Recipe, chosen, fit, issue, select
-from solar_pipeline.tasks.registry import TASKS
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
 
 MEASURED, FORECAST = weather("2022-10-20", "2023-01-25")

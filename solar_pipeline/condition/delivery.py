@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.models.base import mean_of
+from solar_pipeline.forecasting.forecaster import mean_of
 from solar_pipeline.schema import GRID
 from solar_pipeline.sun import DAY, HOUR
 

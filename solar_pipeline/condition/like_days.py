@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from solar_pipeline.condition.plant_days import PlantDays
-from solar_pipeline.features.solar_days import ratio, weighted_mean
+from solar_pipeline.core.grid import ratio, weighted_mean
 
 
 class Witness(NamedTuple):

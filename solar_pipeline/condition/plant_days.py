@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.features.as_known import as_first_known
-from solar_pipeline.features.plant import clear_yield
-from solar_pipeline.features.plant_size import high_mark
-from solar_pipeline.features.solar_days import Measured, SolarDays, ratio
-from solar_pipeline.features.weather import LAYOUT, latest_forecast
+from solar_pipeline.core.as_of import as_first_known
+from solar_pipeline.core.grid import Measured, SolarDays, ratio
+from solar_pipeline.core.plant import clear_yield
+from solar_pipeline.core.plant_size import high_mark
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR, clear_sky
+from solar_pipeline.weather.forecasts import LAYOUT, latest_forecast
 
 MIN_COVERAGE = 0.6  # of a day's light, for the day to be judged as a whole
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.features.as_known import as_first_known
-from solar_pipeline.features.solar_days import ratio
+from solar_pipeline.core.as_of import as_first_known
+from solar_pipeline.core.grid import ratio
 from solar_pipeline.sites import Site
 
 

@@ -10,10 +10,10 @@ import pandas as pd
 
 from solar_pipeline.errors import DataError
 from solar_pipeline.evaluation.refitting import RefittedBaseline
-from solar_pipeline.models.names import BASELINES
+from solar_pipeline.forecasting.engine import IDENTITY, Recipe, chosen, fit, issue, select, training_rows
+from solar_pipeline.forecasting.names import BASELINES
+from solar_pipeline.forecasting.task import Task
 from solar_pipeline.sun import DAY, HOUR
-from solar_pipeline.tasks.forecasting import IDENTITY, Recipe, chosen, fit, issue, select, training_rows
-from solar_pipeline.tasks.task import Task
 
 log = logging.getLogger(__name__)
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from solar_pipeline.models.base import CONTEXT, Forecaster
-from solar_pipeline.models.calibration import Record
-from solar_pipeline.tasks.forecasting import training_rows
+from solar_pipeline.forecasting.calibration import Record
+from solar_pipeline.forecasting.engine import training_rows
+from solar_pipeline.forecasting.forecaster import CONTEXT, Forecaster
 
 
 class RefittedBaseline(Forecaster):

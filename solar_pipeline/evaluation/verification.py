@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.evaluation.metrics import forecast_metrics, pinball
-from solar_pipeline.models.names import REFERENCE
+from solar_pipeline.forecasting.names import REFERENCE
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR
 

@@ -6,13 +6,13 @@ They run in this order, and a reading that one rules out on sight is hidden from
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.quality import clock, dew_point, flatlines, gaps, limits, plant
+from solar_pipeline.quality import clock_faults, dew_point, flatlines, gaps, limits, plant
 from solar_pipeline.quality.timeline import NEVER, to_seconds
 
 CHECKS = {
-    "daylight_saving": clock.DAYLIGHT_SAVING,
-    "wrong_zone": clock.ZONE,
-    "clock_shift": clock.SHIFT,
+    "daylight_saving": clock_faults.DAYLIGHT_SAVING,
+    "wrong_zone": clock_faults.ZONE,
+    "clock_shift": clock_faults.SHIFT,
     "declared": plant.DECLARED,
     "sentinel": limits.SENTINEL,
     "wrong_unit": limits.WRONG_UNIT,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.quality import clock, dew_point
+from solar_pipeline.quality import clock_faults, dew_point
 from solar_pipeline.quality.check import Finding, about, counted, periods
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.quality.feed import Feed, value_columns
@@ -32,7 +32,7 @@ class Flags:
 def flag_feed(feed: Feed) -> tuple[pd.DataFrame, list[tuple[str, Finding]]]:
     """The year's rows with their flags and derived dew points, and the findings of each check."""
     flags = {column: Flags(len(feed.end)) for column in value_columns(feed.rows)}
-    for stopped, _ in clock.wrong_zone(feed):
+    for stopped, _ in clock_faults.wrong_zone(feed):
         for column in flags:
             rows = np.flatnonzero(stopped & feed.rows[column].notna())
             flags[column].add("wrong_zone", rows, feed.end[rows])

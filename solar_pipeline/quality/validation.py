@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.quality import clock
+from solar_pipeline.quality import clock_faults
 from solar_pipeline.quality.check import Finding
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.quality.expectations import exceeds, require_structure
@@ -32,7 +32,7 @@ def validate(site: Site, raw: pd.DataFrame, year: int, zones: Mapping[str, str] 
         files = f" In {', '.join(feed.settings.files)}." if feed.settings and raw["source"].nunique() > 1 else ""
         for name, finding in findings:
             found.append(vars(finding) | {"check": name, "source": feed.source, "message": finding.message + files})
-    clock.lateness.cache_clear()  # it holds the last feed's arrays
+    clock_faults.lateness.cache_clear()  # it holds the last feed's arrays
     findings = pd.DataFrame(found, columns=["check", "source", *Finding.__dataclass_fields__])
     findings = findings.astype({"check": "str", "source": int, "column": "str", "count": int, "share": float})
     findings = findings.assign(**{name: to_times(findings[name].to_numpy(float)) for name in ("first", "last")})
@@ -45,7 +45,7 @@ def _feeds(site: Site, raw: pd.DataFrame, year: int, zones: Mapping[str, str]) -
     """Each source's rows by the right clock. A stamp that was moved is kept as `recorded_time`."""
     for _, rows in raw.groupby([raw["source"], raw["duration"] >= DAILY]):
         feed = Feed(site, _in_order(rows), year, zones)
-        if (error := clock.daylight_saving_error(feed)).any():
+        if (error := clock_faults.daylight_saving_error(feed)).any():
             moved = {"time": to_times(feed.start - error), "recorded_time": feed.rows["time"].where(error != 0)}
             feed = Feed(site, _in_order(feed.rows.assign(**moved)), year, zones)
         if feed.in_year.any():

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from solar_pipeline.evaluation.verification import breakdown, scored
-from solar_pipeline.models.names import REFERENCE
+from solar_pipeline.forecasting.names import REFERENCE
 from solar_pipeline.reports import theme, words
 from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.page import render

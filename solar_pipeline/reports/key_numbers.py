@@ -10,7 +10,7 @@ from solar_pipeline.aggregation.daily import TOTAL_PER_MEAN
 from solar_pipeline.evaluation.metrics import forecast_metrics, pinball
 from solar_pipeline.evaluation.monitoring import RECENT
 from solar_pipeline.evaluation.verification import scored
-from solar_pipeline.features.lags import is_lag
+from solar_pipeline.forecasting.outlook.lags import is_lag
 from solar_pipeline.quality.checks import EXCLUDING
 from solar_pipeline.reports import words
 from solar_pipeline.schema import DAILY_TOTALS, TOTAL_OF

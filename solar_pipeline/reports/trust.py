@@ -6,7 +6,7 @@ import pandas as pd
 
 from solar_pipeline.evaluation.metrics import forecast_metrics
 from solar_pipeline.evaluation.verification import paired, scored, skill_interval
-from solar_pipeline.models.names import REFERENCE
+from solar_pipeline.forecasting.names import REFERENCE
 from solar_pipeline.reports import words
 from solar_pipeline.reports.page import number
 from solar_pipeline.schema import DAILY_TOTALS

@@ -8,11 +8,14 @@ import pandas as pd
 from solar_pipeline.errors import SiteError
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.promotion import successor
+from solar_pipeline.forecasting.history import History
+from solar_pipeline.forecasting.horizons import task_of, within
+from solar_pipeline.forecasting.names import BASELINES
+from solar_pipeline.forecasting.registry import MODELS, models_for
+from solar_pipeline.forecasting.task import Task
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.tables import content_digest
-from solar_pipeline.models.names import BASELINES
-from solar_pipeline.models.registry import MODELS, models_for
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import champions
@@ -21,9 +24,6 @@ from solar_pipeline.stages.history import read_history
 from solar_pipeline.stages.measured import measured_until
 from solar_pipeline.stages.replays import may_promote
 from solar_pipeline.sun import DAY
-from solar_pipeline.tasks.history import History
-from solar_pipeline.tasks.horizons import task_of, within
-from solar_pipeline.tasks.task import Task
 
 log = logging.getLogger(__name__)
 TABLE = "backtests"

@@ -6,12 +6,12 @@ from typing import Any, Literal
 import pandas as pd
 
 from solar_pipeline.errors import DataError
+from solar_pipeline.forecasting.horizons import task_of
+from solar_pipeline.forecasting.registry import make_model
+from solar_pipeline.forecasting.task import Task
 from solar_pipeline.lake import Lake, Part
-from solar_pipeline.models.registry import make_model
 from solar_pipeline.sites import Site
 from solar_pipeline.stages.clock import now
-from solar_pipeline.tasks.horizons import task_of
-from solar_pipeline.tasks.task import Task
 
 Action = Literal["promoted", "pinned", "rolled back", "unpinned"]
 

@@ -7,21 +7,21 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.as_of import as_first_known
 from solar_pipeline.errors import DataError
-from solar_pipeline.features.as_known import as_first_known
+from solar_pipeline.forecasting.calibration import Record, calibrate
+from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, describe, fit, select, training_rows
+from solar_pipeline.forecasting.estimate.table import ESTIMATE, MEASURED_WEATHER, PLANT
+from solar_pipeline.forecasting.forecaster import CONTEXT, mean_of
+from solar_pipeline.forecasting.history import History
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.tables import content_digest
-from solar_pipeline.models.base import CONTEXT, mean_of
-from solar_pipeline.models.calibration import Record, calibrate
 from solar_pipeline.schema import DAILY_TOTALS, GRID
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import clock
 from solar_pipeline.stages.history import history_version, read_history
 from solar_pipeline.sun import DAY
-from solar_pipeline.tasks.estimate import ESTIMATE, MEASURED_WEATHER, PLANT
-from solar_pipeline.tasks.forecasting import Fitted, Recipe, chosen, describe, fit, select, training_rows
-from solar_pipeline.tasks.history import History
 
 log = logging.getLogger(__name__)
 TABLE = "estimates"

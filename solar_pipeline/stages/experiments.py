@@ -6,16 +6,16 @@ import pandas as pd
 
 from solar_pipeline.errors import DataError
 from solar_pipeline.evaluation.backtest import backtest, folds
+from solar_pipeline.forecasting.names import BASELINES
+from solar_pipeline.forecasting.registry import make_model, models_for
+from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake
-from solar_pipeline.models.names import BASELINES
-from solar_pipeline.models.registry import make_model, models_for
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import features
 from solar_pipeline.stages.champions import settings_of
 from solar_pipeline.stages.history import read_history
 from solar_pipeline.sun import DAY
-from solar_pipeline.tasks.registry import TASKS
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from solar_pipeline.condition.potential import restated
-from solar_pipeline.features import differences, lags
+from solar_pipeline.forecasting.outlook import differences, lags
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.sites import Site
 from solar_pipeline.stages.condition import plant_condition

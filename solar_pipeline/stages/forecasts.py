@@ -9,6 +9,9 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from solar_pipeline.errors import DataError
+from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, fit, issue, select, training_rows
+from solar_pipeline.forecasting.horizons import task_of, within
+from solar_pipeline.forecasting.task import Task
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.tables import content_digest
@@ -16,9 +19,6 @@ from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive
 from solar_pipeline.stages.champions import champion, settings_of
 from solar_pipeline.stages.history import history_version, read_history
-from solar_pipeline.tasks.forecasting import Fitted, Recipe, chosen, fit, issue, select, training_rows
-from solar_pipeline.tasks.horizons import task_of, within
-from solar_pipeline.tasks.task import Task
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

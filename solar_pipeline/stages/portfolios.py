@@ -82,7 +82,7 @@ def _inputs(lake: Lake, portfolio: Portfolio, horizon: str) -> str:
 
 def _total(lake: Lake, portfolio: Portfolio, horizon: str) -> pd.DataFrame:
     """Every row sums the same plants. `missing` names the members that none of them holds."""
-    from solar_pipeline.tasks.portfolio import Member, total
+    from solar_pipeline.forecasting.portfolio.total import Member, total
 
     forecasts = _current_forecasts(lake, portfolio, horizon)
     sites = [site for site in portfolio.sites if site.name in forecasts]

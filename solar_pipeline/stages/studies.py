@@ -1,10 +1,10 @@
 """A published method's experiment on one site: its tables and its page, in `studies/site=<site>/<study>/`."""
 
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.papers.studies import study_named
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import features
 from solar_pipeline.stages.history import read_history
-from solar_pipeline.studies.registry import study_named
 
 TABLE = "studies"
 

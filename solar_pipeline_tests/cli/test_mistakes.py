@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-import solar_pipeline.models
+import solar_pipeline.papers.dropout_lstm
 from solar_pipeline.errors import DataError, SiteError
 from solar_pipeline.lake import Lake
 from solar_pipeline.orchestration.home import dagster_home
@@ -51,8 +51,8 @@ def test_verbose_shows_the_traceback_of_a_failure_after_a_step(lake):
 def test_a_backtest_of_a_model_that_cannot_run_fails_and_writes_nothing(lake, tmp_path, monkeypatch):
     add_plant(lake, first="2023-01-15")
     monkeypatch.setitem(sys.modules, "jax", None)
-    monkeypatch.delitem(sys.modules, "solar_pipeline.models.lstm", raising=False)
-    monkeypatch.delattr(solar_pipeline.models, "lstm", raising=False)
+    monkeypatch.delitem(sys.modules, "solar_pipeline.papers.dropout_lstm.lstm", raising=False)
+    monkeypatch.delattr(solar_pipeline.papers.dropout_lstm, "lstm", raising=False)
     days, output = ("--start", "2023-02-10", "--end", "2023-02-11"), tmp_path / "rows.parquet"
     with pytest.raises(DataError, match=r"needs JAX.*pip install '\.\[lstm\]'"):
         command_line("backtest", "plant", "--task", "day_ahead", "--model", "dropout-lstm", *days, "--output", output)

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.evaluation.backtest import backtest, folds
-from solar_pipeline.models.names import BASELINES
-from solar_pipeline.tasks.registry import TASKS
+from solar_pipeline.forecasting.names import BASELINES
+from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline_tests.made_up_sites import plant, station
 
 

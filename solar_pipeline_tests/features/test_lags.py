@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.features.differences import seasonal_differences
-from solar_pipeline.features.lags import lag_windows
-from solar_pipeline.features.selection import by_correlation, by_ridge, eliminate
+from solar_pipeline.forecasting.outlook.differences import seasonal_differences
+from solar_pipeline.forecasting.outlook.lags import lag_windows
+from solar_pipeline.forecasting.outlook.selection import by_correlation, by_ridge, eliminate
 from solar_pipeline.lake import Part
 from solar_pipeline.stages import features
 from solar_pipeline_tests.daily_sites import MADRID, days

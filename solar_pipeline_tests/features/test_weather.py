@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solar_pipeline.features.weather import latest_forecast, overdue
+from solar_pipeline.weather.forecasts import latest_forecast, overdue
 
 START = pd.Timestamp("2023-06-01", tz="UTC")
 

@@ -5,8 +5,8 @@ from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import LinearRegression
 from sklearn.tree import DecisionTreeRegressor
 
-from solar_pipeline.models.bagged_boosted_stack import Components, OnComponents, Stack
-from solar_pipeline.models.base import CONTEXT
+from solar_pipeline.forecasting.forecaster import CONTEXT
+from solar_pipeline.papers.bagged_boosted_stack.model import Components, OnComponents, Stack
 
 
 @pytest.fixture

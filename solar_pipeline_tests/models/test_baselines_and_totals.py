@@ -4,9 +4,9 @@ import pytest
 from scipy.signal import lfilter
 from scipy.special import ndtri
 
-from solar_pipeline.models.baselines import Climatology, ClimatologyPersistence, Persistence
-from solar_pipeline.models.calibration import Record
-from solar_pipeline.models.totals import sum_of, totals_over_days
+from solar_pipeline.forecasting.baselines import Climatology, ClimatologyPersistence, Persistence
+from solar_pipeline.forecasting.calibration import Record
+from solar_pipeline.forecasting.totals import sum_of, totals_over_days
 from solar_pipeline.schema import GRID
 
 NORMAL = 10 + ndtri(GRID)

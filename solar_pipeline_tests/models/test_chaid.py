@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import f_oneway
 
-from solar_pipeline.models.chaid import ChaidRegressor, _f_test
+from solar_pipeline.papers.dropout_lstm.chaid import ChaidRegressor, _f_test
 
 
 def test_the_f_test_is_scipys():

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from scipy.stats import norm
 
-from solar_pipeline.models.calibration import Record, calibrate, quantiles_at
-from solar_pipeline.models.quantile_forest import QuantileForest
-from solar_pipeline.models.quantile_networks import QuantileNetworks
-from solar_pipeline.models.recent_errors import follow_errors
+from solar_pipeline.forecasting.calibration import Record, calibrate, quantiles_at
+from solar_pipeline.forecasting.power.forest import QuantileForest
+from solar_pipeline.forecasting.power.networks import QuantileNetworks
+from solar_pipeline.forecasting.power.recent_errors import follow_errors
 from solar_pipeline.schema import GRID
 
 LEVELS = np.array([0.1, 0.5, 0.9])

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.errors import DataError
-from solar_pipeline.models.dropout_lstm import DropoutLSTM, DroppingNetwork, sequences, sky_classes
-from solar_pipeline.studies.split import split
+from solar_pipeline.papers.dropout_lstm.model import DropoutLSTM, DroppingNetwork, sequences, sky_classes
+from solar_pipeline.papers.split import split
 from solar_pipeline_tests.made_up_sites import plant
 
 
@@ -75,14 +75,14 @@ def test_days_are_classed_by_their_yield():
 
 def test_without_jax_fitting_names_the_install_command(hours, monkeypatch):
     monkeypatch.setitem(sys.modules, "jax", None)
-    monkeypatch.delitem(sys.modules, "solar_pipeline.models.lstm", raising=False)
-    monkeypatch.delattr("solar_pipeline.models.lstm", raising=False)
+    monkeypatch.delitem(sys.modules, "solar_pipeline.papers.dropout_lstm.lstm", raising=False)
+    monkeypatch.delattr("solar_pipeline.papers.dropout_lstm.lstm", raising=False)
     with pytest.raises(DataError, match=r"pip install .*\[lstm\]"):
         DropoutLSTM().fit(hours.X, hours.y)
 
 
 def test_the_registry_imports_no_heavy_library():
-    code = """import sys; from solar_pipeline.models.registry import MODELS
+    code = """import sys; from solar_pipeline.forecasting.registry import MODELS
 MODELS["dropout-lstm"](), MODELS["bagged-boosted-stack"]()
 print({"jax", "xgboost", "lightgbm"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

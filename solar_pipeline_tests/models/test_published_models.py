@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from solar_pipeline.errors import SiteError
-from solar_pipeline.models.base import CONTEXT
-from solar_pipeline.models.registry import make_model
-from solar_pipeline.studies.split import split
+from solar_pipeline.forecasting.forecaster import CONTEXT
+from solar_pipeline.forecasting.registry import make_model
+from solar_pipeline.papers.split import split
 from solar_pipeline_tests.made_up_sites import plant, station
 
 COMPARATORS = (

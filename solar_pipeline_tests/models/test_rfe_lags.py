@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.errors import DataError, SiteError
-from solar_pipeline.models.rfe_lags import GRIDS, RfeLags, rank_lags
-from solar_pipeline.studies.rfe_lags import supervised
-from solar_pipeline.studies.split import split
+from solar_pipeline.papers.rfe_lags.model import GRIDS, RfeLags, rank_lags
+from solar_pipeline.papers.rfe_lags.study import supervised
+from solar_pipeline.papers.split import split
 from solar_pipeline_tests.made_up_sites import of_days, station
 
 

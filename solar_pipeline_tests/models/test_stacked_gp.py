@@ -3,10 +3,10 @@ import pytest
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, WhiteKernel
 
-from solar_pipeline.models.gaussian_process import GaussianProcess
-from solar_pipeline.models.published_inputs import standardise
-from solar_pipeline.models.stacked_gp import Layers, _sample, gp_inputs
-from solar_pipeline.studies.split import split
+from solar_pipeline.papers.inputs import standardise
+from solar_pipeline.papers.split import split
+from solar_pipeline.papers.stacked_gp.gaussian_process import GaussianProcess
+from solar_pipeline.papers.stacked_gp.model import Layers, _sample, gp_inputs
 from solar_pipeline_tests.made_up_sites import station
 
 

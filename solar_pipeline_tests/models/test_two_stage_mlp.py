@@ -3,11 +3,16 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.errors import DataError, SiteError
-from solar_pipeline.models.published_inputs import sky_column
-from solar_pipeline.models.two_stage_mlp import TwoStageMLP, calculated_insolation, hour_group, irradiance_to_learn
-from solar_pipeline.studies.split import split
-from solar_pipeline.tasks.forecasting import Recipe, fit
-from solar_pipeline.tasks.registry import TASKS
+from solar_pipeline.forecasting.engine import Recipe, fit
+from solar_pipeline.forecasting.tasks import TASKS
+from solar_pipeline.papers.inputs import sky_column
+from solar_pipeline.papers.split import split
+from solar_pipeline.papers.two_stage_mlp.model import (
+    TwoStageMLP,
+    calculated_insolation,
+    hour_group,
+    irradiance_to_learn,
+)
 from solar_pipeline_tests.made_up_sites import plant, station
 
 

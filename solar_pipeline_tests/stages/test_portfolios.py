@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from solar_pipeline.cli import app
 from solar_pipeline.errors import SiteError
+from solar_pipeline.forecasting.portfolio.correlation import distances_km
 from solar_pipeline.lake import Part
-from solar_pipeline.models.plant_correlation import distances_km
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.schema import HORIZONS, LEVELS, quantile_column
 from solar_pipeline.stages import archive, portfolios

@@ -11,15 +11,19 @@ import pytest
 
 from solar_pipeline.cli import app
 from solar_pipeline.errors import DataError, SiteError
+from solar_pipeline.forecasting.history import History
 from solar_pipeline.lake import Part
-from solar_pipeline.models.dropout_lstm import DropoutLSTM
-from solar_pipeline.models.two_stage_mlp import TwoStageMLP
+from solar_pipeline.papers.bagged_boosted_stack import study as bagged_boosted_stack
+from solar_pipeline.papers.dropout_lstm import study as dropout_lstm
+from solar_pipeline.papers.dropout_lstm.model import DropoutLSTM
+from solar_pipeline.papers.findings import Chart, Exhibit, Findings
+from solar_pipeline.papers.rfe_lags import study as rfe_lags
+from solar_pipeline.papers.split import split
+from solar_pipeline.papers.stacked_gp import study as stacked_gp
+from solar_pipeline.papers.studies import STUDIES
+from solar_pipeline.papers.two_stage_mlp import study as two_stage_mlp
+from solar_pipeline.papers.two_stage_mlp.model import TwoStageMLP
 from solar_pipeline.reports.studies import study_page
-from solar_pipeline.studies import bagged_boosted_stack, dropout_lstm, rfe_lags, stacked_gp, two_stage_mlp
-from solar_pipeline.studies.findings import Chart, Exhibit, Findings
-from solar_pipeline.studies.registry import STUDIES
-from solar_pipeline.studies.split import split
-from solar_pipeline.tasks.history import History
 from solar_pipeline_tests.made_up_sites import of_days, plant, station
 
 

@@ -9,10 +9,10 @@ import pytest
 
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.metrics import forecast_metrics
+from solar_pipeline.forecasting.engine import Recipe, fit
+from solar_pipeline.forecasting.history import History
+from solar_pipeline.forecasting.power.table import DAY_AHEAD, day_ahead
 from solar_pipeline.sites import Plant, parse_site
-from solar_pipeline.tasks.day_ahead import DAY_AHEAD, day_ahead
-from solar_pipeline.tasks.forecasting import Recipe, fit
-from solar_pipeline.tasks.history import History
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, weather
 
 SITE = parse_site("plant", SITE_FILE)

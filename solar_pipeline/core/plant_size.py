@@ -1,0 +1,70 @@
+"""How large a plant is, for forecasting: as stated, unless its best days say otherwise. No single day can set it."""
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.core.as_of import as_first_known
+from solar_pipeline.core.clear_days import clear_peaks
+from solar_pipeline.core.grid import ratio
+from solar_pipeline.sites import Site
+from solar_pipeline.sun import DAY, HOUR, extraterrestrial_insolation
+
+HEADROOM = 1.3  # cold, trackers or an oversized array can beat the plain clear-sky model by this much
+LEAST_SHARE, SHARE_A_DAY = 0.5, 0.03  # of its capacity, that a plant must have shown; in its first days, less
+STRONG_SUN = 6  # kWh/m² above the air. Darker days count for far less, as they can be dull or snowy for weeks
+ABOVE_MARK = 1.05  # what the very best hour may add to the high mark
+
+
+def high_mark(values: np.ndarray) -> np.ndarray:
+    """The 98th percentile, rounded down, of the last 365 positive daily `values` as each day ended. Before any, 0."""
+    marks = pd.Series(values).where(values > 0).dropna().rolling(365, min_periods=1).quantile(0.98, "lower")
+    return marks.reindex(range(len(values))).ffill().fillna(0).to_numpy()
+
+
+def plant_size(site: Site, dates: pd.DatetimeIndex, output: np.ndarray, clear: np.ndarray) -> np.ndarray:
+    """A plant's kW as each of successive `dates` ended. 0 while nothing is known.
+
+    `output` is each day's energy (kWh) or peak (kW), and `clear` the same for each kW of capacity under a clear sky.
+    """
+    shown = np.nan_to_num(ratio(high_mark(output), high_mark(np.where(output > 0, clear, np.nan))))
+    if not (stated := site.plant.capacity_kw):
+        return shown
+    sunny_days = np.cumsum((output > 0) * (extraterrestrial_insolation(site, dates) / STRONG_SUN).clip(max=1) ** 4)
+    is_overstated = shown < stated * np.minimum(SHARE_A_DAY * sunny_days, LEAST_SHARE)
+    return np.where(is_overstated, shown, np.maximum(stated, shown / HEADROOM))
+
+
+def size_at_dawn(site: Site, dates: pd.DatetimeIndex, energy: pd.DataFrame, clear: np.ndarray) -> np.ndarray:
+    """`plant_size` as each of `dates` began. `energy` is from `as_first_known`, a row a date."""
+    counted = energy.observed.mask(energy.withdrawn_at <= site.utc(dates + DAY)).to_numpy()
+    return np.r_[site.plant.capacity_kw or 0, plant_size(site, dates, counted, clear)[:-1]]
+
+
+def size_at(site: Site, hourly: pd.DataFrame, times: pd.DatetimeIndex) -> pd.DataFrame:
+    """By `times`, from the days that had ended: the plant's `size` (kW; 1 if unknown) and its `best` hours (kW)."""
+    stated = site.plant.capacity_kw or 0
+    known = as_first_known(hourly, "ac_power").dropna(subset="observed")
+    if known.empty:
+        return pd.DataFrame({"size": stated or 1.0, "best": 0.0}, times)
+    dates = site.dates(known.index)
+    day_ends = site.utc(dates + DAY)
+    arrived = hourly.get("ac_power_available_at", pd.Series(index=known.index, dtype=day_ends.dtype))[known.index]
+    counted = known.observed.mask((known.withdrawn_at <= day_ends) | (arrived > day_ends))
+    peaks = counted.groupby(dates).max()
+
+    ended = site.utc(peaks.index + DAY).searchsorted(times, side="right")
+    size = np.r_[stated, plant_size(site, peaks.index, peaks.to_numpy(), clear_peaks(site, peaks.index))][ended]
+    for position in np.flatnonzero(size == 0):  # on its first day, a plant is as large as its best hour so far
+        so_far = known[(known.index + HOUR <= times[position]) & ~(known.withdrawn_at <= times[position])]
+        size[position] = max(so_far.observed.max(), 0) if len(so_far) else 0
+    best = ABOVE_MARK * np.r_[0, high_mark(peaks.to_numpy())][ended]
+    return pd.DataFrame({"size": np.where(size > 0, size, 1), "best": best}, times)
+
+
+def most_possible(site: Site, best: np.ndarray, level: np.ndarray | float = 1) -> np.ndarray:
+    """The kW that no forecast exceeds: the stated capacity, unless the plant's `best` hours do. Else infinity.
+
+    `best` and the result are at the plant's first level, of which it now has the share `level`.
+    """
+    stated = (site.plant.capacity_kw or np.inf) / np.maximum(level, 1)
+    return np.where(best > ABOVE_MARK * stated, best, stated)

@@ -1,0 +1,121 @@
+"""What differs between forecasts, as data: the step, the reach, the issue times and the targets."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from solar_pipeline.errors import SiteError
+from solar_pipeline.schema import DAILY_TOTALS
+from solar_pipeline.sites import Site
+from solar_pipeline.sun import DAY, HOUR
+
+
+@dataclass(frozen=True)
+class Specification:
+    """One kind of forecast. Days are those of the site's calendar, without a zone; times are in UTC."""
+
+    task: str  # whose table and models make it: a block of the site file, and a choice of `--task`
+    title: str  # as a report names it
+    step: pd.Timedelta  # the length of one interval
+    targets: tuple[str, ...]  # the lake's columns that it may predict
+    reach: pd.DateOffset  # from the midnight that begins the issue's day, to the end of the last interval
+    first_day: int = 0  # days after the issue's own, from which intervals are learned from and scored
+    at_midnight: bool = True  # or else at the site's `day_ahead.issue_time`, and on request at any other time
+    issue_days: str = "D"  # a pandas frequency
+    backtest_days: str = "D"  # the same, for the issues that a backtest replays
+    totals: tuple[int, ...] = ()  # spans, in days from the issue, whose sums are forecast too
+
+    @property
+    def days(self) -> int:
+        """The most days that a forecast touches, its own included."""
+        new_year = pd.Timestamp("2001-01-01")
+        return (new_year + self.reach - new_year).days
+
+    def step_of(self, target: str) -> pd.Timedelta:
+        """A day's total has the step of a day, whatever the specification's other targets have."""
+        return DAY if target in DAILY_TOTALS else self.step
+
+    def issue_times(self, site: Site, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        """The regular issue time on each of `days`."""
+        return site.utc(days if self.at_midnight else days + site.day_ahead.after_midnight)
+
+    def last_issue(self, site: Site, at: pd.Timestamp) -> pd.Timestamp:
+        """The last regular issue time by `at`."""
+        times = self.issue_times(site, pd.date_range(end=site.dates([at])[0], periods=2, freq=self.issue_days))
+        return times[times <= at][-1]
+
+    def issues_covering(self, site: Site, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        """The regular issues that are the last to forecast each of the ascending `days`."""
+        due = days - self.first_day * DAY
+        regular = pd.date_range(due[0] - self.days * DAY, due[-1], freq=self.issue_days) if len(due) else due
+        return self.issue_times(site, regular[regular.searchsorted(due, side="right") - 1].unique())
+
+    def backtest_issues(self, site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
+        """The issues whose forecasts cover the days from `first` to `last`. There is at least one."""
+        start = first - self.first_day * DAY
+        return self.issue_times(
+            site, pd.date_range(start, max(start, last + DAY - self.reach), freq=self.backtest_days)
+        )
+
+    def scored_span(self, site: Site, issues: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
+        """For each of `issues`, when its `first_day` begins and when its last interval ends."""
+        days = site.dates(issues)
+        return site.utc(days + self.first_day * DAY), site.utc(days + self.reach)
+
+    def cut(self, forecasts: pd.DataFrame) -> pd.DataFrame:
+        """Of a longer forecast by the same task, the intervals within this one's reach, and its own total."""
+        if not self.totals:
+            return forecasts
+        days = ((forecasts.valid_until - forecasts.issued_at) / DAY).round()
+        return forecasts[(days == self.days) | ((days < self.days) & ~forecasts.total)].reset_index(drop=True)
+
+
+DAY_AHEAD = Specification(
+    task="day_ahead",
+    title="day-ahead forecast",
+    step=HOUR,
+    targets=("ac_power", "ghi"),
+    reach=pd.offsets.Day(2),
+    first_day=1,
+    at_midnight=False,
+)
+# As GEFCom2014 asked: a whole month of hours, issued on its first day.
+MONTH_AHEAD = replace(
+    DAY_AHEAD,
+    title="month-ahead forecast",
+    reach=pd.offsets.MonthBegin(),
+    first_day=0,
+    issue_days="MS",
+    backtest_days="MS",
+)
+OUTLOOK = Specification(
+    task="outlook",
+    title="outlook",
+    step=DAY,
+    targets=("insolation", "energy"),
+    reach=pd.offsets.Day(28),
+    backtest_days="7D",
+    totals=(7, 14, 21, 28),
+)
+ESTIMATE = Specification(
+    task="estimate",
+    title="estimate",
+    step=HOUR,
+    targets=("ac_power", "energy", "ghi", "insolation"),
+    reach=pd.offsets.Day(1),
+)
+
+#: What is issued and archived, by name. The outlooks are cut from one forecast, so they agree on every day.
+HORIZONS = {"day_ahead": DAY_AHEAD} | {
+    f"{days}d": replace(OUTLOOK, title=f"{days}-day outlook", reach=pd.offsets.Day(days), totals=(days,))
+    for days in OUTLOOK.totals
+}
+
+
+def checked_horizons(names: Iterable[str] | None) -> tuple[str, ...]:
+    """`names` in their usual order, or all horizons when there are none."""
+    wanted = {name.lower() for name in names or HORIZONS}
+    if unknown := wanted - set(HORIZONS):
+        raise SiteError(f"There is no horizon {min(unknown)!r}; choose from {', '.join(HORIZONS)}")
+    return tuple(name for name in HORIZONS if name in wanted)

@@ -1,0 +1,1 @@
+"""What should have been measured, given the weather that was. It is no forecast."""

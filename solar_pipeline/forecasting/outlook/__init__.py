@@ -1,0 +1,1 @@
+"""Daily energy and insolation for the weeks ahead."""

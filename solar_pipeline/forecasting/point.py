@@ -1,0 +1,71 @@
+"""Any scikit-learn regressor as a forecaster: it learns the ratio to `scale`, and held-out errors give the spread."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from solar_pipeline.forecasting.forecaster import Forecaster, features_of, latest_rows, mean_of
+from solar_pipeline.schema import GRID
+
+MAX_RATIO = 2  # at dawn `scale` is so small that the ratio means little
+NEIGHBOUR_SHARE = 0.25
+
+
+def ratio_of(X: pd.DataFrame, y: pd.Series) -> pd.Series:
+    return (y / X.scale).clip(0, MAX_RATIO)
+
+
+class PointForecaster(Forecaster):
+    def __init__(self, regressor: Any = None, random_state: int = 0) -> None:
+        self.regressor = regressor
+        self.random_state = random_state
+
+    def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
+        ratio = ratio_of(X, y)
+        self.held_out_ = held_out = latest_rows(X)
+        self.held_out_ratio_ = self._predict_ratio(self._fit_ratio(X[~held_out], ratio[~held_out]), X[held_out])
+        self.anchors_, self.spreads_ = _spreads(self.held_out_ratio_, ratio[held_out].to_numpy())
+        self.model_ = self._fit_ratio(X, ratio)
+        return self
+
+    def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
+        return self._spread_around(self._predict_ratio(self.model_, X), X)
+
+    def out_of_sample(self, X: pd.DataFrame, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        return self.held_out_, self._spread_around(self.held_out_ratio_, X[self.held_out_])
+
+    def importances(self) -> pd.Series:
+        learner = self.model_[-1] if isinstance(self.model_, Pipeline) else None
+        weights = getattr(learner, "feature_importances_", getattr(learner, "coef_", None))
+        if weights is None:
+            return super().importances()
+        return pd.Series(np.abs(weights).ravel(), self.model_.feature_names_in_)
+
+    def _fit_ratio(self, X: pd.DataFrame, ratio: pd.Series) -> Any:
+        """A fitted model of the ratio. A method with steps of its own overrides this and `_predict_ratio`."""
+        regressor = clone(self.regressor)
+        regressor.set_params(**{name: self.random_state for name in regressor.get_params() if "random_state" in name})
+        steps = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler(), regressor)
+        return steps.fit(features_of(X), ratio)
+
+    def _predict_ratio(self, model: Any, X: pd.DataFrame) -> np.ndarray:
+        return model.predict(features_of(X))
+
+    def _spread_around(self, ratio: np.ndarray, X: pd.DataFrame) -> np.ndarray:
+        errors = np.column_stack([np.interp(ratio, self.anchors_, spread) for spread in self.spreads_.T])
+        return (ratio[:, None] + errors) * X[["scale"]].to_numpy()
+
+
+def _spreads(predicted: np.ndarray, actual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Quantiles of the error near a few predicted values: a clear forecast errs downward, a dull one upward."""
+    anchors = np.unique(np.quantile(predicted, np.linspace(0.05, 0.95, 7)))
+    size = max(100, int(NEIGHBOUR_SHARE * len(predicted)))
+    distances = np.abs(predicted - anchors[:, None])
+    reach = np.sort(distances, axis=1)[:, :size][:, -1:]
+    errors = np.array([np.quantile((actual - predicted)[near], GRID) for near in distances <= reach])
+    return anchors, errors - mean_of(errors)[:, None]  # the held-out season's bias is no guide to the next one's

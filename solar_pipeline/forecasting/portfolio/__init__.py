@@ -1,0 +1,1 @@
+"""The total of several plants' forecasts."""

@@ -1,0 +1,1 @@
+"""Power, or irradiance at a station, for the hours ahead."""

@@ -1,0 +1,116 @@
+"""`bagged-boosted-stack`: seven learners on two principal components, under a linear support vector regressor."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+
+from solar_pipeline.errors import DataError
+from solar_pipeline.forecasting import learners
+from solar_pipeline.forecasting.forecaster import features_of
+from solar_pipeline.forecasting.outlook.selection import by_correlation, eliminate
+from solar_pipeline.forecasting.point import PointForecaster
+from solar_pipeline.papers import comparators
+from solar_pipeline.papers.inputs import check_settings
+
+BASE_LEARNERS = {
+    "elastic-net": comparators.elastic_net,
+    "random-forest": learners.random_forest,
+    "linear": comparators.linear,
+    "lasso": comparators.lasso,
+    "adaboost": comparators.adaboost,
+    "gradient-boosting": comparators.gradient_boosting,
+    "xgboost": learners.xgboost,
+}
+FOLDS = 3
+
+
+class Components:
+    """Keeps the `keep` most correlated features, fills them by Bayesian ridge, scales to [-1, 1] and applies PCA."""
+
+    def __init__(self, features: pd.DataFrame, target: pd.Series, keep: int, components: int) -> None:
+        from sklearn.decomposition import PCA
+        from sklearn.experimental import enable_iterative_imputer  # noqa: F401
+        from sklearn.impute import IterativeImputer
+        from sklearn.linear_model import BayesianRidge
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import MinMaxScaler
+
+        ranking = eliminate(features, target, keep, by_correlation, step=1)
+        self.correlations = ranking[ranking.selected].set_index("feature").importance
+        if self.correlations.empty:
+            raise DataError("no feature varies, so there are no principal components")
+        filler = IterativeImputer(BayesianRidge(), tol=1e9)  # content with one round of regressions
+        self.steps = make_pipeline(filler, MinMaxScaler((-1, 1)), PCA(min(components, len(self.correlations))))
+        self.steps.fit(features[self.correlations.index].astype(float))
+
+    def of(self, features: pd.DataFrame) -> np.ndarray:
+        return self.steps.transform(features[self.correlations.index].astype(float))
+
+
+class OnComponents(RegressorMixin, BaseEstimator):
+    """The paper's first level: each of `regressors` on the same components. It predicts a column for each."""
+
+    def __init__(self, regressors: list[Any], keep: int = 5, components: int = 2, random_state: int = 0) -> None:
+        self.regressors = regressors
+        self.keep = keep
+        self.components = components
+        self.random_state = random_state
+
+    def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
+        self.components_ = Components(features_of(X), y, self.keep, self.components)
+        inputs, self.fitted_ = self.components_.of(features_of(X)), clone(self.regressors)
+        for regressor in self.fitted_:
+            seeds = {name: self.random_state for name in regressor.get_params() if "random_state" in name}
+            regressor.set_params(**seeds).fit(inputs, y.to_numpy())
+        return self
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        inputs = self.components_.of(features_of(X))
+        return np.column_stack([regressor.predict(inputs) for regressor in self.fitted_])
+
+
+class Stack:
+    """The second level learns from predictions that the first made of times after those that it was fitted to."""
+
+    def __init__(self, first: OnComponents, X: pd.DataFrame, target: pd.Series) -> None:
+        from sklearn.svm import LinearSVR
+
+        fold = np.ceil(X.valid_at.rank(method="dense", pct=True) * (FOLDS + 1)).to_numpy() - 1
+        self.out_of_fold = np.full((len(X), len(first.regressors)), np.nan)
+        for number in np.unique(fold)[1:]:
+            earlier = fold < number
+            self.out_of_fold[fold == number] = clone(first).fit(X[earlier], target[earlier]).predict(X[fold == number])
+        # The squared form of the loss is solved directly. The plain one does not converge on inputs so alike.
+        second = LinearSVR(loss="squared_epsilon_insensitive", dual=False)
+        self.second = second.fit(self.out_of_fold[fold > fold.min()], target[fold > fold.min()])
+        self.first = clone(first).fit(X, target)
+
+    def predict(self, X: pd.DataFrame) -> np.ndarray:
+        return self.second.predict(self.first.predict(X))
+
+
+class BaggedBoostedStack(PointForecaster):
+    """`keep` features are reduced to `components` principal components."""
+
+    selects_features = True
+
+    def __init__(self, keep: int = 5, components: int = 2, random_state: int = 0) -> None:
+        self.keep = keep
+        self.components = components
+        self.random_state = random_state
+
+    def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
+        check_settings(self, keep=(1, 1000), components=(1, 1000))
+        return super().fit(X, y)
+
+    def importances(self) -> pd.Series:
+        return self.model_.first.components_.correlations
+
+    def _fit_ratio(self, X: pd.DataFrame, ratio: pd.Series) -> Stack:
+        regressors = [make().regressor for make in BASE_LEARNERS.values()]
+        return Stack(OnComponents(regressors, self.keep, self.components, self.random_state), X, ratio)
+
+    def _predict_ratio(self, model: Stack, X: pd.DataFrame) -> np.ndarray:
+        return model.predict(X)

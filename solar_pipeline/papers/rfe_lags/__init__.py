@@ -1,0 +1,1 @@
+"""From "A Novel Machine Learning Approach for Solar Radiation Estimation"."""

@@ -1,0 +1,1 @@
+"""From "Solar Radiation Prediction Using Deep Gaussian Process Algorithm"."""

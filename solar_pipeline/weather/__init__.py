@@ -1,0 +1,1 @@
+"""Weather forecasts from named sources, as they stood at any time."""
