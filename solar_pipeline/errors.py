@@ -25,9 +25,16 @@ class LakeError(PipelineError):
     """The lake cannot be opened or written."""
 
 
-class Unsettled(ReadError):
-    """A file can be read in more than one way, and the source's `key` says which."""
+class Blank(str):
+    """A part of a proposal that only the user knows. Its text stands in for it, to find what else must be asked."""
 
-    def __init__(self, doubt: str, key: str, example: str) -> None:
+
+class Unsettled(ReadError):
+    """A file can be read in more than one way, and the source's `key` says which.
+
+    `proposal` is a likely value for the key, for the user to confirm: text, or a dict of them that may hold `Blank`s.
+    """
+
+    def __init__(self, doubt: str, key: str, example: str, proposal: object = None) -> None:
         super().__init__(f"{doubt} Set `{key}` for its source in the site file ({example}).")
-        self.doubt, self.key, self.example = doubt, key, example
+        self.doubt, self.key, self.example, self.proposal = doubt, key, example, proposal

@@ -37,6 +37,7 @@ def _listed(given: Any) -> Any:
 _ANY_CASE = BeforeValidator(lambda given: str(given).lower())
 Zone = Annotated[str, AfterValidator(zone_name)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+UnitName = Annotated[str, AfterValidator(check_unit)]
 Marks = Literal["start", "end", "instant"]
 Order = Literal["dmy", "mdy", "ymd"]
 Counter = Literal["daily", "lifetime", "none"]
@@ -56,7 +57,7 @@ class Column(Settings):
     """Where one quantity is. Several headers are added up, or for wind are its eastward and northward parts."""
 
     headers: Texts = Field(alias="from", min_length=1)
-    unit: Annotated[str, AfterValidator(check_unit)] | None = None
+    unit: UnitName | None = None
     scale: float = 1
     counter: Annotated[Counter, _ANY_CASE] | None = None
 
@@ -67,32 +68,67 @@ class Column(Settings):
 
 
 class Forecast(Settings):
-    """When each row became known: by a rule on the site's clock, from a column of issue times, or from a lead."""
+    """When each row became known: by a rule on the site's clock, from the file's name, or from its columns."""
 
     issued: ClockTime | None = None
     days_before: int = Field(default=1, ge=0, le=366)
     covers: Literal["day", "month"] = "day"
+    round_column: str | None = None
+    rounds: dict[str, ClockTime] = Field(default_factory=dict)
+    issued_from_name: str | None = None
     issued_column: Texts = ()
     lead_column: str | None = None
     delay_hours: float = Field(default=0, ge=0)
 
+    @property
+    def by_columns(self) -> bool:
+        """Whether each row states its own issue time or lead."""
+        return bool(self.issued_column or self.lead_column)
+
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        if (self.issued is not None) == bool(self.issued_column or self.lead_column):
-            raise ValueError("give either `issued` (a time of day), or `issued_column` and/or `lead_column`")
+        if [bool(self.issued or self.issued_from_name), bool(self.rounds), self.by_columns].count(True) != 1:
+            raise ValueError(
+                "give either `issued` (a time of day), `issued_from_name`, `rounds`, or `issued_column` and/or "
+                "`lead_column`"
+            )
+        if bool(self.rounds) != bool(self.round_column):
+            raise ValueError("give `round_column` and `rounds` together")
+        if name := self.issued_from_name:
+            if not re.search("%[Yy]", name) or not re.search("%[dj]", name):
+                raise ValueError("`issued_from_name` needs the year and the day, as in nwp_%Y%m%d_%H%M.csv")
+            if bool(re.search("%[HI]", name)) == bool(self.issued):
+                raise ValueError("give the time of day either in `issued_from_name`, as %H, or as `issued`")
         return self
+
+
+def is_lake_name(name: str) -> bool:
+    return name in FIELDS or any(name in schema.names for schema in SCHEMAS.values())
 
 
 class Source(Settings):
     files: Texts = Field(min_length=1)
     sheet: str | None = None
     where: dict[str, str] = Field(default_factory=dict)
+    sum_over: str | None = None
     decimal: Literal[".", ","] | None = None
     missing: Texts = ()
     time: Time = Time()
     forecast: Forecast | None = None
+    units: dict[str, UnitName] = Field(default_factory=dict)
     columns: dict[str, Column] = Field(default_factory=dict)
     extra: dict[str, Column] = Field(default_factory=dict)
+
+    @property
+    def device_column(self) -> str | None:
+        """The column that names the devices to add up, where they share a file."""
+        return None if self.sum_over in ("files", "none") else self.sum_over
+
+    @model_validator(mode="after")
+    def _sums_measurements(self) -> Self:
+        if self.forecast and self.sum_over not in (None, "none"):
+            raise ValueError("`sum_over` adds up measured power, and cannot go with `forecast`")
+        return self
 
     @field_validator("columns")
     @classmethod
@@ -109,14 +145,30 @@ class Source(Settings):
     def _under_their_own_names(cls, given: Any) -> Any:
         named = given if isinstance(given, dict) else {str(name): str(name) for name in _listed(given)}
         for name in named:
-            if name in FIELDS or any(name in schema.names for schema in SCHEMAS.values()):
+            if is_lake_name(name):
                 raise ValueError(f"the lake has its own {name!r}; rename it, as in `extra: {{my_{name}: {name}}}`")
         return named
 
+    def updated(self, keys: dict[str, Any]) -> Self:
+        """This source with other `keys`, as the site file has them. Those of `time` and `units` join its own."""
+        own = self.model_dump(by_alias=True, exclude_unset=True)
+        joined = {key: own.get(key, {}) | keys[key] for key in ("time", "units") if key in keys}
+        return self.model_validate(own | keys | joined)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keys that were given, but for `files`."""
+        return self.model_dump(by_alias=True, exclude_unset=True, exclude={"files"})
+
     def matches(self, name: str) -> bool:
-        """Whether `files` names this file, or matches its path in the landing folder, in any letter case."""
+        """Whether `files` names this file, or matches its path in the landing folder, in any letter case.
+
+        A file in an archive, `june.zip/a.csv`, also answers to the archive's name and to its own.
+        """
         path, *patterns = (normalize("NFC", text).lower() for text in (name, *self.files))
-        return any(path == pattern or fnmatchcase(path, pattern) for pattern in patterns)
+        archive, is_packed, inner = path.partition(".zip/")
+        paths = [path, f"{archive}.zip", inner] if is_packed else [path]
+        return any(path == pattern or fnmatchcase(path, pattern) for path in paths for pattern in patterns)
 
 
 ANY_FILE = Source(files=("*",))

@@ -32,6 +32,7 @@ UNITS = {
     "W": Unit("kW", 1e-3),
     "kW": Unit("kW"),
     "MW": Unit("kW", 1e3),
+    "Ws": Unit("kW", 1e-3 / 3600, hours=1),
     "Wh": Unit("kW", 1e-3, hours=1),
     "kWh": Unit("kW", hours=1),
     "MWh": Unit("kW", 1e3, hours=1),
@@ -95,13 +96,13 @@ _SPELLINGS = {name.lower(): name for name in UNITS} | {
 
 @lru_cache(maxsize=4096)
 def unit_name(text: str) -> str | None:
-    """The key of `UNITS` that `text` spells, if any. Milliwatts are not taken for megawatts."""
+    """The key of `UNITS` that `text` spells, if any. Milliwatts are not taken for megawatts, nor WS for energy."""
     plain = (
         re.sub(r"[\s^*·._]", "", normalize("NFKC", "°" if text == "*" else text.replace("º", "°")))
         .replace("−", "-")
         .replace("∕", "/")
     )
-    if plain.startswith("mW"):
+    if plain.startswith("mW") or plain in ("WS", "ws"):
         return None
     plain = re.sub(r"°|degrees?", "deg", plain.lower().replace("-hr", "h"))
     return _SPELLINGS.get(re.sub(r"(m|s|h)-([12])$", r"/\1\2", plain).removesuffix("1"))

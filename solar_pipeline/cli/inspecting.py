@@ -1,6 +1,7 @@
 """The `inspect` command."""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,8 +11,11 @@ from solar_pipeline.cli.reading_options import CapacityKw, Sets, Timezone, hints
 from solar_pipeline.errors import ReadError, SiteError, Unsettled
 
 if TYPE_CHECKING:
+    from solar_pipeline.ingest.files import Content
     from solar_pipeline.ingest.reader import Reading
+    from solar_pipeline.sources import Source
 
+NO_ZONE = "Its times have no zone. Add --timezone, such as Europe/Berlin."
 MARKS = {"start": "the start of an interval", "end": "the end of an interval", "instant": "an instant"}
 
 
@@ -24,33 +28,55 @@ def inspect(
 ) -> None:
     """Say how files (or a folder's) are read: format, period, step, columns and units. Nothing is written."""
     from solar_pipeline.ingest.bad_lines import summary
-    from solar_pipeline.ingest.files import by_name, open_path
-    from solar_pipeline.ingest.reader import read
+    from solar_pipeline.ingest.files import by_name
     from solar_pipeline.sources import zone_name
+    from solar_pipeline.stages.first_reading import all_questions
 
     try:
-        source, zone, readings = hints(sets), timezone and zone_name(timezone), []
+        source, zone = hints(sets), timezone and zone_name(timezone)
     except ValueError as error:
         raise SiteError(f"--timezone: {error}") from None
-    files = [file for path in files for file in (by_name([path]).values() if path.is_dir() else [path])]
+    contents: dict[str, Content] = {}
     for path in files:
+        found = by_name([path]) if path.exists() else {path.name: _missing}
+        contents |= {str((path if path.is_dir() else path.parent) / name): each for name, each in found.items()}
+    readings = {}
+    for name, content in contents.items():
+        attempt = partial(_read, name, content, zone, capacity_kw)
         try:
-            reading = read(open_path(path, source.sheet), source, zone, capacity_kw)
-            if hourly and _is_daily(reading):
+            sides = attempt(source)
+            if hourly and _is_daily(sides[0]):
                 raise ReadError("It holds daily values, and so no hours. Leave out --hourly.")
-            if not hourly:
-                _describe(path, reading, zone)
-            if reading.skipped:
-                print(f"Warning: {path}: {summary(reading.skipped)}", file=sys.stderr if hourly else sys.stdout)
-            readings.append(reading)
+        except Unsettled as error:
+            no_zone = error.key == "time.zone" and not zone
+            why = reason(error, all_questions(error, source, attempt))
+            print(f"Error: {name}: {NO_ZONE if no_zone else why}", file=sys.stderr)
+            continue
         except ReadError as error:
-            no_zone = isinstance(error, Unsettled) and error.key == "time.zone" and not zone
-            why = "Its times have no zone. Add --timezone, such as Europe/Berlin." if no_zone else reason(error)
-            print(f"Error: {path}: {why}", file=sys.stderr)
+            print(f"Error: {name}: {error}", file=sys.stderr)
+            continue
+        readings[name] = sides[0]
+        for reading in () if hourly else sides:
+            _describe(name, reading, zone)
+        if skipped := summary({line: fault for each in sides for line, fault in each.skipped.items()}):
+            print(f"Warning: {name}: {skipped}", file=sys.stderr if hourly else sys.stdout)
     if hourly and readings:
-        _print_hours(readings, zone or readings[0].source.time.zone or "UTC")
-    if len(readings) < len(files):
+        _print_hours(readings, zone or next(iter(readings.values())).source.time.zone or "UTC", source.sum_over)
+    if len(readings) < len(contents):
         raise typer.Exit(1)
+
+
+def _missing() -> bytes:
+    raise ReadError("It does not exist.")
+
+
+def _read(
+    name: str, content: "Content", zone: str | None, capacity_kw: float | None, options: "Source"
+) -> list["Reading"]:
+    from solar_pipeline.ingest.files import File
+    from solar_pipeline.stages.first_reading import read_sides
+
+    return read_sides(File(name, content(), options.sheet), options, zone, capacity_kw)
 
 
 def _is_daily(reading: "Reading") -> bool:
@@ -59,22 +85,24 @@ def _is_daily(reading: "Reading") -> bool:
     return reading.rows["duration"].min() >= DAILY
 
 
-def _print_hours(readings: list["Reading"], zone: str) -> None:
+def _print_hours(readings: dict[str, "Reading"], zone: str, sum_over: str | None) -> None:
     """Of a forecast, each hour's last issue. A sensor's fault code counts as a blank."""
     from solar_pipeline.aggregation.hourly import to_hours
-    from solar_pipeline.ingest.repeats import merge_observations
-    from solar_pipeline.ingest.values import SENSOR_FAULT
+    from solar_pipeline.ingest.conversion import SENSOR_FAULT
+    from solar_pipeline.ingest.devices import merge_source
 
-    files = [each.rows.drop_duplicates("time", keep="last").sort_values("time") for each in readings]
-    rows = merge_observations([each.drop(columns="issued_at", errors="ignore") for each in files])
+    files = [each.rows.assign(file=name, **each.totals) for name, each in readings.items()]
+    latest = [each.drop_duplicates("time", keep="last").sort_values("time") for each in files]
+    rows = merge_source([each.drop(columns="issued_at", errors="ignore") for each in latest], sum_over)
     hours = to_hours(rows.replace(SENSOR_FAULT, float("nan")), zone)
     hours.to_csv(sys.stdout, index=False, date_format="%Y-%m-%dT%H:%M:%SZ", float_format="%.7g", lineterminator="\n")
-    for note in dict.fromkeys(note for each in readings for note in each.notes):
+    for note in dict.fromkeys(note for each in readings.values() for note in each.notes):
         print(f"Note: {note}", file=sys.stderr)
 
 
-def _describe(path: Path, reading: "Reading", zone: str | None) -> None:
-    from solar_pipeline.ingest.values import SENSOR_FAULT, TARGETS
+def _describe(path: str, reading: "Reading", zone: str | None) -> None:
+    from solar_pipeline.ingest.conversion import SENSOR_FAULT
+    from solar_pipeline.ingest.values import TARGETS
     from solar_pipeline.schema import QUANTITIES
 
     rows, source, time = reading.rows, reading.source, reading.source.time

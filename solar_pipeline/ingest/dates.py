@@ -22,7 +22,7 @@ CLOCK = re.compile(
     r"(?:(?:[:.]|min)?(?P<second>\d\d?(?:[.,]\d+)?)s?)?)?"
     r"(?:h|시|min| uhr)?[ :]?(?P<half>[ap](?:\.? ?m)?\b\.?)?"
     r" ?(?P<zone>[a-z]{2,3}t|z|utc|mes?z|(?:utc|gmt)?[-+](?:0?\d|1[0-4])(?::?[0-5]\d)?)?"
-    r"(?: ?[–~].*| - .*|-\d\d?:\d\d)??"  # the end of a period that is written out
+    r"(?: ?[–~/].*| - .*|-\d\d?:\d\d|\[.*\])??"  # the end of a period that is written out, or the zone's name
 )
 # Abbreviations that name one offset, in hours. CST, IST and BST each name several.
 ZONES = {
@@ -51,7 +51,7 @@ def looks_like_stamp(cell: str) -> bool:
     """A date with or without a clock time, a year, or a count of days or seconds since an epoch."""
     if re.fullmatch(r"(19|20)\d\d(\.0)?|\d{9,10}(\d{3}){0,3}(\.\d+)?|(19|20)\d{10}(\d\d)?|[34]\d{4}([.,]\d+)?", cell):
         return True
-    found = _STAMP.match(cell)
+    found = _STAMP.match(re.sub(r"(?<=-\d\d)/\d{4}-.*", "", cell))
     return bool(found and _readings(found["date"]) and (not found["clock"] or parse_clock(found["clock"])))
 
 

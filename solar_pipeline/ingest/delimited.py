@@ -16,7 +16,7 @@ import pyarrow.csv
 from solar_pipeline.errors import ReadError
 from solar_pipeline.ingest.bad_lines import require_few
 from solar_pipeline.ingest.dates import looks_like_stamp
-from solar_pipeline.ingest.table import Table, check_width, folded
+from solar_pipeline.ingest.table import Table, check_width
 from solar_pipeline.units import unit_name
 
 HEAD_BYTES = 500_000
@@ -42,8 +42,11 @@ class _Row:
         return [cell for cell in self.cells if cell]
 
 
-def read_delimited(content: bytes) -> Table:
-    """The table in UTF-8 `content`, whatever titles, units and notes surround it."""
+def read_delimited(content: bytes, unnamed_cells: bool = False) -> Table:
+    """The table in UTF-8 `content`, whatever titles, units and notes surround it.
+
+    In a format with `unnamed_cells`, every row may go on beyond the last header.
+    """
     head = content[:HEAD_BYTES].decode(errors="ignore")
     if not head.strip():
         raise ReadError("It is empty.")
@@ -58,13 +61,13 @@ def read_delimited(content: bytes) -> Table:
     check_width(max((len(row.cells) for row in rows), default=0))
     start = _first_reading(rows)
     if start is None and re.search(r"\S +\S", head) and not set(head) & set("\t;|"):
-        return read_delimited(re.sub(rb"(?<=\S) +(?=\S)", b"\t", content))
+        return read_delimited(re.sub(rb"(?<=\S) +(?=\S)", b"\t", re.sub(rb"(?m)^# +", b"#", content)))
     if start is None:
         raise ReadError(f"Its first {HEAD_ROWS} lines hold no row with a date and a value.")
     if start == 0:
         raise ReadError("It has no header. Add a first line that names each column.")
     top = start - 1
-    while top and _is_annotation(rows[top]) and len(rows[top - 1].filled) >= max(2, len(rows[top].filled) / 2):
+    while top and _is_under_header(rows[top], rows[top - 1], len(rows[start].cells)):
         top -= 1
     if len(rows[top].filled) < max(len(row.filled) for row in rows[start : start + 5]) / 2:
         raise ReadError("No line above its readings names their columns. Add a header.")
@@ -74,7 +77,7 @@ def read_delimited(content: bytes) -> Table:
     under = [row.cells for row in rows[top + 1 : start]]
     below = {header: [row[i] for row in under if i < len(row) and row[i]] for i, header in enumerate(headers)}
     lines = np.arange(len(cells)) + rows[start - 1].end + 1
-    overlong = {int(lines[row]): "it has more cells than the header" for row in surplus}
+    overlong = {int(lines[row]): "it has more cells than the header" for row in surplus if not unnamed_cells}
     require_few(overlong, len(cells), "Is a number split at a comma?")
     return Table(cells, lines, [row.cells for row in rows[:top]], below, delimiter).without(overlong)
 
@@ -115,9 +118,14 @@ def _is_spoilt(rows: list[_Row], index: int, place: int) -> bool:
     return index > 0 and is_numbers and (bool(re.match(r"\d|$", stamp)) or 0 < len(others) < 12)
 
 
-def _is_annotation(row: _Row) -> bool:
+def _is_under_header(row: _Row, above: _Row, width: int) -> bool:
+    """Whether `row` holds units or a remark. A comment that alone has a cell for each column is the header itself."""
+    if len(above.filled) < max(2, len(row.filled) / 2):
+        return False
+    is_comment, is_under_comment = (each.cells[0].startswith("#") for each in (row, above))
+    is_header = len(row.cells) == width and (is_under_comment or len(above.cells) != width)
     known = sum(bool(unit_name(cell) or ANNOTATION.fullmatch(cell)) for cell in row.filled)
-    return known >= 0.4 * len(row.filled) or row.cells[0].startswith("#") or len(row.filled) == 1
+    return known >= 0.4 * len(row.filled) or (is_comment and not is_header) or len(row.filled) == 1
 
 
 def _distinct(headers: list[str]) -> list[str]:
@@ -169,13 +177,3 @@ def _cells(content: bytes, delimiter: str, skip: int, width: int, headers: list[
     padded = [[cells[i] or None if i < len(cells) else None for cells in odd.values()] for i in range(len(headers))]
     both = pa.concat_tables([table, pa.table(padded, schema=table.schema)])
     return both.take(np.argsort(np.r_[rows, list(odd)])), surplus
-
-
-def second_header(table: Table, rows: np.ndarray, time_header: str) -> int | None:
-    """The first of `rows` that heads another table, with other columns or in another order."""
-    expected = [folded(re.sub(r" #\d+$|^column \d+$", "", header)) for header in table.headers]
-    for row, cells in zip(rows, table.cells.take(rows).to_pylist(), strict=True):
-        found = [folded(str(cell or "")) for cell in cells.values()]
-        if folded(time_header) in found and found != expected:
-            return int(row)
-    return None

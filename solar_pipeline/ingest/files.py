@@ -1,35 +1,37 @@
 """A file's bytes as a table: text in any encoding, a workbook or Parquet, each perhaps compressed."""
 
 import codecs
-import csv
 import gzip
 import io
 import re
-import warnings
-import zipfile
 import zlib
-from collections.abc import Iterable
-from datetime import datetime, timedelta
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
+from lzma import LZMAError
 from pathlib import Path
-from typing import Any
+from zipfile import BadZipFile, ZipFile
 
 import charset_normalizer
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.errors import ReadError
 from solar_pipeline.ingest.bad_lines import BadLines, first_damage, without_damage
 from solar_pipeline.ingest.delimited import HEAD_BYTES, read_delimited
 from solar_pipeline.ingest.table import Table, check_width
+from solar_pipeline.ingest.workbooks import xls_text, xlsx_text
 
 MAX_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 300_000_000  # unpacked
+MAX_MEMBERS = 20_000
 MAX_CELLS = 200_000_000
 # The strict Korean and Chinese sets: their supersets would take a Western "°F" for one of their own letters.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "euc_kr", "gb2312"]
 SHORTEST_HEADER = 10  # bytes; binary data before that make it a picture or the like, not a damaged table
-EXCEL_DAY_ZERO = datetime(1899, 12, 31)
+ZIP = b"PK\x03\x04"
+
+Content = Callable[[], bytes]  # fetches a file's bytes when they are needed
 
 
 def check_size(size: int, limit: int = MAX_BYTES) -> None:
@@ -43,10 +45,8 @@ class File:
     def __init__(self, name: str, content: bytes, sheet: str | None = None) -> None:
         check_size(len(content))
         self.name = name.rpartition("/")[2]
-        try:
+        with _naming_damage():
             self.content, self.damaged = _unpack(content, sheet)
-        except (OSError, EOFError, zlib.error, zipfile.BadZipFile, KeyError, SyntaxError, RuntimeError) as error:
-            raise ReadError(f"It is damaged or cut short ({error}). Export or copy it again.") from None
         self.is_parquet = self.content.startswith(b"PAR1")
         self.head = "" if self.is_parquet else self.content[:HEAD_BYTES].decode(errors="ignore")
 
@@ -60,16 +60,20 @@ class File:
 
 def open_path(path: Path, sheet: str | None = None) -> File:
     """A file on this machine, outside the lake."""
+    return File(path.name, _read_path(path), sheet)
+
+
+def _read_path(path: Path) -> bytes:
     try:
         check_size(path.stat().st_size)
-        return File(path.name, path.read_bytes(), sheet)
+        return path.read_bytes()
     except OSError as error:
         raise ReadError(f"It cannot be opened: {error.strerror}.") from None
 
 
-def by_name(paths: Iterable[Path]) -> dict[str, Path]:
-    """Each file by the name that it will land under. A folder's files keep their paths within it."""
-    files: dict[str, Path] = {}
+def by_name(paths: Iterable[Path]) -> dict[str, Content]:
+    """Each file by the name that it will land under. The files of a folder or an archive keep their paths within it."""
+    files: dict[str, Content] = {}
     for path in paths:
         if not path.exists():
             raise ReadError(f"{path} does not exist.")
@@ -81,25 +85,66 @@ def by_name(paths: Iterable[Path]) -> dict[str, Path]:
         )
         if not found:
             raise ReadError(f"{path} holds no files.")
-        for name, file in found.items():
-            if files.setdefault(name, file) != file and files[name].read_bytes() != file.read_bytes():
-                raise ReadError(f"{files[name]} and {file} have one name. Rename one, or add the folder above both.")
+        for outer, file in found.items():
+            for name, content in unpacked(outer, partial(_read_path, file)).items():
+                name = re.sub(r"(?i)\.zip/", "/", name)
+                if files.setdefault(name, content) is not content and files[name]() != content():
+                    raise ReadError(f"Two files are named {name}. Rename one, or add the folder above both.")
     return files
 
 
+def unpacked(name: str, content: Content) -> dict[str, Content]:
+    """The files of a zip archive of several, as `june.zip/a.csv`; else the file itself, which says what ails it."""
+    with suppress(ReadError):
+        if name.lower().endswith(".zip") and len(members := _members(content())) > 1:
+            return {f"{name}/{inner}": each for inner, each in members.items()}
+    return {name: content}
+
+
 def is_data(name: str) -> bool:
-    """False for what is hidden, and for what Excel and Windows leave in folders."""
-    return not re.search(r"(?i)(^|/)(\.|~\$|thumbs\.db$|desktop\.ini$)", name)
+    """False for what is hidden, and for what Excel, Windows and macOS leave in folders."""
+    return not re.search(r"(?i)(^|/)(\.|~\$|__macosx/|thumbs\.db$|desktop\.ini$)", name)
+
+
+@contextmanager
+def _naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, LZMAError, BadZipFile, KeyError, SyntaxError, RuntimeError) as error:
+        raise ReadError(f"It is damaged or cut short ({error}). Export or copy it again.") from None
+
+
+def _members(content: bytes) -> dict[str, Content]:
+    """The files of a zip archive. An .xlsx workbook is one such, and has a lower limit."""
+    with _naming_damage():
+        archive = ZipFile(io.BytesIO(content))
+    entries = {each.filename.replace("\\", "/").lstrip("/"): each for each in archive.infolist() if not each.is_dir()}
+    check_size(sum(each.file_size for each in entries.values()), MAX_WORKBOOK_BYTES if _is_xlsx(entries) else MAX_BYTES)
+    if len(entries) > MAX_MEMBERS:
+        raise ReadError(f"It holds more than the limit of {MAX_MEMBERS:,} files. Split it, by year for example.")
+    if any(each.flag_bits & 1 for each in entries.values()):
+        raise ReadError("It has a password. Unpack it, and add its files.")
+    read = _naming_damage()(archive.read)
+    return {name: partial(read, each) for name, each in entries.items() if is_data(name)}
+
+
+def _is_xlsx(names: Iterable[str]) -> bool:
+    return any(name.startswith("xl/") for name in names)
 
 
 def _unpack(content: bytes, sheet: str | None) -> tuple[bytes, BadLines]:
     if content.startswith(b"\x1f\x8b"):
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
         check_size(len(content))
-    if content.startswith(b"PK\x03\x04"):
-        return _workbook(content, sheet), {}
+    if content.startswith(ZIP) and len(members := _members(content)) == 1:
+        content = members.popitem()[1]()
+    if content.startswith(ZIP):
+        if not _is_xlsx(_members(content)):
+            raise ReadError("It is an archive, but neither an .xlsx workbook nor a .zip of tables. Unpack it.")
+        return xlsx_text(content, sheet), {}
     if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ReadError("It is an Excel 97 workbook, or has a password. Save it as .xlsx or CSV.")
+        check_size(len(content), MAX_WORKBOOK_BYTES)
+        return xls_text(content, sheet), {}
     if content.startswith(b"PAR1"):
         return content, {}
     return without_damage(_as_utf8(content))
@@ -118,52 +163,8 @@ def _as_utf8(content: bytes) -> bytes:
         or (not found and "\ufffd" in text.partition("\n")[0])
         or text.startswith("%PDF")
     ):
-        raise ReadError("It is not a table in text, .xlsx or Parquet. Export it as CSV, in UTF-8.")
+        raise ReadError("It is not a table in text, Excel or Parquet. Export it as CSV, in UTF-8.")
     return text.encode()
-
-
-def _workbook(content: bytes, sheet: str | None) -> bytes:
-    """One sheet as tab-separated text."""
-    import openpyxl
-
-    members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-    if not any(member.filename.startswith("xl/") for member in members):
-        raise ReadError("It is an archive, not an .xlsx workbook. Unpack it, or save it as .xlsx or CSV.")
-    check_size(sum(member.file_size for member in members), MAX_WORKBOOK_BYTES)
-    with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-        sheets = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets
-        texts = {each.title: _sheet_text(each) for each in sheets if sheet in (None, each.title)}
-    tables = [title for title, text in texts.items() if len(texts) == 1 or _is_table(text)]
-    if len(tables) != 1:
-        doubt = f"It has no sheet {sheet!r}." if sheet else f"{len(tables)} of its sheets hold a table of readings."
-        raise Unsettled(doubt, "sheet", f"one of {', '.join(tables or [each.title for each in sheets])}")
-    return texts[tables[0]]
-
-
-def _sheet_text(sheet: Any) -> bytes:
-    sheet.reset_dimensions()  # some exporters state them wrongly
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(map(_cell_text, row) for row in sheet.iter_rows(values_only=True))
-    return text.getvalue().encode()
-
-
-def _cell_text(cell: Any) -> Any:
-    """Excel keeps 24:00 as a day after its day zero. A number 1.234 gets a fourth decimal: it is not 1,234."""
-    if isinstance(cell, datetime) and cell.year <= 1900:
-        cell = cell - EXCEL_DAY_ZERO
-    if isinstance(cell, timedelta):
-        minutes, seconds = divmod(round(cell.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    if isinstance(cell, datetime):
-        return (cell + timedelta(seconds=0.5)).replace(microsecond=0)
-    return f"{cell}0" if isinstance(cell, float) and len(str(cell).partition(".")[2]) == 3 else cell
-
-
-def _is_table(text: bytes) -> bool:
-    try:
-        return len(read_delimited(text)) > 1
-    except ReadError:
-        return False
 
 
 def _parquet(content: bytes) -> Table:

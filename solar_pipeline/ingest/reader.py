@@ -10,20 +10,24 @@ import pandas as pd
 from pydantic import ValidationError
 
 from solar_pipeline.errors import ReadError, Unsettled
-from solar_pipeline.ingest import clock, counters, time_headers, timeline
+from solar_pipeline.ingest import clock, counters, devices, issues, time_headers, timeline
 from solar_pipeline.ingest.bad_lines import BadLines
+from solar_pipeline.ingest.conversion import in_lake_units, is_amount
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.formats import recognise
 from solar_pipeline.ingest.headers import words
+from solar_pipeline.ingest.interruptions import without_notes
 from solar_pipeline.ingest.layout import Layout
 from solar_pipeline.ingest.numbers import Numbers
 from solar_pipeline.ingest.rows import row_times
-from solar_pipeline.ingest.stamps import read_stamps
+from solar_pipeline.ingest.stamps import Stamps, read_stamps
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.ingest.values import choose, in_lake_units, is_amount, require_units
+from solar_pipeline.ingest.values import choose, headers_of, require_units
+from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.sources import ANY_FILE, Column, Forecast, Source, Time
 
 COUNTER_WORDS = "total|life|today|daily|cumul|count|meter|gesamt|tages|zahler"
+UNREAD_FORECAST = "Only its measurements were read. `solar-pipeline add` reads the forecast beside them too."
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,9 @@ class Reading:
     """`rows` have `time`, `duration`, `instant` and the lake's columns, and `issued_at` if they are a forecast.
 
     `source` describes the file in full, with all that was inferred. `notes` say what was assumed or left out.
-    `zone` is the clock that the stamps were read by, unless they state their own offset. `totals` holds the readings
-    of lifetime counters, row for row, so that the next file can go on from them. `skipped` are the bad lines.
+    `zone` is the clock that the stamps were read by, unless they state their own offset. `totals` holds what the
+    next file goes on from, row for row: the readings of lifetime counters, or the number of devices added up.
+    `skipped` are the bad lines.
     """
 
     format: str
@@ -51,60 +56,71 @@ def read(
 ) -> Reading:
     """Read `file` for a site in `timezone`, or raise a `ReadError` that says why not."""
     format_name, layout = recognise(file)
-    table = layout.table.where(source.where).hours_as_rows()
-    if not len(table):
-        raise ReadError("It has no rows.")
-    forecast = source.forecast or layout.forecast or _forecast_in_headers(file, table, source)
+    notes: list[str] = []
+    table, forecast, predictors = _one_side(file, layout, source, notes)
     time = _time(table, layout, source, forecast, timezone)
     hints = " ".join([file.name, *time.column, *table.below.get(time.column[0], []), "/".join(layout.time.order or "")])
     stamps = read_stamps(table, time.column, source.time.order, hints)
-    table, stamps = timeline.without_notes(table, stamps, time.column[0])
-    notes: list[str] = []
-    if not forecast and time_headers.FORECAST.search(words(file.name)):
-        notes.append("Its name speaks of a forecast, but its source has no `forecast`: it was read as measurements.")
+    table, stamps = without_notes(table, stamps, time.column[0])
     numbers = Numbers(table, source, layout.decimal)
-    chosen = choose(numbers, layout, source, notes, by_day=not stamps.has_clock)
-    used = {table.header(header) for twins in chosen.values() for column, _ in twins for header in column.headers}
+    chosen = choose(numbers, layout, source, notes, not stamps.has_clock, predictors)
+    used = set(map(table.header, headers_of(chosen)))
     skipped = file.damaged | table.skipped
     for header in sorted(used):
         skipped |= numbers.bad.get(header, {})
-    time = time.model_copy(
-        update={"order": stamps.order, "marks": time.marks or ("end" if stamps.has_hour_24 else None)}
-    )
-    spans, rows = row_times(table, stamps, chosen, timeline.Clocks(time, forecast, timezone), notes, skipped)
+    clocks = timeline.Clocks(_as_stamped(time, stamps), forecast, timezone)
+    source = source if "ac_power" in chosen else source.model_copy(update={"sum_over": None})
+    spans, rows = row_times(table, stamps, chosen, clocks, source.device_column, notes, skipped)
     daily = "length" in spans
     columns = {name: _with_counter(name, twins[0][0], twins[0][1][rows], spans) for name, twins in chosen.items()}
     if daily and layout.columns is None and not source.columns:
-        require_units(table, columns)
-    time = _with_marks(time, columns, daily, notes)
-    unread = [header for header in table.headers if header not in {*used, *time.column, *source.where}]
-    frame = _intervals(spans, time, columns)
+        require_units(numbers, columns)
+    time = _with_marks(clocks.time, columns, daily, notes)
+    length_header, lengths = time_headers.stated_lengths(table) or (None, stamps.length)
+    frame = _intervals(spans, time, columns, np.full(len(rows), np.nan) if lengths is None else lengths[rows])
     zone = (time.zone or timezone) if np.isnan(stamps.offset[rows]).any() else None
     del spans, stamps
     totals = {}
     for name, column in columns.items():
         (_, first), *twins = chosen.pop(name)
-        parts = (_converted(name, each, values[rows], frame, capacity_kw) for each, values in [(column, first), *twins])
-        frame[name] = reduce(np.fmax, parts)
+        parts = [(column, first), *twins]
+        frame[name] = reduce(np.fmax, (_converted(name, c, v[rows], frame, forecast, capacity_kw) for c, v in parts))
         if column.counter == "lifetime" and is_amount(column) and not forecast:
             totals[name + counters.TOTAL] = in_lake_units(name, column, first[rows], np.ones(1), capacity_kw)
-    frame = _as_rows(frame, forecast, timezone or time.zone or "UTC", list(columns))
-    extra = {name: columns.pop(name) for name in list(columns) if name in source.extra or name in layout.extra}
+    found = _as_rows(frame, file.name, clocks, list(columns))
+    if source.device_column:
+        found, totals = _summed(found, frame["_series"], notes)
+    keys = {*time.column, *source.where, source.sum_over, length_header, forecast and forecast.round_column}
+    unread = [header for header in table.headers if header not in used | keys]
+    extra = {name: columns.pop(name) for name in list(columns) if name not in QUANTITIES}
     described = source.model_copy(update={"time": time, "forecast": forecast, "columns": columns, "extra": extra})
-    return Reading(format_name, frame, described, layout.place, unread, notes, zone, totals, skipped)
+    return Reading(format_name, found, described, layout.place, unread, notes, zone, totals, skipped)
 
 
-def _forecast_in_headers(file: File, table: Table, source: Source) -> Forecast | None:
-    """A forecast must not pass for a measurement: it has a column of issue times, or the source says what it is."""
-    dates = [header for header in table.headers if time_headers.holds_dates(table, header)]
-    issued = [header for header in dates if time_headers.ISSUED.search(words(header))]
-    if issued and len(dates) > 1 and issued[0] not in source.time.column:
-        return Forecast(issued_column=(issued[0],))
-    named = [] if source.columns else [file.name, *table.headers]
-    if sign := next((name for name in named if time_headers.FORECAST.search(words(name))), None):
-        example = 'such as {issued: "12:00", days_before: 1}; for measurements, list their `columns` instead'
-        raise Unsettled(f"{sign!r} speaks of a forecast, but no column says when it was issued.", "forecast", example)
-    return None
+def table_of(layout: Layout, source: Source) -> Table:
+    """The rows that `source` asks for, with the units that it gives."""
+    table = layout.table.where(source.where).hours_as_rows().with_units(source.units)
+    if not len(table):
+        raise ReadError("It has no rows.")
+    return table
+
+
+def _one_side(file: File, layout: Layout, source: Source, notes: list[str]) -> tuple[Table, Forecast | None, list[str]]:
+    """The table's forecast or its measurements, never both; if the former, when it was issued, and its predictors."""
+    table = table_of(layout, source)
+    forecast = source.forecast or layout.forecast or issues.issue_column(table, source)
+    if source.columns or not (forecast or (sign := issues.says_forecast(file.name, table))):
+        if not forecast and issues.FORECAST.search(words(file.name)):
+            notes.append("Its name says forecast, but its source has no `forecast`: it was read as measurements.")
+        return table, forecast, []
+    predicted, measured = issues.sides(table, source, forecast)
+    if forecast:
+        is_plain = layout.columns is None
+        return table.drop(measured), forecast, issues.predictors(predicted) if is_plain else []
+    if not measured:
+        raise issues.when_issued(sign or file.name, table)
+    notes.append(UNREAD_FORECAST)
+    return table.drop(predicted), None, []
 
 
 def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | None, timezone: str | None) -> Time:
@@ -116,12 +132,23 @@ def _time(table: Table, layout: Layout, source: Source, forecast: Forecast | Non
     names = tuple(map(table.header, names))
     if "hour" in table.headers and "value" in table.headers and len(names) == 1:
         names = (*names, "hour")
-    stated = {"zone": time_headers.stated_zone(table, names, timezone), "marks": time_headers.stated_marks(names)}
+    stated = {
+        "zone": time_headers.stated_zone(table, names, timezone),
+        "marks": time_headers.stated_marks(table, names),
+    }
     given = layout.time.model_dump(exclude_none=True) | source.time.model_dump(exclude_none=True)
     try:
         return Time.model_validate(stated | given | {"column": names})
     except ValidationError:
         raise Unsettled(f"Its zone {stated['zone']!r} is unknown.", "time.zone", "such as Europe/Berlin") from None
+
+
+def _as_stamped(time: Time, stamps: Stamps) -> Time:
+    """`time` with what the stamps themselves show: their order, and the end of the interval that they mark."""
+    marks = "start" if stamps.length is not None else time.marks
+    if not marks and (stamps.has_hour_24 or timeline.spans_whole_days(stamps.clock)):
+        marks = "end"
+    return time.model_copy(update={"order": stamps.order, "marks": marks})
 
 
 def _with_counter(name: str, column: Column, values: np.ndarray, spans: pd.DataFrame) -> Column:
@@ -147,40 +174,59 @@ def _with_marks(time: Time, columns: dict[str, Column], daily: bool, notes: list
     return time.model_copy(update={"marks": time.marks or ("end" if counted and not daily else "start")})
 
 
-def _intervals(spans: pd.DataFrame, time: Time, columns: dict[str, Column]) -> pd.DataFrame:
+def _intervals(spans: pd.DataFrame, time: Time, columns: dict[str, Column], stated: np.ndarray) -> pd.DataFrame:
     """`start` and `duration` in seconds, and the `day` on the file's clock in which a daily counter runs."""
-    utc, issued = spans["utc"].to_numpy(), spans["issued"].to_numpy()
+    utc, series = spans["utc"].to_numpy(), spans["series"].to_numpy()
     daily = "length" in spans
     has_amounts = any(is_amount(each) and each.counter in (None, "none") for each in columns.values())
-    duration = spans["length"].to_numpy() if daily else timeline.row_lengths(utc, issued, time, not has_amounts)
+    duration = spans["length"].to_numpy() if daily else timeline.row_lengths(utc, series, time, not has_amounts, stated)
     back = duration if time.marks == "end" and not daily else 0
     day = (spans["clock"].to_numpy() - back) // clock.DAY
     instant = time.marks == "instant" and not daily
     return pd.DataFrame(
-        {"_issued": issued, "_start": utc - back, "_day": day, "duration": duration, "instant": instant}
+        {"_series": series, "_start": utc - back, "_day": day, "duration": duration, "instant": instant}
     )
 
 
 def _converted(
-    name: str, column: Column, values: np.ndarray, frame: pd.DataFrame, capacity_kw: float | None
+    name: str,
+    column: Column,
+    values: np.ndarray,
+    frame: pd.DataFrame,
+    forecast: Forecast | None,
+    capacity: float | None,
 ) -> np.ndarray:
     duration = frame["duration"].to_numpy()
     if column.counter in ("daily", "lifetime"):
-        periods = frame["_issued"].to_numpy() + (frame["_day"].to_numpy() if column.counter == "daily" else 0)
-        values = counters.amounts(
-            values, frame["_start"].to_numpy() + duration, duration, periods, column.counter == "daily"
+        daily, series, ends = (
+            column.counter == "daily",
+            frame["_series"].to_numpy(),
+            frame["_start"].to_numpy() + duration,
         )
-    return in_lake_units(name, column, values, duration / clock.HOUR, capacity_kw)
+        periods = series + (frame["_day"].to_numpy() if daily else 0)
+        meters = np.split(np.arange(len(values)), [] if forecast else np.flatnonzero(np.diff(series)) + 1)
+        is_meter = is_amount(column) and not forecast
+        values = np.concatenate(
+            [counters.amounts(values[own], ends[own], duration[own], periods[own], daily, is_meter) for own in meters]
+        )
+    return in_lake_units(name, column, values, duration / clock.HOUR, capacity)
 
 
-def _as_rows(frame: pd.DataFrame, forecast: Forecast | None, zone: str, names: list[str]) -> pd.DataFrame:
+def _as_rows(frame: pd.DataFrame, file_name: str, clocks: timeline.Clocks, names: list[str]) -> pd.DataFrame:
     starts = frame["_start"].to_numpy()
-    rows = frame.drop(columns=["_issued", "_start", "_day"])
+    rows = frame.drop(columns=["_series", "_start", "_day"])
     rows.insert(0, "time", clock.as_times(starts).tz_localize("UTC"))
-    if forecast:
-        issued = (
-            frame["_issued"].to_numpy() if forecast.issued is None else timeline.issued_by_rule(starts, forecast, zone)
-        )
-        rows.insert(0, "issued_at", clock.as_times(issued + forecast.delay_hours * clock.HOUR).tz_localize("UTC"))
-        return rows.dropna(subset=names, how="all", ignore_index=True)
-    return rows
+    if not clocks.forecast:
+        return rows
+    issued = issues.issue_times(file_name, frame["_series"].to_numpy(), starts, clocks)
+    rows.insert(0, "issued_at", clock.as_times(issued).tz_localize("UTC"))
+    return rows.dropna(subset=names, how="all", ignore_index=True)
+
+
+def _summed(rows: pd.DataFrame, device: pd.Series, notes: list[str]) -> tuple[pd.DataFrame, dict[str, np.ndarray]]:
+    """The plant's rows from those of each `device`, and how many devices are in each."""
+    added = devices.add_up([own for _, own in rows.groupby(device)])
+    whole = devices.whole_plant(added)
+    lacking = added["ac_power"].count() - whole["ac_power"].count()
+    notes.append(f"{device.nunique()} devices were added up; {lacking:,} intervals lack one, and are null.")
+    return whole, {devices.COUNT: whole.pop(devices.COUNT).to_numpy()}

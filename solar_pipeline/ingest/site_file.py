@@ -13,11 +13,11 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from solar_pipeline.ingest.formats import ANY_TABLE
 from solar_pipeline.ingest.reader import Reading
-from solar_pipeline.sources import Source
+from solar_pipeline.sources import Column, Source
 
 HEADING = """\
 Written by `solar-pipeline add`. Edit it freely: the next run follows it. docs/site-file.md has every key.
-Files that no source names are read by their content. Where sources overlap, the first listed wins."""
+A file that no source names joins the one that knows its header. Where sources overlap, the first listed wins."""
 COMMENTS = {
     "latitude": "degrees north",
     "longitude": "degrees east",
@@ -31,28 +31,52 @@ COMMENTS = {
 def description(reading: Reading, given: Source) -> dict[str, Any]:
     """A source without its `files`: in full for a plain table; for a known format, only what it leaves open."""
     time = reading.source.time.model_copy(update={"zone": given.time.zone})  # a file that states its zone will again
-    source = reading.source.model_copy(update={"time": time})
+    source = reading.source.model_copy(update={"time": time, "units": {}})
     if reading.format != ANY_TABLE:
-        source = given.model_copy(update={"time": given.time.model_copy(update={"order": source.time.order})})
+        time = given.time.model_copy(update={"order": time.order})
+        source = given.model_copy(update={"time": time, "sum_over": source.sum_over})
     keys = source.model_dump(mode="json", by_alias=True, exclude_defaults=True, exclude={"files"})
+    if source.forecast:
+        keys["forecast"] = source.forecast.model_dump(mode="json", exclude_unset=True)
     return {key: _unlisted(value) for key, value in keys.items() if value}
 
 
 def _unlisted(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _unlisted(each) for key, each in value.items()}
+    if isinstance(value, str) and re.fullmatch(r"\d\d:\d\d:00", value):  # a time of day
+        return value[:5]
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
-def grouped(described: dict[str, tuple[str, dict[str, Any]]], others: list[str]) -> list[tuple[str, dict[str, Any]]]:
-    """A format and a source for each group of files that are read alike. None matches any of `others`."""
+def grouped(
+    described: dict[str, tuple[str, list[dict[str, Any]]]], others: list[str]
+) -> list[tuple[str, dict[str, Any]]]:
+    """A format and a source for each group of files that are read alike. None matches any of `others`.
+
+    `described` has each file's format and sources. Files that are to be added up are one group, described by what
+    they have in common.
+    """
     groups: dict[str, list[str]] = {}
-    for name, each in described.items():
-        groups.setdefault(json.dumps(each), []).append(name)
+    for name, (format_name, sources) in described.items():
+        is_device = len(sources) == 1 and sources[0].get("sum_over") == "files"
+        groups.setdefault("devices" if is_device else json.dumps([format_name, sources]), []).append(name)
     return [
-        (described[names[0]][0], {"files": pattern(names, [*others, *described])} | described[names[0]][1])
+        (described[names[0]][0], {"files": pattern(names, [*others, *described])} | _in_common(list(alike)))
         for names in groups.values()
+        for alike in zip(*(described[name][1] for name in names), strict=True)
     ]
+
+
+def _in_common(sources: list[dict[str, Any]]) -> dict[str, Any]:
+    """The keys on which `sources` agree. Columns that differ are left to the headers, with their units."""
+    common = {key: value for key, value in sources[0].items() if all(each.get(key) == value for each in sources)}
+    if "time" in sources[0] and "time" not in common:
+        common["time"] = _in_common([each.get("time", {}) for each in sources])
+    if "columns" in sources[0] and "columns" not in common:
+        columns = [Column.model_validate(column) for each in sources for column in each.get("columns", {}).values()]
+        common["units"] = {header: column.unit for column in columns for header in column.headers}
+    return common
 
 
 def pattern(names: list[str], every: list[str]) -> str | list[str]:
@@ -71,21 +95,31 @@ def _common_start(texts: list[str]) -> str:
     return "".join(same[0] for same in takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False)))
 
 
-def edited(text: str, settings: dict[str, Any], sources: list[tuple[str, dict[str, Any]]]) -> str:
-    """`text` with `settings` set and `sources` appended. Its comments and other keys stay."""
+def edited(
+    text: str,
+    settings: dict[str, Any],
+    sources: list[tuple[str, dict[str, Any]]],
+    changed: dict[int, dict[str, Any]] | None = None,
+) -> str:
+    """`text` with `settings` set, `sources` appended and those at the `changed` positions set. All else stays."""
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 1000
     yaml.indent(mapping=2, sequence=4, offset=2)
     site = yaml.load(text) or CommentedMap()
     for key, value in settings.items():
         if isinstance(value, dict) and site.get(key):
-            site[key].update(value)
+            site[key].update(_block(value, inline=True))
         else:
             is_new, site[key] = key not in site, _block(value, inline=True)
             if is_new and key in COMMENTS:
                 site.yaml_add_eol_comment(COMMENTS[key], key, column=0)
+    for position, source in (changed or {}).items():
+        entry = site["sources"][position]
+        entry.update({key: value for key, value in _entry(source).items() if entry.get(key) != value})
+        for key in set(entry) - {"files", *source}:
+            del entry[key]
     for format_name, source in sources:
-        entry = CommentedMap({key: _block(value, key not in ("columns", "extra")) for key, value in source.items()})
+        entry = _entry(source)
         site["sources"] = site.get("sources") or []
         site["sources"].append(entry)
         if getattr(site["sources"], "fa", None):
@@ -99,6 +133,10 @@ def edited(text: str, settings: dict[str, Any], sources: list[tuple[str, dict[st
     written = io.StringIO()
     yaml.dump(site, written)
     return written.getvalue()
+
+
+def _entry(source: dict[str, Any]) -> CommentedMap:
+    return CommentedMap({key: _block(value, key not in ("columns", "extra")) for key, value in source.items()})
 
 
 def _block(value: Any, inline: bool) -> Any:

@@ -16,21 +16,28 @@ from solar_pipeline.ingest.table import Table
 from solar_pipeline.sources import Order
 
 EXCEL_1970 = 25_569  # days
+# 2024-06-01T10:00Z/2024-06-01T11:00Z, the same with /PT1H, or with a dash between the two.
+PERIOD = r"^(?P<start>[^:]+:[^/]*?|\d{4}-\d\d-\d\d)(?:/| - | ?[–~] ?)(?P<end>[^:]{8,}:.*|PT\w+|\d{4}-\d\d-\d\d)$"
 DAY_OF_YEAR = re.compile(r"doy|day ?of ?(the )?year|julian.*|jday", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Stamps:
-    """`clock` is in seconds since 1970 (NaN where unreadable), `offset` in seconds ahead of UTC (NaN if not stated)."""
+    """`clock` is in seconds since 1970 (NaN where unreadable), `offset` in seconds ahead of UTC (NaN if not stated).
+
+    Where each stamp is a period written out, `clock` is its start and `length` its seconds.
+    """
 
     clock: np.ndarray
     offset: np.ndarray
     order: Order | None = None
     has_clock: bool = True
     has_hour_24: bool = False
+    length: np.ndarray | None = None
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, clock=self.clock[rows], offset=self.offset[rows])
+        length = None if self.length is None else self.length[rows]
+        return replace(self, clock=self.clock[rows], offset=self.offset[rows], length=length)
 
 
 def read_stamps(table: Table, names: tuple[str, ...], order: Order | None, hints: str) -> Stamps:
@@ -50,7 +57,24 @@ def read_stamps(table: Table, names: tuple[str, ...], order: Order | None, hints
         counted := _counted(texts[0], next(filter(looks_like_stamp, sample), table.first(names[0])))
     ):
         return counted
+    if len(names) == 1 and any(re.match(PERIOD, cell) and looks_like_stamp(cell) for cell in sample):
+        return _periods(texts[0], order, hints)
     return _combined(texts[0], texts[1:], order, hints)
+
+
+def iso_seconds(texts: pa.Array) -> np.ndarray:
+    """Seconds in ISO 8601 durations such as `PT15M`. NaN for other cells."""
+    distinct, rows = _encoded(pc.if_else(pc.starts_with(texts, "PT"), texts, None))
+    return pd.to_timedelta(distinct.to_pylist(), errors="coerce").total_seconds().to_numpy()[rows]
+
+
+def _periods(texts: pa.Array, order: Order | None, hints: str) -> Stamps:
+    parts = pc.extract_regex(texts, PERIOD)
+    starts, ends = _combined(pc.struct_field(parts, "start"), [], order, hints), pc.struct_field(parts, "end")
+    if pc.any(pc.starts_with(ends, "PT")).as_py():
+        return replace(starts, length=iso_seconds(ends))
+    until = _combined(ends, [], starts.order, hints)
+    return replace(starts, length=until.clock - starts.clock - np.nan_to_num(until.offset - starts.offset))
 
 
 def _typed(times: pd.DatetimeIndex) -> Stamps:

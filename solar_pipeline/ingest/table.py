@@ -15,6 +15,7 @@ from solar_pipeline.ingest.bad_lines import BadLines
 from solar_pipeline.settings import suggestion
 
 MAX_COLUMNS = 2000
+NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?( ?[^\d\s:]\D*2?)?")  # perhaps with its unit
 HOUR_HEADER = re.compile(r"(?:h|he|hr|hour)?[ _]?(\d\d?)(?::(\d\d)(?::00)?)? ?(?:h|시|時|时)?", re.IGNORECASE)
 
 
@@ -32,7 +33,7 @@ def folded(text: str) -> str:
 class Table:
     """`lines` numbers the rows as an editor would. `above` holds the rows over the header, `below` those under it.
 
-    `skipped` are the lines that could not be made a row.
+    `skipped` are the lines that could not be made a row. `units` are those that the user gave, by header.
     """
 
     cells: pa.Table
@@ -41,6 +42,7 @@ class Table:
     below: dict[str, list[str]] = field(default_factory=dict)
     delimiter: str = ","
     skipped: BadLines = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, cells: pa.Table, first_line: int = 1) -> Self:
@@ -54,7 +56,9 @@ class Table:
         return self.cells.column_names
 
     def find(self, name: str) -> str | None:
-        """The header that `name` spells."""
+        """The header that `name` spells. Where `Pac` stands twice, `Pac #1` is the first and `Pac #2` the second."""
+        if name.endswith(" #1") and name not in self.headers and self.find(f"{name[:-1]}2"):
+            name = name.removesuffix(" #1")
         return name if name in self.headers else next((h for h in self.headers if folded(h) == folded(name)), None)
 
     def header(self, name: str) -> str:
@@ -76,10 +80,19 @@ class Table:
         """The column's first filled cell, among the first rows."""
         return next(iter(self.sample(name)), "")
 
+    def holds_numbers(self, name: str) -> bool:
+        """Whether the column starts with numbers, however many rows are blank before them."""
+        cells = self.column(name).drop_null()[:20]
+        return any(NUMERIC.fullmatch(str(cell).strip()) for cell in cells)
+
+    def labels(self, name: str) -> pa.ChunkedArray:
+        """The column as names of devices or rounds, in which `01`, `1` and `1.0` are one."""
+        return pc.replace_substring_regex(self.text(name), r"^0*(\d+)(\.0)?$", r"\1")
+
     def stated(self, label: str) -> str | None:
         """What follows `label` in the rows above the header, on its row."""
         for row in self.above:
-            if found := re.match(rf"(?:{label})[:\s]*(.*\S)", " ".join(row).strip(), re.IGNORECASE):
+            if found := re.match(rf"(?:{label})[:\s]*(.*\S)", " ".join(row).strip("# "), re.IGNORECASE):
                 return found[1]
         return None
 
@@ -97,6 +110,19 @@ class Table:
         """The table with `bad` lines moved to `skipped`."""
         kept = self.take(np.flatnonzero(~np.isin(self.lines, list(bad)))) if bad else self
         return replace(kept, skipped=self.skipped | bad)
+
+    def with_units(self, units: dict[str, str]) -> Self:
+        """The unit of a header that stands twice holds for both."""
+        own = {header: unit for name, unit in units.items() if (header := self.find(name))}
+        shared = {twin: unit for name, unit in units.items() for twin in self.twins(self.find(name) or name)}
+        return replace(self, units=shared | own)
+
+    def twins(self, header: str) -> list[str]:
+        """The later columns under the same `header`."""
+        return [each for each in self.headers if re.fullmatch(rf"{re.escape(header)} #\d+", each)]
+
+    def drop(self, headers: list[str]) -> Self:
+        return replace(self, cells=self.cells.drop_columns(headers))
 
     def with_column(self, name: str, cells: Any) -> Self:
         others = self.cells.drop_columns([name] if name in self.headers else [])
@@ -125,5 +151,5 @@ class Table:
         days, hours = np.divmod(np.arange(len(self) * len(clocks)), len(clocks))
         values = pa.concat_arrays([self.text(header).combine_chunks() for header in clocks])
         labels = pa.array([f"{minute // 60}:{minute % 60:02}" for minute in minutes])
-        long = replace(self, cells=self.cells.drop_columns(list(clocks))).take(days)
+        long = self.drop(list(clocks)).take(days)
         return long.with_column("hour", labels.take(hours)).with_column("value", values.take(hours * len(self) + days))

@@ -1,22 +1,18 @@
-"""When each row of a table applies and, in a forecast, when it was issued."""
+"""When each row of a table applies."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from solar_pipeline.errors import ReadError, Unsettled
 from solar_pipeline.ingest import clock
 from solar_pipeline.ingest.bad_lines import BadLines, require_few
 from solar_pipeline.ingest.clock import DAY
-from solar_pipeline.ingest.delimited import second_header
 from solar_pipeline.ingest.stamps import Stamps
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.sources import Forecast, Time, offset_name
 
-TOTALS = r"^#|^\D*(total|sum|gesamt|average|avg|mean|mittel|\bmax|\bmin|합계|평균|合计)"
 TYPICAL_YEAR = "It is a typical year, pieced together from different years. A typical-year file holds no history."
 
 
@@ -34,24 +30,6 @@ class Clocks:
         if zone := self.time.zone or self.site_zone:
             return zone
         raise Unsettled("Its times have no zone.", "time.zone", "a name such as Europe/Berlin, or UTC-05:00")
-
-
-def without_notes(table: Table, stamps: Stamps, name: str) -> tuple[Table, Stamps]:
-    """Leave out repeated headers and titles, totals, and the footnotes after the last stamp."""
-    others = np.flatnonzero(np.isnan(stamps.clock))
-    if len(others) in (0, len(table)):
-        return table, stamps
-    texts = table.take(others).text(name).fill_null("")
-    worded = pc.match_substring_regex(texts, r"^\D+$").to_numpy() | pc.equal(texts, name).to_numpy()
-    if (row := second_header(table, others[worded][:1000], name)) is not None:
-        raise ReadError(f"Line {table.lines[row]} starts a second table with other columns. Give it its own file.")
-    heading = [name, *table.below.get(name, []), *(cell for row in table.above for cell in row if cell)]
-    is_heading = pc.is_in(texts, pa.array(heading)).to_numpy()
-    is_total = pc.match_substring_regex(texts, TOTALS, ignore_case=True).to_numpy()
-    is_last = others > np.flatnonzero(~np.isnan(stamps.clock))[-1]
-    is_footer = is_last & ~pc.match_substring_regex(texts, r"^\d").to_numpy()
-    kept = np.delete(np.arange(len(table)), others[is_heading | is_total | is_footer])
-    return table.take(kept), stamps.take(kept)
 
 
 def bad_stamps(table: Table, stamps: Stamps, names: tuple[str, ...], valued: np.ndarray) -> BadLines:
@@ -124,30 +102,28 @@ def site_days(stamps: Stamps, rows: np.ndarray, clocks: Clocks) -> tuple[np.ndar
     return start, clock.first_moment(midnight + DAY, zone) - start
 
 
-def row_lengths(utc: np.ndarray, series: np.ndarray, time: Time, may_hold: bool) -> np.ndarray:
-    """Seconds that each of the sorted rows lasts. Each of `series` is one issue of a forecast."""
+def spans_whole_days(seconds: np.ndarray) -> bool:
+    """Whether stamps run from one step after a midnight to a midnight, as those that end their intervals do."""
+    first, last = np.nanmin(seconds, initial=np.inf), np.nanmax(seconds, initial=0)
+    if last % DAY or last - first < DAY / 2:
+        return False
+    return bool(first % DAY == clock.usual_gap(np.diff(np.unique(seconds))))
+
+
+def row_lengths(utc: np.ndarray, series: np.ndarray, time: Time, may_hold: bool, stated: np.ndarray) -> np.ndarray:
+    """Seconds that each of the sorted rows lasts. Each of `series` is one issue of a forecast, or one device.
+
+    A length that the file has `stated` (else NaN) is believed, as far as the neighbouring row.
+    """
     if time.step_minutes:
         return np.full(len(utc), time.step_minutes * 60)
     gaps = np.where(np.diff(series) == 0, np.diff(utc), np.nan)
+    is_stated = stated > 0
+    stated = np.fmin(stated, np.r_[np.nan, gaps] if time.marks == "end" else np.r_[gaps, np.nan])
+    if is_stated.all():
+        return stated
     if np.isnan(gaps).all():
         gaps = np.full(len(gaps), clock.usual_gap(np.diff(np.sort(utc))))
     if np.isnan(gaps).all():
         raise Unsettled("One row does not show how long it lasts.", "time.step_minutes", "60 for an hour")
-    return clock.durations(gaps, time.marks == "end", may_hold)
-
-
-def issued_by_column(stamps: Stamps, clocks: Clocks) -> np.ndarray:
-    """Issue times, written on the same clock as the times that they are for. NaN where unreadable."""
-    issued = stamps.clock - stamps.offset
-    if (bare := np.isnan(issued)).any():
-        issued[bare] = clock.first_moment(stamps.clock[bare], clocks.zone)
-    return issued
-
-
-def issued_by_rule(starts: np.ndarray, rule: Forecast, zone: str) -> np.ndarray:
-    """`rule.issued` on the site's clock, `days_before` the day or month in which each row starts."""
-    assert rule.issued is not None
-    local = clock.local_clock(starts, zone).astype("datetime64[s]")
-    first = local.astype("datetime64[M]" if rule.covers == "month" else "datetime64[D]").astype("datetime64[s]")
-    time_of_day = rule.issued.hour * 3600 + rule.issued.minute * 60
-    return clock.first_moment(first.astype(float) - rule.days_before * DAY + time_of_day, zone)
+    return np.where(is_stated, stated, clock.durations(gaps, time.marks == "end", may_hold))

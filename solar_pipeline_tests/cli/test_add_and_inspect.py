@@ -14,17 +14,6 @@ POWER = series("Power (W)", [1000, 2000])
 ONE_DAY = "Time,Power (W)\n05/06/2024 10:00,1\n05/06/2024 11:00,2\n"
 
 
-@pytest.fixture
-def write(tmp_path):
-    def write(name, text):
-        path = tmp_path / "files" / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-        return path
-
-    return write
-
-
 def run(*arguments, typed=None):
     return CliRunner().invoke(app, list(map(str, arguments)), input=typed)
 
@@ -73,8 +62,11 @@ def test_an_open_question_names_its_option_and_makes_no_site(lake, write):
     assert lake.site_names() == lake.landed("roof") == []
     assert run("add", "roof", file, *PLACE, "--set", "time.order=dmy").exit_code == 0
     assert lake.site("roof").sources[0].time.order == "dmy"
-    assert "not the options" not in run("add", "roof", file, "--set", "time.order=dmy").stdout
-    assert "not the options" in run("add", "roof", file, "--set", "time.order=mdy").stdout
+    assert run("add", "roof", file, "--set", "time.order=dmy").exit_code == 0
+    refused = run("add", "roof", file, "--set", "time.order=mdy")
+    assert (refused.exit_code, "add --replace" in refused.stderr) == (1, True)
+    assert run("add", "roof", file, "--set", "time.order=mdy", "--replace").exit_code == 0
+    assert [source.time.order for source in lake.site("roof").sources] == ["mdy"]
 
 
 def test_a_terminal_is_asked(lake, write, monkeypatch):
@@ -133,9 +125,8 @@ def test_a_longitude_that_lost_its_sign_is_refused(lake):
 
 def test_add_names_unread_columns_and_files_that_contradict_each_other(lake, write):
     files = write("east.csv", POWER), write("west.csv", series("Power (W),Grid (W)", ["5,1", "6,1"]))
-    printed = run("add", "roof", *files, *PLACE).output
-    assert "Not read: Grid (W)" in printed
-    assert "east.csv gives other output for the same days" in printed
+    assert "east.csv and west.csv give different power" in run("add", "roof", *files, *PLACE).stderr
+    assert "Not read: Grid (W)" in run("add", "roof", *files, *PLACE, "--set", "sum_over=none").stdout
 
 
 def test_inspect_takes_a_folder_and_settings_in_any_case(write):

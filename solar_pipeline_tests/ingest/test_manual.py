@@ -18,7 +18,7 @@ def test_every_key_and_unit_is_listed():
 
 def test_the_examples_are_valid_site_files():
     examples = re.findall(r"```yaml\n(.*?)```", PAGE, re.DOTALL)
-    assert [len(sites.parse_site("example", text).sources) for text in examples] == [0, 2, 2]
+    assert [len(sites.parse_site("example", text).sources) for text in examples] == [0, 2, 2, 2]
 
 
 def test_every_format_is_listed():

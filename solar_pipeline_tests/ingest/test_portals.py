@@ -6,7 +6,6 @@ import pytest
 
 from solar_pipeline.aggregation.hourly import to_hours
 from solar_pipeline.errors import ReadError, Unsettled
-from solar_pipeline.settings import load_yaml
 from solar_pipeline_tests.ingest.reading import reading, rows, series, utc
 
 SUNNY_EXPLORER = (
@@ -78,8 +77,12 @@ def test_power_without_a_unit_is_asked_for_with_an_answer_that_keeps_the_other_c
     text = series('ghi,ac_power,"RH, %"', ["500,4000,50"] * 2)
     with pytest.raises(Unsettled) as raised:
         rows(text)
-    answer = load_yaml(raised.value.example.partition(", in ")[0].replace("...", "W"))
-    assert rows(text, columns=answer).iloc[0, 3:].to_dict() == {"ac_power": 4, "ghi": 500, "relative_humidity": 50}
+    assert list(raised.value.proposal) == ["ac_power"]
+    assert rows(text, units={"ac_power": "W"}).iloc[0, 3:].to_dict() == {
+        "ac_power": 4,
+        "ghi": 500,
+        "relative_humidity": 50,
+    }
 
 
 def test_the_time_of_a_days_peak_is_not_its_stamp():
@@ -108,7 +111,7 @@ def test_a_web_page_or_json_is_called_so(text):
 
 
 def test_inverters_are_not_passed_over_for_a_meter():
-    with pytest.raises(Unsettled, match="Both 'Inv1 Power"):
+    with pytest.raises(Unsettled, match="Each of 'Inv1 Power"):
         rows(series("Inv1 Power (W),Inv2 Power (W),Meter Power (W)", ["1,2,3"] * 2))
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from solar_pipeline.ingest.delimited import read_delimited
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.headers import named_quantities
 from solar_pipeline.ingest.layout import Layout, place, present
@@ -33,8 +34,16 @@ def nsrdb(file: File) -> Layout | None:
 
 
 def midc(file: File) -> Layout | None:
-    """The clock's column is headed by its zone, and keeps standard time all year."""
-    table = file.table
+    """The clock's column is headed by its zone, and keeps standard time all year.
+
+    Some stations' raw files have more cells than headers.
+    """
+    if re.search(r"\bYear,DOY,[ECMPH]ST,", file.head[:100]):
+        table = read_delimited(file.content, unnamed_cells=True)
+    elif re.search(r"\b[ECMPH]ST\b", file.head[:5000], re.IGNORECASE):
+        table = file.table
+    else:
+        return None
     zone = next((name for name in MIDC_ZONES if table.find(name)), None)
     date = ("Year", "DOY") if table.find("DOY") else ("DATE (MM/DD/YYYY)",)
     if zone is None or not all(map(table.find, date)):

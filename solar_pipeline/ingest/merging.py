@@ -1,0 +1,55 @@
+"""Each instant once among the files of a source."""
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.ingest.clock import DAY, as_seconds
+from solar_pipeline.ingest.counters import across_files
+
+KEYS = ["issued_at", "time", "duration", "instant", "source", "file"]
+
+
+def merge_observations(files: list[pd.DataFrame]) -> pd.DataFrame:
+    """The rows of one source's files. Where they overlap, the finer step wins, and then the file that ends later."""
+    kept: list[tuple[float, float, pd.DataFrame]] = []
+    for rows in sorted(files, key=lambda rows: (-rows["duration"].median(), rows["time"].iloc[-1]))[::-1]:
+        starts, ends = spans(rows)
+        first, last = float(starts[0]), float(ends[-1])
+        for better in [each for start, end, each in kept if start < last and first < end]:
+            rows = _outside(rows, better) if len(rows) else rows
+        if len(rows):
+            kept.append((first, last, rows))
+    return across_files(_joined([rows for _, _, rows in kept], ["time", "duration", "instant"]))
+
+
+def merge_forecasts(files: list[pd.DataFrame]) -> pd.DataFrame:
+    """One row for each issue and time. The last file wins, and the others fill its blanks."""
+    return _joined(files[::-1], ["issued_at", "time"])
+
+
+def _outside(rows: pd.DataFrame, better: pd.DataFrame) -> pd.DataFrame:
+    """`rows` without the values whose middle `better` covers. Daily rows are kept beside finer ones."""
+    if rows["duration"].iloc[0] > 0.9 * DAY > better["duration"].iloc[0]:
+        return rows
+    (starts, ends), middles = spans(better), np.mean(spans(rows), axis=0)
+    names = [name for name in rows if name not in KEYS]
+    rows, was_blank = rows.copy(), rows[names].isna().all(axis=1)
+    for name in (name for name in names if name in better and better[name].notna().any()):
+        known = better[name].notna().to_numpy()
+        before = np.searchsorted(starts[known], middles, side="right") - 1
+        rows.loc[(before >= 0) & (middles < ends[known][before]), name] = np.nan
+    return rows[rows[names].notna().any(axis=1) | was_blank]
+
+
+def spans(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """When each row starts and ends, in seconds. An instant stands for the step around it."""
+    duration = rows["duration"].to_numpy()
+    starts = as_seconds(rows["time"]) - duration / 2 * rows["instant"].to_numpy()
+    return starts, starts + duration
+
+
+def _joined(files: list[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
+    rows = pd.concat(files, ignore_index=True)
+    if len(files) > 1 and rows.duplicated(keys[:2]).any():
+        return rows.groupby(keys, as_index=False).first()[list(rows)]
+    return rows.sort_values(keys[:2], kind="stable", ignore_index=True)
