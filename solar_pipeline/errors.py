@@ -25,6 +25,10 @@ class LakeError(PipelineError):
     """The lake cannot be opened or written."""
 
 
+class NoValues(ReadError):
+    """The columns that a source reads are empty in this file."""
+
+
 class Blank(str):
     """A part of a proposal that only the user knows. Its text stands in for it, to find what else must be asked."""
 

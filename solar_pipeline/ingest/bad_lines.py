@@ -13,6 +13,7 @@ BadLines = dict[int, str]
 MOST_BAD = 0.2  # share of lines; a wrong decimal mark spoils every daylight line, which is a quarter even in winter
 NAMED = 10  # lines that a message lists
 CONTROL = bytes([*range(9), *range(14, 26), *range(27, 32)])  # bytes that no text holds
+ERASED = b"\xff\xff"  # what a memory card holds where nothing was written
 OPEN_QUOTE = re.compile(rb'(?:^|[\t;|,]) *"(?:[^"]|"")*$')
 
 
@@ -34,8 +35,8 @@ def summary(bad: BadLines) -> str | None:
 
 
 def first_damage(content: bytes) -> int | None:
-    """The position of the first byte that no text holds."""
-    return min((position for byte in CONTROL if (position := content.find(byte)) >= 0), default=None)
+    """The position of the first bytes that no text holds."""
+    return min((position for byte in (*CONTROL, ERASED) if (position := content.find(byte)) >= 0), default=None)
 
 
 def without_damage(content: bytes) -> tuple[bytes, BadLines]:

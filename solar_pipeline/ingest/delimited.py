@@ -123,7 +123,8 @@ def _is_under_header(row: _Row, above: _Row, width: int) -> bool:
     if len(above.filled) < max(2, len(row.filled) / 2):
         return False
     is_comment, is_under_comment = (each.cells[0].startswith("#") for each in (row, above))
-    is_header = len(row.cells) == width and (is_under_comment or len(above.cells) != width)
+    names_time = bool(re.fullmatch(r"(?i)#\s*(date|time|datum|zeit)\S*( \S+)?", row.cells[0]))
+    is_header = len(row.cells) == width and (is_under_comment or names_time or len(above.cells) != width)
     known = sum(bool(unit_name(cell) or ANNOTATION.fullmatch(cell)) for cell in row.filled)
     return known >= 0.4 * len(row.filled) or (is_comment and not is_header) or len(row.filled) == 1
 

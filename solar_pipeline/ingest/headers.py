@@ -113,10 +113,23 @@ def named_quantities(table: Table) -> dict[str, list[Column]]:
             is_part = has_parts and not _is_whole(table, header, label, unit)
             order = (is_part, *order, not re.search(TODAY if unit else r"power|\bpac", label))
         found.setdefault(quantity, []).append(((header not in table.units, *order), column(header, unit)))
-    return {
+    best = {
         quantity: [each for rank, each in ranked if rank == min(rank for rank, _ in ranked)]
         for quantity, ranked in found.items()
     }
+    if "ac_power" in best:
+        best["ac_power"] = _whole_or_all(table, best["ac_power"], [each for _, each in found["ac_power"]], labels)
+    return best
+
+
+def _whole_or_all(table: Table, best: list[Column], every: list[Column], labels: dict[str, str]) -> list[Column]:
+    """Of several `best` columns of power, the one total. If they are parts, also any that may be the whole."""
+    totals = [each for each in best if re.search(r"\btotal|gesamt", labels[each.headers[0]])]
+    if len(best) > 2 and len(totals) == 1:
+        return totals
+    if all(re.search(PART, labels[each.headers[0]]) and each.headers[0] not in table.units for each in best):
+        return best + [each for each in every if each.unit and not re.search(PART, labels[each.headers[0]])]
+    return best
 
 
 def _quantity(table: Table, header: str, label: str, is_inverter: bool) -> tuple[str, str | None, int] | None:

@@ -10,6 +10,7 @@ from solar_pipeline.errors import ReadError
 from solar_pipeline.ingest.clock import DAY
 from solar_pipeline.ingest.stamps import Stamps
 from solar_pipeline.ingest.table import Table, folded
+from solar_pipeline.units import unit_name
 
 TOTALS = r"^#|^\D*(total|sum|gesamt|average|avg|mean|mittel|\bmax|\bmin|합계|평균|合计)"
 TIME_HEADER = r"(date|time|stamp|day|week|month|year|hour|period|datum|uhr|zeit|tag|monat|jahr|utc|local|\W)+"
@@ -47,13 +48,15 @@ def _cells(table: Table, row: int) -> list[str]:
 
 
 def _is_header(table: Table, row: int, time_header: str) -> bool:
-    """Words over a row that starts as a stamp does, which follow a blank line or name a time."""
+    """Words over rows that start as stamps do, which follow a blank line, name a time or state a unit."""
     cells, position = _cells(table, row), table.headers.index(time_header)
     filled = [cell for cell in cells if cell]
-    if len(filled) < 2 or row + 1 == len(table) or not all(re.match(r"[^-+\d]", cell) for cell in filled):
+    if len(filled) < 2 or not all(re.match(r"[^-+\d]", cell) for cell in filled):
         return False
-    is_set_off = not any(_cells(table, row - 1)) or bool(re.fullmatch(TIME_HEADER, cells[position]))
-    return is_set_off and _cells(table, row + 1)[position][:1].isdigit()
+    has_unit = any(unit_name(text) for cell in filled for text in re.findall(r"[(\[](.+?)[)\]]", cell))
+    is_set_off = not any(_cells(table, row - 1)) or has_unit or bool(re.fullmatch(TIME_HEADER, cells[position]))
+    below = range(row + 1, min(row + 3, len(table)))  # a row of units may come first
+    return is_set_off and any(_cells(table, each)[position][:1].isdigit() for each in below)
 
 
 def _changes_step(table: Table, stamps: Stamps, row: int, time_header: str) -> bool:

@@ -29,10 +29,19 @@ def time_columns(table: Table, other_than: tuple[str, ...] = ()) -> tuple[str, .
     """
     headers = [header for header in table.headers if header not in other_than]
     local = _time_columns(table, headers)
-    in_utc = _time_columns(table, [h for h in headers if re.search(r"\b(utc|gmt)\b(?! \d| offset)", words(h))])
+    in_utc = _time_columns(table, [h for h in headers if _is_in_utc(table, h, local)])
     has_times = len(in_utc) > 1 or (in_utc and _has_clock(table, in_utc[0]) and _variety(table, in_utc[0]) > 1)
     is_by_day = len(local) == 1 and not _has_clock(table, local[0])
     return in_utc if has_times and not is_by_day else local
+
+
+def _is_in_utc(table: Table, header: str, local: tuple[str, ...]) -> bool:
+    """Whether its header says so, or its stamps have an offset and the minutes and seconds of the `local` ones."""
+    if re.search(r"\b(utc|gmt)\b(?! \d| offset)", words(header)):
+        return True
+    stamps = (re.match(STAMP, table.first(name)) for name in (header, *local[-1:]))
+    clocks = [found for stamp in stamps if stamp and (found := parse_clock(stamp["clock"]))]
+    return len(clocks) == 2 and not np.isnan(clocks[0][1]) and (clocks[0][0] - clocks[1][0]) % 900 == 0
 
 
 def value_headers(table: Table) -> list[str]:
@@ -114,8 +123,9 @@ def stated_zone(table: Table, names: tuple[str, ...], site_zone: str | None) -> 
         if len(found) > 1 and (offset := zone_offset(found)) is not None and found.lower() not in ("cet", "mez"):
             return offset_name(offset)
     columns = [header for header in table.headers if re.fullmatch(ZONE_WORDS, words(header))]
+    columns += [h for h in table.headers if words(h) == "utc offset" and zone_offset(table.first(h)) is not None]
     stated = table.first(columns[0]) if columns else table.stated(ZONE_WORDS)
-    if stated and (named := re.search(ZONE_NAME, stated)):
+    if named := re.search(ZONE_NAME, stated or _titles(table)):
         return named[0]
     if not stated and re.search(
         r"(?i)\btime(s|stamps?)?( are| is)?( in|:)? \(?UTC\b(?! ?[-+])(?!.*\d:\d\d)", _titles(table)
@@ -141,7 +151,7 @@ def stated_marks(table: Table, names: tuple[str, ...]) -> Marks | None:
     text = "\n".join([_titles(table), *table.below.get(names[0], [])])
     step, edge = "(?:period|interval|hour)", "(end|start|begin)(?:n?ing)?"
     found = re.search(
-        rf"(?i)\b(?:{edge} of (?:the |each )?{step}|{step}[-_ ]{edge})\b(?![^\w\n]*(?:date|\w* ?\d))", text
+        rf"(?i)\b(?:{edge} of (?:the |each )?{step}|{step}[-_ ]{edge})\b(?![^\w\n)]*(?:date|\w* ?\d))", text
     )
     return None if not found else "end" if (found[1] or found[2]).lower() == "end" else "start"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.errors import NoValues
 from solar_pipeline.ingest import questions
 from solar_pipeline.ingest.conversion import is_amount
 from solar_pipeline.ingest.headers import named_quantities, stated_unit, words
@@ -44,7 +44,7 @@ def choose(
     for name, column in extra.items():
         chosen[name] = [(column, _combined(name, column, numbers))]
     if not any(np.isfinite(values).any() for twins in chosen.values() for _, values in twins):
-        raise ReadError("It has no values of irradiance, power or weather.")
+        raise NoValues("It has no values of irradiance, power or weather.")
     if numbers.sentinels:
         notes.append(f"{numbers.sentinels:,} cells hold a code for a missing value, such as -9999, and are null.")
     return chosen

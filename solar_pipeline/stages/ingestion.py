@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.errors import NoValues, ReadError
 from solar_pipeline.ingest.bad_lines import summary
 from solar_pipeline.ingest.devices import EXPECTED_FOR, merge_source
 from solar_pipeline.ingest.files import Content, File, check_size, is_data, unpacked
@@ -145,7 +145,8 @@ def _parse_all(lake: Lake, site: Site, file: StoredFile, membership: Membership)
             rows.append(UNREAD | {"file": name, "source": unnamed, "error": str(error)})
             continue
         sources = {position: site.sources[position] for position in positions} or {unnamed: ANY_FILE}
-        rows += [_parse(lake, site, name, content, source, position) for position, source in sources.items()]
+        parsed = [_parse(lake, site, name, content, source, position) for position, source in sources.items()]
+        rows += [row for row in parsed if not row.get("is_blank")] or parsed  # tomorrow has no measurements yet
     return rows
 
 
@@ -154,7 +155,7 @@ def _parse(lake: Lake, site: Site, name: str, content: Content, source: Source, 
     try:
         reading = read(File(name, content(), source.sheet), source, site.timezone, site.plant.capacity_kw)
     except ReadError as error:
-        return row | {"error": str(error)}
+        return row | {"error": str(error), "is_blank": isinstance(error, NoValues)}
     rows, times = reading.rows, reading.rows["time"]
     doubt = one_issue_as_many(name, rows, reading.source.forecast, clock.now())
     key = hashlib.sha256(f"{position}/{name}".encode()).hexdigest()[:20]

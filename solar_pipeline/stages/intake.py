@@ -11,7 +11,7 @@ from typing import Any
 
 import pandas as pd
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.errors import NoValues, ReadError, Unsettled
 from solar_pipeline.ingest.bad_lines import summary
 from solar_pipeline.ingest.devices import contradict, overlap
 from solar_pipeline.ingest.files import Content, File
@@ -174,7 +174,7 @@ class Intake:
         if not (self.replace or is_sum):
             raise ReadError("A source in the site file reads it otherwise. To change that source, add --replace.")
         sources = source_changes.changed(sources, options)
-        readings = self._by_sources(name, sources)
+        readings = self._by_sources(name, sources, is_strict=True)
         accepted = self._accept(readings)
         accepted.changed = dict(zip(positions, map(description, readings, sources), strict=True))
         return accepted
@@ -199,13 +199,20 @@ class Intake:
         accepted.unread = []
         return accepted
 
-    def _by_sources(self, name: str, sources: list[Source]) -> list[Reading]:
+    def _by_sources(self, name: str, sources: list[Source], is_strict: bool = False) -> list[Reading]:
+        """A reading for each source that finds values, or for every one if it `is_strict`."""
         content = (self.files.get(name) or self.membership.landed[name])()
         zone, capacity_kw = self.site.timezone, self.site.plant.capacity_kw
-        try:
-            return [read(File(name, content, source.sheet), source, zone, capacity_kw) for source in sources]
-        except Unsettled as error:  # an answer would change how the source's other files are read
-            raise ReadError(str(error)) from None
+        readings = []
+        for source in sources:
+            try:
+                readings.append(read(File(name, content, source.sheet), source, zone, capacity_kw))
+            except NoValues:  # one side of a file may be blank, as tomorrow's measurements are
+                if is_strict or (source is sources[-1] and not readings):
+                    raise
+            except Unsettled as error:  # an answer would change how the source's other files are read
+                raise ReadError(str(error)) from None
+        return readings
 
     def _accept(self, readings: list[Reading]) -> Accepted:
         first = readings[0]

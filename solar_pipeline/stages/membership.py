@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from solar_pipeline.errors import ReadError
@@ -44,7 +44,10 @@ class Membership:
         if (named := self.named(name)) or not self.sources:
             return named
         headers = {sheet: header_of(name, content, sheet) for sheet in {source.sheet for source in self.sources}}
-        alike = [each for each in self.examples if self._fits(each, headers) and self._may_be(each, name)]
+        own = {each: headers[self.sources[each.positions[0]].sheet] for each in self.examples}
+        same = [each for each, header in own.items() if header and header == each.header]
+        alike = same or [self._narrowed(each, header) for each, header in own.items() if header]
+        alike = [each for each in alike if each.positions and self._may_be(each, name)]
         if not alike:
             return ()
         likeness = {each: self._likeness(each, name) for each in alike}
@@ -75,13 +78,11 @@ class Membership:
                 found[source.files[0]] = Example(source.files[0], None, same)
         return sorted(found.values(), key=lambda example: (example.positions, example.name))
 
-    def _fits(self, example: Example, headers: dict[str | None, Header | None]) -> bool:
-        sources = [self.sources[position] for position in example.positions]
-        if (header := headers[sources[0].sheet]) is None:
-            return False
-        if example.header:
-            return header == example.header
-        return all(source.columns and _listed_headers(source) <= header for source in sources)
+    def _narrowed(self, example: Example, header: Header) -> Example:
+        """`example` with only the sources that find their columns under `header`, which has no others than its own."""
+        sources = {position: self.sources[position] for position in example.positions}
+        fitting = [position for position, each in sources.items() if each.columns and _listed_headers(each) <= header]
+        return replace(example, positions=tuple(fitting) if header <= (example.header or header) else ())
 
     def _kinds(self, example: Example) -> set[bool]:
         """For each of its sources, whether it is a forecast."""

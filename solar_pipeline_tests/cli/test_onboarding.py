@@ -82,6 +82,18 @@ def test_the_sides_may_be_added_one_after_the_other(lake, write):
     assert_both_sides(lake)
 
 
+def test_the_next_file_may_hold_one_side_only(lake, write):
+    file = write("a.csv", SIDE_BY_SIDE)
+    run("add", "roof", file, *CHINA, *likely(run("add", "roof", file, *CHINA), "12:00", "MW"))
+    blank = series("nwp_irradiance,nwp_direct,irradiance,power", ["7,5,,"] * 2, "2024-03-25 03:00")
+    assert run("add", "roof", write("b.csv", blank)).exit_code == 0
+    drop(lake, "c.csv", series("nwp_irradiance,nwp_direct", ["8,5"] * 2, "2024-03-26 03:00"))
+    drop(lake, "d.csv", series("irradiance,power", ["9,1"] * 2, "2024-03-25 03:00"))
+    assert errors(lake) == {}
+    assert list(table(lake, "weather_forecasts")["ghi"][-4:]) == [7, 7, 8, 8]
+    assert list(table(lake)["ac_power"][-2:]) == [1000, 1000]
+
+
 def test_options_leave_alone_the_files_that_were_added_before(lake, write):
     write("nwp.csv", series("GHI (W/m2)", [1, 2]))
     folder = write("meter.csv", series("Power (kW)", [1, 2])).parent

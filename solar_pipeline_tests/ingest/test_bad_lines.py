@@ -34,6 +34,11 @@ def test_a_bad_line_is_skipped_and_named(kind, line):
     assert list(found.skipped) == [line]
 
 
+def test_erased_memory_does_not_change_the_encoding():
+    found = reading(b"\n".join([*CLEAN[:6], b"\xff" * 40, *CLEAN[6:]]))
+    assert (list(found.rows["temp_air"]), list(found.skipped)) == ([20] * 12, [7])
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_block_of_noise_costs_no_other_line(seed):
     found = reading(b"\n".join([*CLEAN[:6], random.Random(seed).randbytes(4096), *CLEAN[6:]]))

@@ -25,6 +25,10 @@ JANUARY = "2024-01-15 10:00,4\n2024-01-15 11:00,4\n"
             "Local,Time (UTC),Power (kW)\n" + "".join(f"2024-01-15 1{h + 5}:00,2024-01-15 1{h}:00,4\n" for h in (0, 1)),
             "10:00",
         ),
+        ("Local,Stamp,Power (kW)\n2024-01-15 15:00,2024-01-15T10:00Z,4\n2024-01-15 16:00,2024-01-15T11:00Z,4", "10:00"),
+        ("Roof in Europe/Lisbon (UTC+01:00)\nTime,Power (kW)\n" + JANUARY, "10:00"),
+        ("Time,UTC offset,Power (kW)\n" + JANUARY.replace(",", ",+03:00,"), "07:00"),
+        ("Site,Roof\n#Time,Power (kW)\n" + JANUARY, "09:00"),
         ("Values at end of period\nTime,Power (kW)\n" + JANUARY, "08:00"),
         ("Period end: 31 January 2024\nTime,Power (kW)\n" + JANUARY, "09:00"),
         ("# Roof, east side\n# Time,Power (kW)\n" + JANUARY, "09:00"),
@@ -59,7 +63,7 @@ def test_stamps_from_one_o_clock_to_midnight_end_their_hours():
     assert rows(series("Energy (kWh)", [0, 1] * 12, "2024-06-01 01:00"))["time"][0] == utc("2024-06-01")[0]
 
 
-@pytest.mark.parametrize("header", ["Time,Energy (kWh)", "Day,Energy (kWh)", "When,Consumption (kWh)"])
+@pytest.mark.parametrize("header", ["Time,Energy (kWh)", "Day,Energy (kWh)", "When,Load\n,kWh"])
 def test_a_second_table_is_never_merged(header):
     with pytest.raises(ReadError, match="Line 51 starts a second table"):
         rows(series("Energy (kWh)", [0, 1] * 24) + f"\n{header}\n2024-06-04,12\n2024-06-05,12\n")

@@ -16,6 +16,7 @@ NAN = np.nan
         ("inv3_ac_power_w__8,ac_power_kw_7", "2000,7"),
         ("Leistung Pro Wechselrichter | Ost (kW),Leistung Pro Wechselrichter | West (kW),Gesamtanlage (kW)", "3,4,7"),
         ("Inverter 1 (kW),Inverter 2 (kW),Total (kW)", "3,4,7"),
+        ("East Power (kW),West Power (kW),Total Power (kW)", "3,4,7"),
         ("Inverter A Power (kW),Plant Power (kW)", "3,7"),
     ],
 )
@@ -26,6 +27,11 @@ def test_the_total_wins_over_its_parts(headers, cells):
 def test_a_total_without_a_unit_is_asked_about_and_not_passed_over():
     with pytest.raises(Unsettled, match=r"'Plant power'.*states no unit"):
         rows(series("Inv1 power (kW),Plant power", ["3,7"] * 2))
+
+
+def test_one_inverter_is_not_preferred_to_a_meter():
+    with pytest.raises(Unsettled, match=r"Both 'inv2_ac_power_w' and 'meter_power_kw'"):
+        rows(series("inv2_ac_power_w,meter_power_kw", ["1000,3"] * 2))
 
 
 def test_a_header_that_stands_twice_is_never_read_as_one():
