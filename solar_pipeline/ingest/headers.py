@@ -78,8 +78,8 @@ def words(header: str) -> str:
 
 
 def is_other_thing(header: str) -> bool:
-    """Whether the header's words rule out both power and irradiance, as those of money or a temperature do."""
-    return bool(re.search(_NO_LIGHT_OR_POWER, words(header)))
+    """Whether the header's words rule out both power and irradiance, as those of money, heat or consumption do."""
+    return bool(re.search(rf"{_NO_LIGHT_OR_POWER}|consum|verbrauch|import|batt", words(header)))
 
 
 def stated_unit(table: Table, header: str, quantity: str | None = None) -> str | None:
