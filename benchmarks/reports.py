@@ -22,7 +22,7 @@ from solar_pipeline.stages import clock, reports, status
 
 def timed(lake: Lake, site: Site, as_of: pd.Timestamp) -> float:
     start = time.process_time()
-    reports.report(lake, site, as_of)
+    reports.reports(lake, site, as_of)
     return time.process_time() - start
 
 

@@ -46,7 +46,7 @@ def night(measured=MEASURED, forecast=FORECAST, site_file=SITE_FILE):
         if forecast is not None:
             land(lake, "plant", "forecast.csv", forecast)
         site = lake.site("plant")
-        ingestion.read_files(lake, site)
+        ingestion.landed_files(lake, site)
         for stage in (
             ingestion.raw_observations,
             ingestion.weather_forecasts,
@@ -57,7 +57,7 @@ def night(measured=MEASURED, forecast=FORECAST, site_file=SITE_FILE):
             stage(lake, site, 2023)
         features.all_features(lake, site)
         for horizon in ("day_ahead", "7d"):
-            forecasts.forecasts(forecasts.Issue(lake, site, horizon, issue_time(site, horizon, NOW)))
+            forecasts.forecasts(lake, site, horizon, issue_time(site, horizon, NOW))
         hours, days = (archive.latest(lake, "plant", horizon) for horizon in ("day_ahead", "7d"))
         return Night(
             hours[hours.valid_at >= TOMORROW],

@@ -33,7 +33,7 @@ def forecasts_of(measured, forecast, at, tasks):
         land(lake, "plant", "meter.csv", measured.dropna(how="all", subset=measured.columns[1:]))
         land(lake, "plant", "forecast.csv", forecast.dropna(subset="ghi"))
         site = lake.site("plant")
-        ingestion.read_files(lake, site)
+        ingestion.landed_files(lake, site)
         for stage in (
             ingestion.raw_observations,
             ingestion.weather_forecasts,

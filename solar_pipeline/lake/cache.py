@@ -1,6 +1,5 @@
 """A private cache on this machine for fitted objects. It can be deleted at any time, and is never in the lake."""
 
-import hashlib
 import logging
 import os
 import pickle
@@ -10,26 +9,26 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from solar_pipeline.errors import LakeError
+from solar_pipeline.lake.fingerprints import fingerprint, installed
 from solar_pipeline.lake.store import Store
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+# A pickle fits only the code that made it, also where a change to that code leaves every result as it was.
+MAKERS = ("forecasting", "papers", "reports")
 
 
 def cache_folder(lake: str, site: str) -> Path:
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "solar-pipeline"
-    return root / f"{site}-{_short(lake)}"
-
-
-def _short(key: object) -> str:
-    return hashlib.sha256(repr(key).encode()).hexdigest()[:20]
+    return root / f"{site}-{fingerprint(lake)}"
 
 
 def cached(slot: tuple[Any, ...], inputs: str, build: Callable[[], T]) -> T:
     """What `build` gives. A `slot` starts with the lake's location and the site's name, and keeps only its latest
     result, so the cache does not grow night by night.
     """
-    folder, name = cache_folder(*slot[:2]), _short(slot[2:])
+    folder, name = cache_folder(*slot[:2]), fingerprint(slot[2:])
+    inputs = fingerprint(inputs, installed(*MAKERS))
     with suppress(Exception):  # whatever keeps an entry from loading, such as upgraded libraries, is cured by a rebuild
         kept_inputs, _, content = (folder / name).read_bytes().partition(b"\n")
         if kept_inputs.decode() == inputs:

@@ -1,14 +1,12 @@
 """Tables as Parquet files that remember what they were built from, so that nothing is built twice."""
 
-import hashlib
 import json
 import logging
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from solar_pipeline.errors import LakeError, SiteError
+from solar_pipeline.lake.fingerprints import content_digest
 from solar_pipeline.lake.store import Store, StoredFile
 from solar_pipeline.schema import SCHEMAS
 from solar_pipeline.settings import suggestion
@@ -26,9 +25,11 @@ log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 FORMAT_FILE = "format_version"
 FOOTER_KEY = b"solar_pipeline"
+BY_YEAR = (*SCHEMAS, "quality_findings", "quality_checks", "weather_findings")
+BY_HORIZON = ("selected_features", "trained_models", "forecasts", "track_record", "backtests", "champions")
 # The keys that a table's files can have. Any other file, such as `2026 (copy).parquet`, is no part of it.
 KEYS = {
-    **dict.fromkeys([*SCHEMAS, "quality_findings", "quality_checks"], r"\d{4}"),
+    **dict.fromkeys(BY_YEAR, r"\d{4}"),
     "forecasts": r"\w+/\d{8}T\d{6}Z-r\d+",
 }
 ANY_KEY = r"[\w/-]+"
@@ -62,19 +63,13 @@ class Footer:
 
 
 @cache
-def _code_version() -> str:
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
-
-
-@cache
 def _warn_of_stray(location: str) -> None:
     log.warning("Ignoring %s, which is no part of its table. Move it away: other readers would count it.", location)
 
 
-def fingerprint(*inputs: Any) -> str:
-    """A short name for `inputs` (by their `repr`) and the installed code: an upgrade rebuilds what is derived."""
-    return hashlib.sha256(repr((_code_version(), inputs)).encode()).hexdigest()[:20]
+def stack(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
+    """The rows of `frames`, one below the other. Without any rows, an empty frame."""
+    return pd.concat([frame for frame in frames if len(frame)] or [pd.DataFrame()], ignore_index=True)
 
 
 class Lake:
@@ -159,8 +154,14 @@ class Lake:
         footer = self.footer(part)
         return footer.digest if footer else None
 
-    def digests(self, table: str, site: str) -> list[str | None]:
-        return [self.digest(part) for part in self.parts(table, site)]
+    def digests(self, table: str, site: str, key: str | int | None = None) -> list[tuple[str | int, str | None]]:
+        """The key and digest of a site's parts: all or, if the table is divided that way, one year's or horizon's."""
+        if key is not None and table in (BY_YEAR if isinstance(key, int) else BY_HORIZON):
+            parts = self.parts(table, site, under=str(key)) or [Part(table, site, key)]
+        else:
+            parts = self.parts(table, site)
+        # An issued forecast never changes, so its key is enough, and years of them need not be opened.
+        return [(part.key, None if table == "forecasts" else self.digest(part)) for part in parts]
 
     def read(self, part: Part, columns: list[str] | None = None, filters: Any = None) -> pd.DataFrame:
         """The columns that were written, or those of them in `columns`. An absent part is an empty frame."""
@@ -203,24 +204,19 @@ class Lake:
         footer = self.footer(part)
         return footer is not None and footer.inputs == inputs
 
-    def refresh(self, part: Part, inputs: str, build: Callable[[], pd.DataFrame]) -> None:
-        """Build `part` unless it was built from these `inputs`. A part without rows is not kept."""
-        if self.is_current(part, inputs):
-            return
-        frame = build()
-        if frame.empty:
-            self.remove(part)
-        else:
-            self.write(part, frame, inputs)
-
-    def refresh_together(self, parts: list[Part], inputs: str, build: Callable[[], tuple[pd.DataFrame, ...]]) -> None:
-        """Build `parts` at once, unless all were built from these `inputs`. If `build` gives none, none is kept."""
+    def refresh(
+        self, parts: list[Part], inputs: str, build: Callable[[], pd.DataFrame | tuple[pd.DataFrame, ...]]
+    ) -> None:
+        """Build `parts` at once, unless all were built from these `inputs`. If none has rows, none is kept."""
         if all(self.is_current(part, inputs) for part in parts):
             return
-        for part, frame in zip_longest(parts, build()):
-            if frame is None:
+        built = build()
+        frames = built if isinstance(built, tuple) else (built,)
+        if all(frame.empty for frame in frames):
+            for part in parts:
                 self.remove(part)
-            else:
+        else:
+            for part, frame in zip(parts, frames, strict=True):
                 self.write(part, frame, inputs)
 
 
@@ -238,11 +234,6 @@ def _parse(content: bytes, columns: list[str] | None, filters: Any) -> pd.DataFr
     wanted = [name for name in written if columns is None or name in columns]
     read = partial(pq.read_table, source, filters=filters, page_checksum_verification=True) if filters else file.read
     return read(columns=wanted, use_threads=False).to_pandas(use_threads=False, ignore_metadata=True)
-
-
-def content_digest(frame: pd.DataFrame) -> str:
-    rows = pd.util.hash_pandas_object(frame, index=False).to_numpy() if frame.size else b""
-    return hashlib.sha256(repr(list(frame)).encode() + bytes(rows)).hexdigest()[:20]
 
 
 def _conform(frame: pd.DataFrame, schema: pa.Schema | None) -> pa.Table:

@@ -14,6 +14,7 @@ from pydantic import Field
 
 from solar_pipeline.errors import PipelineError, ReadError
 from solar_pipeline.lake import Lake, fingerprint
+from solar_pipeline.lake.stage import installed_stages
 from solar_pipeline.orchestration.partitions import SITES
 from solar_pipeline.orchestration.request import Request
 from solar_pipeline.orchestration.runs import Plan, run_sites
@@ -120,7 +121,9 @@ def new_files(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     """Updates a site once its site file or landing folder has changed and then stayed the same between two looks."""
     lake, before = Lake(), json.loads(context.cursor or '{"seen": {}, "handled": {}}')
     site_files = {file.name.removesuffix(".yaml"): file for file in lake.store.files("sites")}
-    seen = {name: fingerprint(site_files.get(name), lake.landed(name)) for name in lake.site_names()}
+    seen = {
+        name: fingerprint(installed_stages(), site_files.get(name), lake.landed(name)) for name in lake.site_names()
+    }
     settled = {name: state for name, state in seen.items() if state == before["seen"].get(name)}
     changed = [name for name, state in settled.items() if state != before["handled"].get(name)]
     known = context.instance.get_dynamic_partitions(str(SITES.name))

@@ -1,66 +1,74 @@
 """Findings as asset checks, which Dagster's alerting can act on."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 import dagster as dg
 import pandas as pd
 
-from solar_pipeline.lake import Lake, Part
+from solar_pipeline.condition import findings
+from solar_pipeline.lake import Lake, Part, stack
+from solar_pipeline.lake.tables import BY_YEAR
 from solar_pipeline.orchestration.partitions import site_and_key
-from solar_pipeline.quality.check import Check
-from solar_pipeline.quality.checks import CHECKS
-from solar_pipeline.quality.weather import WeatherCheck
+from solar_pipeline.quality import checks, weather
 from solar_pipeline.stages.health import HEALTH_CHECKS
 
-READABLE = "Every file in the landing folder could be read."
-HEALTH_SPECS = [
-    dg.AssetCheckSpec(name, asset="health", description=check.judge.__doc__) for name, check in HEALTH_CHECKS.items()
-]
+
+@dataclass(frozen=True)
+class AssetChecks:
+    """An asset's checks. `failures` picks, from the rows of `table`, what to list as failing the check of a name."""
+
+    descriptions: Mapping[str, str | None]
+    table: str
+    failures: Callable[[pd.DataFrame, str], pd.DataFrame]
+    severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.WARN
 
 
-def readable_result(context: dg.AssetExecutionContext, lake: Lake) -> dg.AssetCheckResult:
-    files = _rows(lake, "landed_files", {(site_and_key(key)[0], "data") for key in context.partition_keys})
-    return _result("readable", files[files.error.notna()][["site", "file", "error"]] if len(files) else files)
+def _findings(rows: pd.DataFrame, name: str) -> pd.DataFrame:
+    return rows[(rows.check == name) & (rows.severity != "info")][["site", "column", "message", "advice"]]
 
 
-def quality_results(context: dg.AssetExecutionContext, lake: Lake) -> Iterator[dg.AssetCheckResult]:
-    """One result a check for the whole run, listing each site, year and column that failed it."""
-    rows = _rows(lake, "quality_checks", set(map(site_and_key, context.partition_keys)))
-    for name in CHECKS:
-        failed = rows[(rows.check == name) & ~rows.passed].drop(columns=["check", "passed"]) if len(rows) else rows
-        yield _result(name, failed, dg.AssetCheckSeverity.WARN, count=int(failed["count"].sum()) if len(failed) else 0)
+ASSET_CHECKS = {
+    "raw_observations": AssetChecks(
+        {"readable": "Every file in the landing folder could be read."},
+        "landed_files",
+        lambda rows, _: rows[rows.error.notna()][["site", "file", "error"]],
+        dg.AssetCheckSeverity.ERROR,
+    ),
+    "weather_forecasts": AssetChecks(
+        {name: check.description for name, check in weather.CHECKS.items()}, "weather_findings", _findings
+    ),
+    "validated_observations": AssetChecks(
+        {name: check.description for name, check in checks.CHECKS.items()},
+        "quality_checks",
+        lambda rows, name: rows[(rows.check == name) & ~rows.passed].drop(columns=["check", "passed"]),
+    ),
+    "plant_condition": AssetChecks(
+        {name: check.description for name, check in findings.CHECKS.items()}, "plant_findings", _findings
+    ),
+    "health": AssetChecks(
+        {name: check.judge.__doc__ for name, check in HEALTH_CHECKS.items()},
+        "health",
+        lambda rows, name: rows[(rows.check == name) & ~rows.passed][["site", "message"]],
+        dg.AssetCheckSeverity.ERROR,
+    ),
+}
 
 
-def finding_results(
-    context: dg.AssetExecutionContext, lake: Lake, table: str, names: Iterable[str]
-) -> Iterator[dg.AssetCheckResult]:
-    """One result for each of `names`, listing what `table` found of it in the run's partitions."""
-    parts = {(site, key or "data") for site, key in map(site_and_key, context.partition_keys)}
-    rows = _rows(lake, table, parts).reindex(columns=["site", "check", "severity", "column", "message", "advice"])
-    for name in names:
-        failed = rows[(rows.check == name) & (rows.severity != "info")].drop(columns=["check", "severity"])
-        yield _result(name, failed, dg.AssetCheckSeverity.WARN)
+def check_specs(asset: str) -> list[dg.AssetCheckSpec]:
+    descriptions = ASSET_CHECKS[asset].descriptions if asset in ASSET_CHECKS else {}
+    return [dg.AssetCheckSpec(name, asset=asset, description=text) for name, text in descriptions.items()]
 
 
-def specs(asset: str, checks: Mapping[str, Check | WeatherCheck]) -> list[dg.AssetCheckSpec]:
-    return [dg.AssetCheckSpec(name, asset=asset, description=check.description) for name, check in checks.items()]
-
-
-def health_results(context: dg.AssetExecutionContext, lake: Lake) -> Iterator[dg.AssetCheckResult]:
-    rows = _rows(lake, "health", {(site, "data") for site in context.partition_keys})
-    for name in HEALTH_CHECKS:
-        failed = rows[(rows.check == name) & ~rows.passed][["site", "message"]] if len(rows) else rows
-        yield _result(name, failed)
-
-
-def _rows(lake: Lake, table: str, parts: set[tuple[str, str]]) -> pd.DataFrame:
-    frames = [lake.read(Part(table, site, key)).assign(site=site) for site, key in sorted(parts)]
-    return pd.concat([frame for frame in frames if len(frame)] or [pd.DataFrame()], ignore_index=True)
-
-
-def _result(
-    name: str, failures: pd.DataFrame, severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.ERROR, **numbers: int
-) -> dg.AssetCheckResult:
-    records = [dg.TableRecord({key: str(value) for key, value in row.items()}) for row in failures.to_dict("records")]
-    listed = {"failures": dg.MetadataValue.table(records)} if records else {}
-    return dg.AssetCheckResult(check_name=name, passed=not records, severity=severity, metadata=numbers | listed)
+def check_results(asset: str, lake: Lake, partitions: Sequence[str]) -> Iterator[dg.AssetCheckResult]:
+    """One result a check for the whole run, listing what failed it in any of the run's `partitions`."""
+    if (own := ASSET_CHECKS.get(asset)) is None:
+        return
+    keys = {(site, year if own.table in BY_YEAR else "data") for site, year in map(site_and_key, partitions)}
+    rows = stack(lake.read(Part(own.table, site, key)).assign(site=site) for site, key in sorted(keys))
+    for name in own.descriptions:
+        failed = own.failures(rows, name).to_dict("records") if len(rows) else []
+        records = [dg.TableRecord({key: str(value) for key, value in row.items()}) for row in failed]
+        counted = {"count": int(sum(row["count"] for row in failed))} if own.table == "quality_checks" else {}
+        listed = {"failures": dg.MetadataValue.table(records)} if records else {}
+        yield dg.AssetCheckResult(check_name=name, passed=not records, severity=own.severity, metadata=counted | listed)

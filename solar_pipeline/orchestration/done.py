@@ -4,23 +4,24 @@ from collections.abc import Callable
 from typing import Any, Literal
 
 from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake.stage import installed_stages
+from solar_pipeline.lake.tables import BY_YEAR
 from solar_pipeline.orchestration.home import dagster_home
-from solar_pipeline.schema import SCHEMAS
 from solar_pipeline.sites import Site
 
-OBSERVATION_TABLES = (*SCHEMAS, "landed_files", "quality_findings", "quality_checks", "weather_findings")
+OBSERVATION_TABLES = (*BY_YEAR, "landed_files")
 
 
 def unless_done(
     lake: Lake, site: Site, name: Literal["ingest", "forecast"], asked: Any, work: Callable[[], None]
 ) -> None:
-    """Skip `work` when it last succeeded on these files and settings, and its tables are as it left them."""
+    """Skip `work` when it last succeeded on these files, settings and stages, and its tables are as it left them."""
     inputs = site, lake.landed(site.name), lake.landed(site.name, "fetched"), asked
 
     def state() -> str:
         tables = OBSERVATION_TABLES if name == "ingest" else set(lake.store.folders()) - {"last_run"}
         outputs = [file for table in sorted(tables) for file in lake.store.files(f"{table}/site={site.name}")]
-        return fingerprint(lake.store.location(), inputs, outputs)
+        return fingerprint(installed_stages(), lake.store.location(), inputs, outputs)
 
     note = dagster_home(lake) / "done" / f"{site.name}.{name}"
     undelivered = lake.read(Part("landed_files", site.name), ["retry"]).any(axis=None)

@@ -9,7 +9,7 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
-from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.reports import words
 from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores
@@ -17,6 +17,7 @@ from solar_pipeline.schema import FIELDS, HORIZONS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, backtests, reports, status
 from solar_pipeline.stages.champions import champion
+from solar_pipeline.stages.portfolios import Portfolio
 
 log = logging.getLogger(__name__)
 Metadata = dict[str, Any]
@@ -38,7 +39,26 @@ MEANINGS = {
 }
 
 
-def describe(lake: Lake, site: Site, *parts: Part) -> Metadata:
+def describe(lake: Lake, site: Site, table: str, key: str) -> Metadata:
+    """One partition of the asset that writes `table`. `key` is its year or horizon, or else empty."""
+    if table == "forecasts":
+        return _describe_forecast(lake, site, key)
+    if table == "backtests":
+        return _describe_backtest(lake, site, key)
+    if table == "reports":
+        return _describe_report(lake, site)
+    return _describe_parts(lake, site, *([Part(table, site.name, key)] if key else lake.parts(table, site.name)))
+
+
+def describe_portfolio(lake: Lake, portfolio: Portfolio) -> Metadata:
+    """The totals of every horizon, and the members that any of them leaves out."""
+    rows = lake.read_all("portfolio_forecasts", portfolio.name, ["missing"])
+    missing = sorted({name for names in rows.get("missing", ()) for name in names.split()})
+    described = _describe_parts(lake, portfolio.sites[0], *lake.parts("portfolio_forecasts", portfolio.name))
+    return described | {"members": len(portfolio.members), "missing": " ".join(missing)}
+
+
+def _describe_parts(lake: Lake, site: Site, *parts: Part) -> Metadata:
     """Rows, period, schema, location and key numbers of one table's `parts`."""
     footers = [footer for part in parts if (footer := lake.footer(part))]
     if not footers:
@@ -58,24 +78,24 @@ def describe(lake: Lake, site: Site, *parts: Part) -> Metadata:
     return metadata
 
 
-def describe_forecast(lake: Lake, site: Site, horizon: str) -> Metadata:
+def _describe_forecast(lake: Lake, site: Site, horizon: str) -> Metadata:
     """The latest issue of `horizon`."""
     latest = _latest(lake, site, horizon)
-    return describe(lake, site, *latest) | _picture_and_report(lake, site, latest)
+    return _describe_parts(lake, site, *latest) | _picture_and_report(lake, site, latest)
 
 
-def describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
+def _describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
     """Every model's rows, and the champion's scores."""
     parts, model = lake.parts(backtests.TABLE, site.name, horizon), champion(lake, site, horizon).model
     board = reports.horizon_leaderboard(lake, site, horizon).to_dict("records")
     scores = next((headline_scores(row, row["target"]) for row in board if row["model"] == model), {})
-    return describe(lake, site, *parts) | _plottable({"champion": model, "models": len(parts)} | scores)
+    return _describe_parts(lake, site, *parts) | _plottable({"champion": model, "models": len(parts)} | scores)
 
 
-def describe_report(lake: Lake, site: Site) -> Metadata:
+def _describe_report(lake: Lake, site: Site) -> Metadata:
     """The leaderboard, what the report says first, and the forecast of the site's shortest horizon."""
     issued = (_latest(lake, site, horizon) for horizon in HORIZONS)
-    metadata = describe(lake, site, Part(reports.TABLE, site.name, "leaderboard"))
+    metadata = _describe_parts(lake, site, Part(reports.TABLE, site.name, "leaderboard"))
     if summary := status.read_summary(lake, site.name):
         metadata |= {"forecast": summary.total, "verdict": summary.verdict, "notices": len(summary.standing)}
     return metadata | _picture_and_report(lake, site, next(filter(None, issued), []))
@@ -102,9 +122,9 @@ def _kept(
 ) -> Metadata:
     """What is only shown never stops a step, and with it the forecasts that follow."""
     slot = (lake.store.location(), site.name, parts[0].table, str(parts[0].key).split("/")[0], "metadata", name)
-    inputs = fingerprint(site, [lake.digest(part) for part in parts])
+    inputs = reports.reports.fingerprint_of(site, [lake.digest(part) for part in parts])
     try:
-        return cached(slot, inputs, lambda: build(pd.concat(map(lake.read, parts), ignore_index=True)))
+        return cached(slot, inputs, lambda: build(stack(map(lake.read, parts))))
     except Exception as error:
         log.warning("%s: Dagster will not show the %s of %s: %s", site.name, name, parts[0].table, error)
         log.debug("It failed here", exc_info=True)

@@ -7,14 +7,13 @@ import dagster as dg
 
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake
+from solar_pipeline.lake.stage import Stage
 from solar_pipeline.orchestration.home import site_lock
 from solar_pipeline.orchestration.metadata import Metadata
 from solar_pipeline.schema import FIRST_YEAR, HORIZONS
 from solar_pipeline.sites import Site
 
 warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)  # nothing that a user can act on
-
-SiteStage = Callable[[Lake, Site], object]
 
 SITES = dg.DynamicPartitionsDefinition(name="site")
 PORTFOLIOS = dg.DynamicPartitionsDefinition(name="portfolio")
@@ -24,8 +23,13 @@ YEARS = dg.TimeWindowPartitionsDefinition(
     cron_schedule="0 0 1 1 *",
     end_offset=2,  # this year, and the next for weather forecasts and clocks that are already there
 )
-SITE_YEARS = dg.MultiPartitionsDefinition({"site": SITES, "year": YEARS})
-SITE_HORIZONS = dg.MultiPartitionsDefinition({"site": SITES, "horizon": dg.StaticPartitionsDefinition(HORIZONS)})
+#: By what a stage is divided.
+PARTITIONS: dict[str, dg.PartitionsDefinition] = {
+    "year": dg.MultiPartitionsDefinition({"site": SITES, "year": YEARS}),
+    "site": SITES,
+    "horizon": dg.MultiPartitionsDefinition({"site": SITES, "horizon": dg.StaticPartitionsDefinition(list(HORIZONS))}),
+    "portfolio": PORTFOLIOS,
+}
 
 
 def site_and_key(partition: str) -> tuple[str, str]:
@@ -38,7 +42,7 @@ def for_each(
     context: dg.AssetExecutionContext,
     lake: Lake,
     build: Callable[[Site, str], Metadata],
-    first: SiteStage | None = None,
+    first: Stage | None = None,
 ) -> None:
     """Build each of the run's partitions, after `first` for each site. A run fails only when all of its sites do."""
     by_site: dict[str, dict[str, str]] = {}

@@ -1,5 +1,7 @@
 """What a run is asked to do: the settings in Dagster's launchpad."""
 
+import inspect
+from collections.abc import Callable
 from typing import Any
 
 import dagster as dg
@@ -7,6 +9,7 @@ import pandas as pd
 from pydantic import Field
 
 from solar_pipeline.lake import Lake
+from solar_pipeline.lake.stage import Stage
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import clock, replays
 
@@ -56,3 +59,16 @@ class Request(dg.ConfigurableResource[Any]):
         if self.revise and clock.end_of_old_data(lake, site) is None:
             return clock.current_issue(lake, site, horizon)
         return clock.issue_time(site, horizon, self.time(lake, site))
+
+    def arguments(self, stage: Stage, lake: Lake, site: Site, key: str) -> list[Any]:
+        """What a stage's function takes after the lake and the site, found by the names of its parameters."""
+        offered: dict[str, Callable[[], Any]] = {
+            "year": lambda: int(key),
+            "horizon": lambda: key,
+            "as_of": lambda: self.time(lake, site),
+            "issued_at": lambda: self.issue_time(lake, site, key),
+            "model": lambda: self.model,
+            "challengers": lambda: self.challengers,
+            "replay": lambda: self.is_replay(lake, site),
+        }
+        return [offered[name]() for name in list(inspect.signature(stage.function).parameters)[2:]]

@@ -131,9 +131,9 @@ def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
     fetched_at = _fetch(lake, site, outcome) if fetches else None
     try:
         if as_of is not None and not plan.live:
-            from solar_pipeline.stages.ingestion import read_files
+            from solar_pipeline.stages.ingestion import landed_files
 
-            read_files(lake, site)  # only the files' periods are needed to refuse the time
+            landed_files(lake, site)  # only the files' periods are needed to refuse the time
         if as_of is not None:
             replays.check_as_of(lake, site, as_of)
         ingest(lake, site.name)
@@ -176,11 +176,11 @@ def ingest(lake: Lake, name: str) -> None:
     site = lake.site(name)
 
     def work() -> None:
-        from solar_pipeline.stages import ingestion
+        from solar_pipeline.stages import ingestion, parsing
 
-        ingestion.read_files(lake, site)
+        ingestion.landed_files(lake, site)
         stored = (int(part.key) for table in SCHEMAS for part in lake.parts(table, name))
-        if years := sorted({*ingestion.data_years(lake, site), *stored}.intersection(_lake_years())):
+        if years := sorted({*parsing.data_years(lake, site), *stored}.intersection(_lake_years())):
             _execute(lake, "ingest", site, years)
 
     with site_lock(lake, name):

@@ -7,7 +7,7 @@ import dagster as dg
 
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake
-from solar_pipeline.orchestration import forecast_assets, observation_assets, portfolio_assets
+from solar_pipeline.orchestration.assets import ALL_ASSETS
 from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.orchestration.instance import instance_at
 from solar_pipeline.orchestration.partitions import PORTFOLIOS, SITES
@@ -22,7 +22,7 @@ STEPS = {
     "portfolio": dg.AssetSelection.groups("portfolios"),
 }
 ASSETS = dg.Definitions(
-    assets=dg.load_assets_from_modules([observation_assets, forecast_assets, portfolio_assets]),
+    assets=ALL_ASSETS,
     jobs=[dg.define_asset_job(name, selection) for name, selection in STEPS.items()],
     resources={"lake": LakeResource.configure_at_launch(), "request": Request.configure_at_launch()},
     executor=dg.in_process_executor,

@@ -128,4 +128,5 @@ KEY_NUMBERS: dict[str, Callable[[Site, pd.DataFrame], Numbers]] = {
     "forecasts": _forecast,
     "track_record": _record,
     "estimates": _estimates,
+    "health": lambda site, rows: dict(zip(rows.check, rows.value, strict=True)),
 }

@@ -1,6 +1,5 @@
 """Templates become single files that work offline. Every value is escaped."""
 
-import hashlib
 import math
 from functools import cache
 from pathlib import Path
@@ -40,8 +39,3 @@ def _environment() -> jinja2.Environment:
 def render(template: str, **values: Any) -> Markup:
     """HTML, marked as such so that another template can take it in."""
     return Markup(_environment().get_template(template).render(values))
-
-
-@cache
-def templates_version() -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(TEMPLATES.iterdir()))).hexdigest()

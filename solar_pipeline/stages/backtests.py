@@ -13,14 +13,15 @@ from solar_pipeline.forecasting.horizons import task_of, within
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import MODELS, models_for
 from solar_pipeline.forecasting.task import Task
-from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake import Lake, Part, fingerprint, stack
 from solar_pipeline.lake.cache import cached
-from solar_pipeline.lake.tables import content_digest
+from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
+from solar_pipeline.lake.stage import FORECASTING, stage
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import champions
 from solar_pipeline.stages.clock import now
-from solar_pipeline.stages.history import read_history
+from solar_pipeline.stages.history import HISTORY, read_history
 from solar_pipeline.stages.measured import measured_until
 from solar_pipeline.stages.replays import may_promote
 from solar_pipeline.sun import DAY
@@ -35,16 +36,29 @@ CHALLENGERS = ("ridge", "random-forest", "xgboost", "lightgbm")  # quick enough 
 
 def read_backtest(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
     """Every model's held-out forecasts for every target, with `observed`, `scale` and `scored`."""
-    frames = [lake.read(part) for part in lake.parts(TABLE, site.name, horizon)]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    return stack(map(lake.read, lake.parts(TABLE, site.name, horizon)))
 
 
+@stage(
+    by="horizon",
+    version=1,
+    inputs=(*HISTORY, "champions"),
+    settings=FORECASTING,
+    libraries=LEARNERS,
+    writes_itself=True,
+    describes_today=True,
+)
 def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challengers: Sequence[str] = ()) -> None:
-    """Replay the latest whole weeks with the champion, the default, the baselines and any `challengers`."""
+    """Held-out forecasts of the champion, the baselines and any challengers, renewed once a week.
+
+    It replays the latest whole weeks, so its fingerprint holds only the history up to their end.
+    """
     task, history = task_of(horizon), read_history(lake, site)
     challengers = _for_task(task, challengers)
     days = _held_out_days(history, task, min(as_of, measured_until(lake, site, now()) or as_of))
-    inputs = fingerprint(site, days, _digest_until(history, site.utc([days[1] + DAY])[0]) if days else None)
+    inputs = backtests.fingerprint_of(
+        site, days, _digest_until(history, site.utc([days[1] + DAY])[0]) if days else None
+    )
     for part in lake.parts(TABLE, site.name, horizon):
         if not lake.is_current(part, inputs):
             lake.remove(part)

@@ -14,13 +14,14 @@ from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, describe, 
 from solar_pipeline.forecasting.estimate.table import ESTIMATE, MEASURED_WEATHER, PLANT
 from solar_pipeline.forecasting.forecaster import CONTEXT, mean_of
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake import Lake, Part
 from solar_pipeline.lake.cache import cached
-from solar_pipeline.lake.tables import content_digest
+from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
+from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.schema import DAILY_TOTALS, GRID
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import clock
-from solar_pipeline.stages.history import history_version, read_history
+from solar_pipeline.stages.history import HISTORY, read_history
 from solar_pipeline.sun import DAY
 
 log = logging.getLogger(__name__)
@@ -28,16 +29,28 @@ TABLE = "estimates"
 UNSEEN_DAYS = 30  # the model learns nothing from the latest days, so that a new fault cannot become its norm
 
 
+@stage(
+    by="site",
+    version=1,
+    inputs=HISTORY,
+    settings=(*PLACE, "altitude", "plant", "estimate", "quantiles"),
+    libraries=LEARNERS,
+    writes_itself=True,
+    describes_today=True,
+)
 def estimates(lake: Lake, site: Site) -> None:
-    """Refresh a part for each target. `value` is `observed` where there is one; else it is `mean`, and `filled`."""
+    """What the pyranometer or the plant should have read, going by measured weather. Not a forecast.
+
+    There is a part for each target. `value` is `observed` where there is one; else it is `mean`, and `filled`.
+    """
     history = _begun_by(read_history(lake, site), clock.now())
-    inputs = fingerprint(history_version(lake, site), len(history.hourly), len(history.daily))
+    inputs = estimates.fingerprint(lake, site, len(history.hourly), len(history.daily))
     targets = ESTIMATE.targets(history)
     for part in lake.parts(TABLE, site.name):
         if part.key not in targets:
             lake.remove(part)
     for target in targets:
-        lake.refresh(Part(TABLE, site.name, target), inputs, partial(_estimate, lake, history, target))
+        lake.refresh([Part(TABLE, site.name, target)], inputs, partial(_estimate, lake, history, target))
 
 
 def _begun_by(history: History, now: pd.Timestamp) -> History:
@@ -93,5 +106,5 @@ def _fitted(lake: Lake, site: Site, target: str, table: pd.DataFrame, cutoff: pd
         return fit(ESTIMATE, table, Recipe(model, cutoff, features, site.estimate.settings))
 
     model = site.estimate.model or ESTIMATE.default_model
-    inputs = fingerprint(site.estimate, cutoff, content_digest(training_rows(table, cutoff)))
+    inputs = estimates.fingerprint_of(site, cutoff, content_digest(training_rows(table, cutoff)))
     return cached((lake.store.location(), site.name, TABLE, target), inputs, build)

@@ -11,7 +11,7 @@ from solar_pipeline.lake import Lake
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import clock
 from solar_pipeline.stages.archive import STAMP
-from solar_pipeline.stages.ingestion import read_files
+from solar_pipeline.stages.ingestion import landed_files
 from solar_pipeline.sun import DAY, HOUR
 
 log = logging.getLogger(__name__)
@@ -39,7 +39,7 @@ def fetch_forecast(lake: Lake, site: Site) -> None:
 
 def fetch_history(lake: Lake, site: Site) -> None:
     """Archive past forecasts, a month a file, for the measured months before the first fetch."""
-    files, fetched = read_files(lake, site), fetch_times(lake, site)
+    files, fetched = landed_files(lake, site), fetch_times(lake, site)
     if files.empty or files["first"].isna().all() or not fetched:
         return
     start, last = site.dates([files["first"].min(), fetched[0]])

@@ -12,13 +12,14 @@ from solar_pipeline.errors import DataError
 from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, fit, issue, select, training_rows
 from solar_pipeline.forecasting.horizons import task_of, within
 from solar_pipeline.forecasting.task import Task
-from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.cache import cached
-from solar_pipeline.lake.tables import content_digest
+from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
+from solar_pipeline.lake.stage import FORECASTING, stage
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive
 from solar_pipeline.stages.champions import champion, settings_of
-from solar_pipeline.stages.history import history_version, read_history
+from solar_pipeline.stages.history import HISTORY, read_history
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -48,11 +49,47 @@ class Issue:
         if self.replay:
             return _shared(self, ("replay", table, self.horizon), inputs, build)
         part = Part(table, self.site.name, self.horizon)
-        self.lake.refresh(part, inputs, build)
+        self.lake.refresh([part], inputs, build)
         return self.lake.read(part)
 
 
-def selected_features(night: Issue) -> pd.DataFrame:
+@stage(by="horizon", version=1, inputs=HISTORY, settings=FORECASTING, libraries=LEARNERS, writes_itself=True)
+def selected_features(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, replay: bool = False) -> None:
+    """The features kept for the night's model: by recursive elimination for an outlook."""
+    _selection(Issue(lake, site, horizon, issued_at, None, replay))
+
+
+@stage(
+    by="horizon",
+    version=1,
+    inputs=(*HISTORY, "selected_features", "champions"),
+    settings=FORECASTING,
+    libraries=LEARNERS,
+    writes_itself=True,
+)
+def trained_models(
+    lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, model: str | None = None, replay: bool = False
+) -> None:
+    """The champion's recipe (name, settings, features, cut-off and seed) and its feature importances."""
+    _recipes(Issue(lake, site, horizon, issued_at, model, replay))
+
+
+@stage(
+    by="horizon",
+    version=1,
+    inputs=(*HISTORY, "trained_models"),
+    settings=FORECASTING,
+    libraries=LEARNERS,
+    writes_itself=True,
+)
+def forecasts(
+    lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, model: str | None = None, replay: bool = False
+) -> None:
+    """The archive of issued forecasts. Nothing in it is ever rewritten, and a backfill adds nothing to it."""
+    _issue(Issue(lake, site, horizon, issued_at, model, replay))
+
+
+def _selection(night: Issue) -> pd.DataFrame:
     """For each target, which features the task selects from what was known at the issue time."""
 
     def build() -> pd.DataFrame:
@@ -64,9 +101,9 @@ def selected_features(night: Issue) -> pd.DataFrame:
     )
 
 
-def trained_models(night: Issue) -> pd.DataFrame:
+def _recipes(night: Issue) -> pd.DataFrame:
     """For each target, the champion's recipe and what it learned of importance."""
-    selection = selected_features(night)
+    selection = _selection(night)
     model = night.model or champion(night.lake, night.site, night.horizon, night.at).model
     settings = settings_of(night.site, night.task, model)
 
@@ -79,13 +116,15 @@ def trained_models(night: Issue) -> pd.DataFrame:
         return pd.DataFrame([row | {name: json.dumps(value) for name, value in texts.items()}])
 
     return night.refreshed(
-        "trained_models", _inputs(night, model), lambda: _stack({target: train(target) for target in _tables(night)})
+        "trained_models",
+        _inputs(night, trained_models.version, model),
+        lambda: _stack({target: train(target) for target in _tables(night)}),
     )
 
 
-def forecasts(night: Issue) -> None:
+def _issue(night: Issue) -> None:
     """Issue each trained model's forecast into the archive. A site without data for the horizon issues none."""
-    recipes = {row.target: _recipe(row) for row in trained_models(night).itertuples()}
+    recipes = {row.target: _recipe(row) for row in _recipes(night).itertuples()}
     if not recipes:
         return
 
@@ -93,7 +132,10 @@ def forecasts(night: Issue) -> None:
         return _stack({target: _forecast(night, target, recipe) for target, recipe in recipes.items()})
 
     models = tuple(recipe.model for recipe in recipes.values())
-    rows = within(_shared(night, ("forecast", models), _inputs(night, recipes), build), night.horizon)
+    rows = within(
+        _shared(night, ("forecast", models), _inputs(night, trained_models.version, forecasts.version, recipes), build),
+        night.horizon,
+    )
     archive.add(night.lake, night.site.name, rows[[*LEADING, *rows.columns.drop(LEADING)]])
 
 
@@ -105,7 +147,9 @@ def _forecast(night: Issue, target: str, recipe: Recipe) -> pd.DataFrame:
 def _fitted(night: Issue, target: str, recipe: Recipe) -> Fitted:
     """The recipe's model, or the default where it cannot be fitted: a forecast is always issued."""
     table = _tables(night)[target]
-    inputs = fingerprint(recipe, content_digest(training_rows(table, recipe.cutoff).reset_index()))
+    inputs = trained_models.fingerprint_of(
+        night.site, recipe, content_digest(training_rows(table, recipe.cutoff).reset_index())
+    )
     try:
         return _shared(night, ("model", target, recipe.model), inputs, lambda: fit(night.task, table, recipe))
     except DataError as error:
@@ -120,7 +164,7 @@ def _recipe(row: Any) -> Recipe:
 
 
 def _inputs(night: Issue, *more: Any) -> str:
-    return fingerprint(history_version(night.lake, night.site), night.at, *more)
+    return selected_features.fingerprint(night.lake, night.site, night.horizon, night.at, *more)
 
 
 def _shared(night: Issue, slot: tuple[Any, ...], inputs: str, build: Callable[[], T]) -> T:
@@ -139,5 +183,4 @@ def _tables(night: Issue) -> dict[str, pd.DataFrame]:
 
 
 def _stack(by_target: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    frames = [rows.assign(target=target) for target, rows in by_target.items()]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    return stack(rows.assign(target=target) for target, rows in by_target.items())

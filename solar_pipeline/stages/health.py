@@ -9,10 +9,11 @@ from solar_pipeline.evaluation import monitoring
 from solar_pipeline.evaluation.monitoring import Verdict
 from solar_pipeline.evaluation.track_record import was_live
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.lake.stage import stage
 from solar_pipeline.reports.attention import Severity
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import clock
-from solar_pipeline.stages.measured import last_measurement
+from solar_pipeline.stages.measured import MEASURED, last_measurement
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,19 @@ HEALTH_CHECKS = {
 }
 
 
+@stage(
+    by="site",
+    version=1,
+    inputs=(*MEASURED, "plant_condition", "track_record", "estimates"),
+    settings=("timezone", "plant"),
+    writes_itself=True,
+    describes_today=True,
+)
 def health(lake: Lake, site: Site, as_of: pd.Timestamp) -> pd.DataFrame:
-    """Store and return a row a check: `check`, `as_of`, `severity`, `passed`, `message` and `value`."""
+    """Whether data still arrive, forecasts still verify, and the plant produces what it should.
+
+    The verdicts also depend on the present time, so they are always made anew. Returns them, a row a check.
+    """
     rows = pd.DataFrame(
         {"check": name, "as_of": as_of, "severity": check.severity}
         | vars(check.judge(check.evidence(lake, site), as_of))

@@ -3,17 +3,13 @@
 import pandas as pd
 
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.lake import Lake, fingerprint
+from solar_pipeline.lake import Lake
 from solar_pipeline.quality.weather import passed
 from solar_pipeline.sites import Site
 
 OBSERVED = ("hourly_observations", "daily_observations", "weather_forecasts")
 DERIVED = ("lag_windows", "plant_condition", "potential_output")
-
-
-def history_version(lake: Lake, site: Site) -> str:
-    """Changes whenever `read_history` would give something else."""
-    return fingerprint(site, [lake.digests(table, site.name) for table in (*OBSERVED, *DERIVED)])
+HISTORY = (*OBSERVED, *DERIVED)  # the tables that `read_history` reads
 
 
 def read_history(lake: Lake, site: Site) -> History:

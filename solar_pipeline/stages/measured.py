@@ -11,6 +11,7 @@ from solar_pipeline.schema import QUANTITIES, TOTAL_OF
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR
 
+MEASURED = ("validated_observations", "hourly_observations", "daily_observations")  # the tables that say so
 FUTURE_ROWS = {
     "check": "future_rows",
     "action": "ignored",

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
 from solar_pipeline.errors import SiteError
-from solar_pipeline.lake import Lake, Part, fingerprint
-from solar_pipeline.schema import OUTLOOK_DAYS
+from solar_pipeline.lake import Lake, Part, fingerprint, stack
+from solar_pipeline.lake.stage import PLANT, stage
+from solar_pipeline.schema import HORIZONS, OUTLOOK_DAYS
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import NAME, Site
 from solar_pipeline.stages import archive
@@ -61,9 +63,19 @@ def is_current(lake: Lake, portfolio: Portfolio, horizon: str) -> bool:
     return lake.is_current(part, _inputs(lake, portfolio, horizon))
 
 
-def portfolio_forecasts(lake: Lake, portfolio: Portfolio, horizon: str) -> None:
-    part = Part(TABLE, portfolio.name, horizon)
-    lake.refresh(part, _inputs(lake, portfolio, horizon), lambda: _total(lake, portfolio, horizon))
+@stage(
+    by="portfolio",
+    version=1,
+    inputs=("forecasts", "backtests", "track_record"),
+    settings=PLANT,
+    libraries=("scipy",),
+    writes_itself=True,
+)
+def portfolio_forecasts(lake: Lake, portfolio: Portfolio) -> None:
+    """The total of a group of plants for each horizon, with quantiles that respect how their errors go together."""
+    for horizon in HORIZONS:
+        part = Part(TABLE, portfolio.name, horizon)
+        lake.refresh([part], _inputs(lake, portfolio, horizon), partial(_total, lake, portfolio, horizon))
 
 
 def latest(lake: Lake, portfolio: Portfolio, horizon: str) -> pd.DataFrame:
@@ -73,11 +85,8 @@ def latest(lake: Lake, portfolio: Portfolio, horizon: str) -> pd.DataFrame:
 
 
 def _inputs(lake: Lake, portfolio: Portfolio, horizon: str) -> str:
-    def files(site: str) -> list[object]:
-        issued, tested = (lake.store.files(f"{table}/site={site}/{horizon}") for table in (archive.TABLE, "backtests"))
-        return [issued[-1:], len(issued), tested, lake.digest(Part("track_record", site, horizon))]
-
-    return fingerprint(portfolio, portfolio.members, [files(site.name) for site in portfolio.sites])
+    each = {site.name: portfolio_forecasts.fingerprint(lake, site, horizon) for site in portfolio.sites}
+    return fingerprint(each, portfolio.broken)
 
 
 def _total(lake: Lake, portfolio: Portfolio, horizon: str) -> pd.DataFrame:
@@ -122,5 +131,4 @@ def _verified(lake: Lake, site: Site, forecast: pd.DataFrame) -> pd.DataFrame:
         Part("backtests", site.name, f"{issue.horizon}/{issue.model}"),
         Part("track_record", site.name, issue.horizon),
     )
-    frames = [rows[rows.target == issue.target] for rows in map(lake.read, parts) if len(rows)]
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    return stack(rows[rows.target == issue.target] for rows in map(lake.read, parts) if len(rows))

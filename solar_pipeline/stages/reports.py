@@ -1,6 +1,6 @@
 """A site's report, and the page that lists every site."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +8,13 @@ import pandas as pd
 
 from solar_pipeline.evaluation.monitoring import STALE_AFTER
 from solar_pipeline.evaluation.verification import leaderboard
-from solar_pipeline.lake import Lake, Part, fingerprint
+from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.cache import cached
+from solar_pipeline.lake.fingerprints import PAGE_MAKERS, source_digest
+from solar_pipeline.lake.stage import stage
 from solar_pipeline.reports import attention, model, words
 from solar_pipeline.reports.key_numbers import forecast_total
-from solar_pipeline.reports.page import number, render, templates_version
+from solar_pipeline.reports.page import number, render
 from solar_pipeline.reports.summary import Summary
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
@@ -27,33 +29,37 @@ FIGURED = (  # the tables behind the figures of the data
     *("raw_observations", "validated_observations", "hourly_observations", "daily_observations"),
     "seasonal_differences",
 )
-READ = (
-    *FIGURED,
-    *(
-        "landed_files",
-        "quality_findings",
-        "weather_findings",
-        "plant_findings",
-        "weather_forecasts",
-        "selected_features",
-        "trained_models",
+
+
+@stage(
+    by="site",
+    version=1,
+    inputs=(
+        *FIGURED,
+        *("landed_files", "weather_forecasts", "quality_findings", "weather_findings", "plant_findings"),
+        *("selected_features", "trained_models", "forecasts", "track_record", "backtests", "champions"),
+        *("estimates", "health"),
     ),
-    *("backtests", "champions", "track_record", "estimates", "health"),
+    settings=tuple(Site.model_fields),
+    libraries=PAGE_MAKERS,
+    writes_itself=True,
+    describes_today=True,
 )
+def reports(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
+    """The site's HTML report, and the leaderboard of every horizon.
 
-
-def report(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
-    """Write the site's report and leaderboard, unless their inputs are unchanged. Returns the report's location."""
-    versions = {table: lake.digests(table, site.name) for table in READ}
+    Returns the report's location.
+    """
     boards = (horizon_leaderboard(lake, site, horizon) for horizon in HORIZONS)
-    lake.refresh(Part(TABLE, site.name, "leaderboard"), fingerprint(versions["backtests"]), lambda: _stack(boards))
+    tested = reports.fingerprint_of(site, lake.digests("backtests", site.name))
+    lake.refresh([Part(TABLE, site.name, "leaderboard")], tested, lambda: stack(boards))
 
     path, is_past = report_path(site.name), as_of < clock.now() - STALE_AFTER
-    inputs = fingerprint(templates_version(), site, as_of, is_past, versions, lake.parts(archive.TABLE, site.name))
+    inputs = reports.fingerprint(lake, site, as_of, is_past, source_digest("reports/templates"))
     stored = read_summary(lake, site.name)
     if stored is None or stored.inputs != inputs or not lake.store.exists(path):
         summary = summarise(lake, site, as_of)
-        content = _content(lake, site, summary, versions)
+        content = _content(lake, site, summary)
         lake.store.put(path, render("report.html", site=site, as_of=as_of, is_past=is_past, **content).encode())
         lake.store.put(summary_path(site.name), replace(summary, inputs=inputs, **_headline(site, content)).to_json())
     return lake.store.location(path)
@@ -74,23 +80,19 @@ def horizon_leaderboard(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
     def build() -> pd.DataFrame:
         rows = read_backtest(lake, site, horizon)
         boards = (leaderboard(rows[rows.target == target]).assign(target=target) for target in words.targets(rows))
-        return _stack(board.assign(horizon=horizon) for board in boards)
+        return stack(board.assign(horizon=horizon) for board in boards)
 
-    inputs = fingerprint([lake.digest(part) for part in lake.parts("backtests", site.name, horizon)])
+    inputs = reports.fingerprint_of(site, lake.digests("backtests", site.name, horizon))
     return cached((lake.store.location(), site.name, "leaderboard", horizon), inputs, build)
 
 
-def _stack(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat([frame for frame in frames if len(frame)] or [pd.DataFrame()], ignore_index=True)
-
-
-def _content(lake: Lake, site: Site, summary: Summary, versions: dict[str, Any]) -> dict[str, Any]:
+def _content(lake: Lake, site: Site, summary: Summary) -> dict[str, Any]:
     """What the report's template shows."""
     from solar_pipeline.reports import accuracy, answer, data, record  # these load matplotlib
 
     def reused(name: str, inputs: Any, build: Callable[[], str]) -> str:
         slot = (lake.store.location(), site.name, TABLE, name)
-        return cached(slot, fingerprint(templates_version(), site, inputs), build)
+        return cached(slot, reports.fingerprint_of(site, inputs), build)
 
     as_of = summary.as_of
     forecasts = {horizon: rows for horizon in HORIZONS if len(rows := archive.latest(lake, site.name, horizon, as_of))}
@@ -101,7 +103,7 @@ def _content(lake: Lake, site: Site, summary: Summary, versions: dict[str, Any])
     backtests = {horizon: read_backtest(lake, site, horizon) for horizon in answer.shown(forecasts)}
     board, health = lake.read(Part(TABLE, site.name, "leaderboard")), lake.read(Part("health", site.name))
     files, findings = lake.read_all("landed_files", site.name), site_findings(lake, site).query("check != 'readable'")
-    tested = (versions["backtests"], names, list(backtests))
+    tested = (lake.digests("backtests", site.name), names, list(backtests))
     return {
         "issued": issued,
         "measured_until": summary.measured.until,
@@ -115,7 +117,7 @@ def _content(lake: Lake, site: Site, summary: Summary, versions: dict[str, Any])
         "issuers": due,
         "decisions": lake.read_all("champions", site.name).to_dict("records"),
         "features": [found for horizon in backtests if (found := model.features(lake, site, horizon))],
-        "data": reused("data", [versions[table] for table in FIGURED], lambda: data.section(lake, site)),
+        "data": reused("data", [lake.digests(table, site.name) for table in FIGURED], lambda: data.section(lake, site)),
         "estimates": record.estimated(lake, site),
         "findings": attention.ranked_findings(findings),
         "files": files.to_dict("records"),

@@ -2,29 +2,40 @@
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.track_record import as_issued, measured
-from solar_pipeline.lake import Lake, Part, fingerprint
-from solar_pipeline.schema import OUTLOOK_DAYS
+from solar_pipeline.lake import Lake, Part, stack
+from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive
+from solar_pipeline.sun import DAY
 
 
-def track_record(lake: Lake, site: Site, horizon: str) -> None:
-    """Each issue's intervals with what was measured. Only issues that are new to the record are read."""
+def _observations(horizon: str) -> str:
+    """The table that has the horizon's step."""
+    return "daily_observations" if HORIZONS[horizon].step == DAY else "hourly_observations"
+
+
+@stage(
+    by="horizon",
+    version=1,
+    inputs=("forecasts", "hourly_observations", "daily_observations"),
+    settings=(*PLACE, "altitude"),
+)
+def track_record(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
+    """Issued forecasts beside the measurements that have arrived since.
+
+    Only issues that are new to the record are read from the archive.
+    """
     part, issued = Part("track_record", site.name, horizon), lake.parts(archive.TABLE, site.name, horizon)
-    observations = "daily_observations" if horizon in OUTLOOK_DAYS else "hourly_observations"
-
-    def build() -> pd.DataFrame:
-        if not issued:
-            return pd.DataFrame()
-        kept = lake.read(part) if lake.footer(part) else pd.DataFrame(columns=["file"])
-        seen = set(kept.file)
-        new = [lake.read(file).assign(file=file.key) for file in issued if file.key not in seen]
-        rows = as_issued(pd.concat([kept, *new] if len(kept) else new, ignore_index=True).query("not total"))
-        targets = list(rows.target.unique())
-        values = lake.read_all(observations, site.name, ["time", *targets]).reindex(columns=["time", *targets])
-        values = values[targets].astype(float).set_axis(pd.DatetimeIndex(values.time, tz="UTC"))
-        scored = pd.concat(measured(site, own, values[target]) for target, own in rows.groupby("target"))
-        return scored.sort_values(["issued_at", "target", "valid_at"])
-
-    lake.refresh(part, fingerprint(site, issued, lake.digests(observations, site.name)), build)
+    if not issued:
+        return pd.DataFrame()
+    kept = lake.read(part) if lake.footer(part) else pd.DataFrame(columns=["file"])
+    seen = set(kept.file)
+    new = [lake.read(file).assign(file=file.key) for file in issued if file.key not in seen]
+    rows = as_issued(stack([kept, *new]).query("not total"))
+    targets = list(rows.target.unique())
+    values = lake.read_all(_observations(horizon), site.name, ["time", *targets]).reindex(columns=["time", *targets])
+    values = values[targets].astype(float).set_axis(pd.DatetimeIndex(values.time, tz="UTC"))
+    scored = pd.concat(measured(site, own, values[target]) for target, own in rows.groupby("target"))
+    return scored.sort_values(["issued_at", "target", "valid_at"])

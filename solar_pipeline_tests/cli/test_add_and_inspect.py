@@ -5,7 +5,7 @@ from typer.testing import CliRunner
 
 from solar_pipeline.cli import adding, app
 from solar_pipeline.errors import LakeError, SiteError
-from solar_pipeline.stages.ingestion import read_files
+from solar_pipeline.stages.ingestion import landed_files
 from solar_pipeline.stages.landing import add_site
 from solar_pipeline_tests.ingest.reading import series
 
@@ -25,7 +25,7 @@ def test_add_writes_what_it_inferred_for_next_months_file_too(lake, write):
     site = lake.site("roof")
     (source,) = (each for each in site.sources if each.matches("roof 2024-07.csv"))
     assert (source.columns["ac_power"].unit, source.time.marks) == ("W", "start")
-    assert read_files(lake, site)[["source", "rows"]].to_numpy().tolist() == [[0, 2], [1, 2]]
+    assert landed_files(lake, site)[["source", "rows"]].to_numpy().tolist() == [[0, 2], [1, 2]]
 
 
 def test_add_keeps_edits_and_comments(lake, write):
@@ -74,13 +74,13 @@ def test_a_terminal_is_asked(lake, write, monkeypatch):
     monkeypatch.setattr(adding, "sys", terminal)
     files = write("a1.csv", ONE_DAY), write("a2.csv", ONE_DAY), write("b.csv", ONE_DAY.replace("(W)", "(kW)"))
     assert run("add", "roof", *files, typed="52\n13\nUTC\nmdy\ndmy\n").exit_code == 0
-    assert list(read_files(lake, lake.site("roof"))["first"].dt.month) == [5, 5, 6]
+    assert list(landed_files(lake, lake.site("roof"))["first"].dt.month) == [5, 5, 6]
 
 
 def test_one_file_settles_the_order_of_dates_for_its_like(lake, write):
     files = write("day1.csv", ONE_DAY), write("day2.csv", ONE_DAY.replace("05/", "25/"))
     assert run("add", "roof", *files, *PLACE).exit_code == 0
-    assert list(read_files(lake, lake.site("roof"))["first"].dt.day) == [5, 25]
+    assert list(landed_files(lake, lake.site("roof"))["first"].dt.day) == [5, 25]
 
 
 def test_coordinates_come_from_a_file_that_states_them(lake, write):
@@ -140,5 +140,5 @@ def test_a_bad_line_is_named_wherever_users_look(lake, write):
     assert said in run("inspect", file, "--timezone", "UTC").stdout
     assert said in run("inspect", file, "--timezone", "UTC", "--hourly").stderr
     assert said in run("add", "roof", file, *PLACE).stdout
-    assert said in read_files(lake, lake.site("roof"))["skipped"].item()
+    assert said in landed_files(lake, lake.site("roof"))["skipped"].item()
     assert f"WARNING: bad_lines\n  - a.csv: {said}" in run("quality", "roof").stdout

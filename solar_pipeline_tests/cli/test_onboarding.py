@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from solar_pipeline.cli import adding
-from solar_pipeline.stages import clock, ingestion
+from solar_pipeline.stages import clock, ingestion, parsing
 from solar_pipeline.stages.file_findings import file_findings
 from solar_pipeline_tests.cli.test_add_and_inspect import PLACE, run
 from solar_pipeline_tests.ingest.reading import series, utc
@@ -25,8 +25,8 @@ SIDE_BY_SIDE = series(
 
 def table(lake, name="raw_observations"):
     site = lake.site("roof")
-    ingestion.read_files(lake, site)
-    for year in ingestion.data_years(lake, site):
+    ingestion.landed_files(lake, site)
+    for year in parsing.data_years(lake, site):
         getattr(ingestion, name)(lake, site, year)
     return lake.read_all(name, "roof")
 
@@ -36,7 +36,7 @@ def drop(lake, name, content):
 
 
 def errors(lake):
-    return ingestion.read_files(lake, lake.site("roof")).set_index("file")["error"].dropna().to_dict()
+    return ingestion.landed_files(lake, lake.site("roof")).set_index("file")["error"].dropna().to_dict()
 
 
 def findings(lake):

@@ -23,12 +23,12 @@ def test_a_table_s_folder_reads_whole_in_pandas_although_its_years_have_other_co
 
 
 def test_a_part_is_built_once_for_the_same_inputs(lake):
-    lake.refresh(PART, "inputs", lambda: HOUR)
+    lake.refresh([PART], "inputs", lambda: HOUR)
     written = lake_files(lake)
-    lake.refresh(PART, "inputs", lambda: pytest.fail("built again"))
+    lake.refresh([PART], "inputs", lambda: pytest.fail("built again"))
     lake.write(PART, HOUR, "inputs")
     assert lake_files(lake) == written
-    lake.refresh(PART, "other inputs", lambda: HOUR.iloc[:0])
+    lake.refresh([PART], "other inputs", lambda: HOUR.iloc[:0])
     assert lake.parts(PART.table, "roof") == []
 
 
@@ -37,7 +37,7 @@ def test_a_damaged_part_is_rebuilt(lake):
     lake.store.put(PART.path, lake.store.get(PART.path)[:100])
     with pytest.raises(LakeError, match="damaged"):
         lake.read(PART)
-    lake.refresh(PART, "inputs", lambda: HOUR)
+    lake.refresh([PART], "inputs", lambda: HOUR)
     assert lake.read(PART).ghi.item() == 800
 
 
@@ -88,7 +88,7 @@ def test_a_part_that_pandas_saved_again_is_read_and_then_rebuilt(lake):
     path = lake.store.location(PART.path)
     pd.read_parquet(path).assign(ghi=1.0).set_axis([7]).to_parquet(path, index=True)
     assert lake.read(PART).ghi.to_dict() == {0: 1}
-    lake.refresh(PART, "inputs", lambda: HOUR)
+    lake.refresh([PART], "inputs", lambda: HOUR)
     assert lake.read(PART).ghi.item() == 800
 
 

@@ -10,7 +10,7 @@ from solar_pipeline.lake import Part
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.schema import HORIZONS
 from solar_pipeline.stages import archive, champions, clock
-from solar_pipeline.stages.reports import report
+from solar_pipeline.stages.reports import reports
 from solar_pipeline.stages.status import report_path
 from solar_pipeline_tests.reports.conftest import EXTRA, NAME
 from solar_pipeline_tests.reports.pages import figures, source, text
@@ -71,14 +71,14 @@ def test_the_leaderboard_has_every_horizon_and_model(finished):
 
 
 def test_only_a_change_writes_the_report_again(lake, plant, monkeypatch):
-    path = report(lake, plant, AS_OF)
+    path = reports(lake, plant, AS_OF)
     assert "Open-Meteo" not in source(path)
     written = Path(path).stat().st_mtime_ns
-    assert Path(report(lake, plant, AS_OF)).stat().st_mtime_ns == written
+    assert Path(reports(lake, plant, AS_OF)).stat().st_mtime_ns == written
 
     champions.pin(lake, plant, "day_ahead", "climatology")
     monkeypatch.setattr(clock, "now", lambda: AS_OF)
-    shown = text(source(report(lake, plant.model_copy(update={"open_meteo": True}), AS_OF)))
+    shown = text(source(reports(lake, plant.model_copy(update={"open_meteo": True}), AS_OF)))
     assert "climatology is the champion for the day ahead: pinned by a user" in shown
     assert "climatology champion" in shown
     assert "Weather data by Open-Meteo.com, under CC BY 4.0" in shown

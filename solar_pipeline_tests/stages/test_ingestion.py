@@ -1,7 +1,7 @@
 import pytest
 
 from solar_pipeline.lake import Part
-from solar_pipeline.stages import ingestion
+from solar_pipeline.stages import ingestion, parsing
 from solar_pipeline_tests.ingest.reading import series, utc
 
 SITE = "latitude: 37\nlongitude: 127\ntimezone: Asia/Seoul\n"
@@ -15,7 +15,7 @@ def land(lake, files, site=SITE, folder="landing"):
 
 
 def ingest(lake, site, table="raw_observations"):
-    ingestion.read_files(lake, site)
+    ingestion.landed_files(lake, site)
     for year in (2023, 2024):
         ingestion.raw_observations(lake, site, year)
         ingestion.weather_forecasts(lake, site, year)
@@ -34,15 +34,15 @@ def test_overlapping_and_repeated_files_give_each_instant_once(lake):
 def test_years_are_the_sites(lake):
     site = land(lake, {"a.csv": series("Power (kW)", [1, 2], "2023-12-31 23:00")})
     ingest(lake, site)
-    assert ingestion.data_years(lake, site) == [2023, 2024]
+    assert parsing.data_years(lake, site) == [2023, 2024]
     assert list(lake.read(Part("raw_observations", "roof", 2024))["time"]) == utc("2023-12-31 15:00")
 
 
 def test_only_what_changed_is_read_again(lake, monkeypatch):
     site = land(lake, {"a.csv": series("Power (kW)", [1, 1], "2023-06-01"), "b.csv": series("Power (kW)", [2, 2])})
     ingest(lake, site)
-    opened, read = [], ingestion.read
-    monkeypatch.setattr(ingestion, "read", lambda file, *rest: opened.append(file.name) or read(file, *rest))
+    opened, read = [], parsing.read
+    monkeypatch.setattr(parsing, "read", lambda file, *rest: opened.append(file.name) or read(file, *rest))
     before = lake.store.files("raw_observations")
     ingest(lake, site)
     assert lake.store.files("raw_observations") == before
@@ -56,7 +56,9 @@ def test_only_what_changed_is_read_again(lake, monkeypatch):
 def test_a_bad_file_is_named_and_the_others_go_on(lake):
     site = land(lake, {"bad.csv": "", "good.csv": series("Power (kW)", [1, 2]), "~$good.csv": ""})
     assert len(ingest(lake, site)) == 2
-    assert ingestion.read_files(lake, site).set_index("file")["error"].dropna().to_dict() == {"bad.csv": "It is empty."}
+    assert ingestion.landed_files(lake, site).set_index("file")["error"].dropna().to_dict() == {
+        "bad.csv": "It is empty."
+    }
 
 
 def test_two_sources_read_one_file_and_fetched_forecasts_come_last(lake):
@@ -83,7 +85,7 @@ def test_files_of_one_variable_become_one_row_an_issue_and_time(lake):
 def test_the_benchmarks_site_files_load_as_written(lake, shared_data, name, folder):
     files = {path.name: path.read_text() for path in shared_data.glob(folder)}
     site = land(lake, files, (shared_data.parent / "bench" / "sites" / f"{name}.yaml").read_text())
-    listed = ingestion.read_files(lake, site)
+    listed = ingestion.landed_files(lake, site)
     assert listed["error"].isna().all()
     assert set(listed["table"]) == {"raw_observations", "weather_forecasts"}
 
@@ -107,7 +109,7 @@ def test_a_storage_error_is_tried_again_and_loses_no_history(lake, monkeypatch):
         return get(path)
 
     monkeypatch.setattr(lake.store, "get", flaky)
-    monkeypatch.setattr(ingestion, "PAUSES_SECONDS", (0, 0))
+    monkeypatch.setattr(parsing, "PAUSES_SECONDS", (0, 0))
     assert list(ingest(lake, site)["ac_power"]) == [1, 2]
     assert "connection reset" in lake.read(Part("landed_files", "roof"))["error"].item()
     assert list(ingest(lake, site)["ac_power"]) == [1, 2, 3]

@@ -1,0 +1,148 @@
+"""From the landing folders to `landed_files` and `parsed_files`. A file is parsed once, until it changes."""
+
+import hashlib
+import logging
+import time
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+import pandas as pd
+
+from solar_pipeline.errors import NoValues, ReadError
+from solar_pipeline.ingest.bad_lines import summary
+from solar_pipeline.ingest.files import Content, File, check_size, is_data, unpacked
+from solar_pipeline.ingest.issues import one_issue_as_many
+from solar_pipeline.ingest.reader import read
+from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
+from solar_pipeline.sites import Site
+from solar_pipeline.sources import ANY_FILE, Source
+from solar_pipeline.stages import clock
+from solar_pipeline.stages.membership import Membership
+from solar_pipeline.stages.vanished import check_not_vanished
+
+log = logging.getLogger(__name__)
+
+PARSED = "parsed_files"
+SLOW_BYTES = 20_000_000
+PAUSES_SECONDS = (0.1, 1)  # before each further attempt to fetch a file from storage
+TIME = "datetime64[us, UTC]"
+# `table` is where the rows go, `years` the site's years that they touch, and `part` their key in `parsed_files`.
+# `skipped` names the `bad_lines`. `retry` says that the `error` is the storage's, and not the file's.
+# `doubt` is about the issue times of a forecast that was read all the same.
+LANDED_FILES = {
+    **dict.fromkeys(
+        ["file", "format", "zone", "table", "error", "notes", "skipped", "doubt", "years", "part", "inputs"], "str"
+    ),
+    **{"source": "int64", "rows": "int64", "bad_lines": "int64", "first": TIME, "last": TIME, "retry": "bool"},
+}
+UNREAD = {"rows": 0, "bad_lines": 0, "years": "", "retry": False}
+
+
+def read_files(lake: Lake, site: Site, reader: str) -> pd.DataFrame:
+    """Parse what changed in the site's landing folders, and return a row for each file and source that reads it.
+
+    Every file is parsed again when `reader` changes: the fingerprint of the code and settings that read them all.
+    A file that cannot be read has its reason in `error`, and does not stop the others. One that the storage
+    does not deliver keeps the rows that it gave before, and is tried again next time.
+    """
+    listing = Part("landed_files", site.name)
+    before = lake.read(listing).to_dict("records")
+    by_inputs: dict[str, list[Any]] = {}
+    for row in before:
+        by_inputs.setdefault(row["inputs"], []).append(row)
+    stored = {str(part.key) for part in lake.parts(PARSED, site.name)}
+    landed = [file for file in lake.landed(site.name) if is_data(file.name)]
+    membership = Membership(site, {file.name: partial(_fetch, lake, file) for file in landed})
+    rows = []
+    for file in landed + lake.landed(site.name, "fetched"):
+        inputs = fingerprint(reader, file.path, file.version, _sources_at_stake(file, membership))
+        known = by_inputs.get(inputs)
+        if known and all(not row["rows"] or row["part"] in stored for row in known):
+            rows += known
+            continue
+        try:
+            rows += [row | {"inputs": inputs} for row in _parse_all(lake, site, file, membership)]
+        except OSError as error:
+            earlier = [row for row in before if f"{row['file']}/".startswith(f"{file.name}/")]
+            reason = f"The storage did not deliver it ({error}). The next run tries again."
+            failure = {"error": reason, "retry": True, "inputs": fingerprint(inputs, "undelivered")}
+            rows += [UNREAD | row | failure for row in earlier or [{"file": file.name, "source": len(site.sources)}]]
+    files = pd.DataFrame(rows, columns=list(LANDED_FILES), dtype=object).astype(LANDED_FILES)
+    check_not_vanished(lake, site, files)
+    lake.write(listing, files)
+    for key in stored - set(files["part"]):
+        lake.remove(Part(PARSED, site.name, key))
+    return files
+
+
+def data_years(lake: Lake, site: Site) -> list[int]:
+    """The site's years that hold observations or forecasts."""
+    years = lake.read(Part("landed_files", site.name), ["years"]).get("years", [])
+    return sorted({int(year) for listed in years for year in listed.split()})
+
+
+def _sources_at_stake(file: StoredFile, membership: Membership) -> object:
+    """What of the site's sources decides how a file is read: those that name it, or else all."""
+    if _is_fetched(file):
+        return len(membership.sources)
+    named = () if file.name.lower().endswith(".zip") else membership.named(file.name)
+    return [(position, membership.sources[position]) for position in named] or (membership.sources, membership.in_use)
+
+
+def _is_fetched(file: StoredFile) -> bool:
+    return file.path.startswith("fetched/")
+
+
+def _fetch(lake: Lake, file: StoredFile) -> bytes:
+    check_size(file.size)
+    for pause in PAUSES_SECONDS:
+        with suppress(OSError):
+            return lake.store.get(file.path)
+        time.sleep(pause)
+    return lake.store.get(file.path)
+
+
+def _parse_all(lake: Lake, site: Site, file: StoredFile, membership: Membership) -> list[dict[str, Any]]:
+    """A row for each table in the file and each source that reads it.
+
+    Files without a source rank after the sources, and fetched files after those.
+    """
+    log.log(logging.INFO if file.size > SLOW_BYTES else logging.DEBUG, "Reading %s", file.name)
+    rows, unnamed = [], len(site.sources) + _is_fetched(file)
+    for name, content in unpacked(file.name, cache(partial(_fetch, lake, file))).items():
+        try:
+            positions = () if _is_fetched(file) else membership.of(name, content)
+        except ReadError as error:
+            rows.append(UNREAD | {"file": name, "source": unnamed, "error": str(error)})
+            continue
+        sources = {position: site.sources[position] for position in positions} or {unnamed: ANY_FILE}
+        parsed = [_parse(lake, site, name, content, source, position) for position, source in sources.items()]
+        rows += [row for row in parsed if not row.get("is_blank")] or parsed  # tomorrow has no measurements yet
+    return rows
+
+
+def _parse(lake: Lake, site: Site, name: str, content: Content, source: Source, position: int) -> dict[str, Any]:
+    row = UNREAD | {"file": name, "source": position}
+    try:
+        reading = read(File(name, content(), source.sheet), source, site.timezone, site.plant.capacity_kw)
+    except ReadError as error:
+        return row | {"error": str(error), "is_blank": isinstance(error, NoValues)}
+    rows, times = reading.rows, reading.rows["time"]
+    doubt = one_issue_as_many(name, rows, reading.source.forecast, clock.now())
+    key = hashlib.sha256(f"{position}/{name}".encode()).hexdigest()[:20]
+    lake.write(Part(PARSED, site.name, key), rows.assign(**reading.totals))
+    return row | {
+        "format": reading.format,
+        "zone": reading.zone,
+        "table": "weather_forecasts" if "issued_at" in rows else "raw_observations",
+        "notes": " ".join(reading.notes) or None,
+        "skipped": summary(reading.skipped),
+        "doubt": doubt and str(doubt),
+        "bad_lines": len(reading.skipped),
+        "years": " ".join(map(str, sorted(site.local(times).year.unique()))),
+        "part": key,
+        "rows": len(rows),
+        "first": times.min(),
+        "last": times.max(),
+    }
