@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.ingest import dates
+from solar_pipeline.ingest import dates, headers
 from solar_pipeline.ingest.files import File, open_path
 from solar_pipeline.ingest.reader import read
 
@@ -19,10 +19,11 @@ CAVENDISH = Path(__file__).resolve().parents[2] / "shared" / "data" / "cavendish
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
-    """The best of three runs, none of which is helped by the clock times that the last one parsed."""
+    """The best of three runs, none of which is helped by the clock times and headers that the last one parsed."""
     runs = []
     for _ in range(3):
-        dates.parse_clock.cache_clear()
+        for cached in (dates.parse_clock, headers.words, headers._mentioned):
+            cached.cache_clear()
         start = time.process_time()
         work()
         runs.append(time.process_time() - start)

@@ -13,7 +13,7 @@ BadLines = dict[int, str]
 MOST_BAD = 0.2  # share of lines; a wrong decimal mark spoils every daylight line, which is a quarter even in winter
 NAMED = 10  # lines that a message lists
 CONTROL = bytes([*range(9), *range(14, 26), *range(27, 32)])  # bytes that no text holds
-ERASED = b"\xff\xff"  # what a memory card holds where nothing was written
+ERASED = 0xFF  # what a memory card holds, again and again, where nothing was written
 OPEN_QUOTE = re.compile(rb'(?:^|[\t;|,]) *"(?:[^"]|"")*$')
 
 
@@ -36,7 +36,11 @@ def summary(bad: BadLines) -> str | None:
 
 def first_damage(content: bytes) -> int | None:
     """The position of the first bytes that no text holds."""
-    return min((position for byte in (*CONTROL, ERASED) if (position := content.find(byte)) >= 0), default=None)
+    codes = np.frombuffer(content, np.uint8)
+    unusual = np.flatnonzero(codes.view(np.int8) < 32)  # control bytes, line ends, and all beyond ASCII
+    is_erased = (codes[unusual] == ERASED) & (codes[np.minimum(unusual + 1, len(codes) - 1)] == ERASED)
+    damage = unusual[np.isin(codes[unusual], list(CONTROL), kind="table") | is_erased]
+    return int(damage[0]) if len(damage) else None
 
 
 def without_damage(content: bytes) -> tuple[bytes, BadLines]:

@@ -1,6 +1,7 @@
 """What a header says of its column: the quantity and its unit."""
 
 import re
+from functools import lru_cache
 from unicodedata import combining, normalize
 
 from solar_pipeline.ingest.layout import column
@@ -70,6 +71,7 @@ NEVER = r"\bstd|\bs?dev(iation)?\b|\bqc\b|flag|uncert|\btm[xn]\b|플래그"
 BY_UNIT = ("ac_power", "ghi", "temp_air", "wind_speed", "wind_direction", "pressure", "precipitation")
 
 
+@lru_cache(maxsize=10_000)
 def words(header: str) -> str:
     """Lower-case words without accents or a sensor's serial number: `AirT_Avg` is `air t avg`."""
     text = re.sub(r"\((LGR|S-|RX|C-).*", "", re.sub("[€$£¥₩₹]", " money ", header))
@@ -134,11 +136,8 @@ def _whole_or_all(table: Table, best: list[Column], every: list[Column], labels:
 
 def _quantity(table: Table, header: str, label: str, is_inverter: bool) -> tuple[str, str | None, int] | None:
     """The quantity that the header's words name, its unit, and the line of `WORDS` that says so."""
-    any_unit = stated_unit(table, header)
-    for rank, (quantity, pattern) in enumerate(WORDS):
-        if not re.search(pattern, label) or re.search(NEVER, label):
-            continue
-        unit = stated_unit(table, header, quantity)
+    for rank, quantity in _mentioned(label):
+        any_unit, unit = stated_unit(table, header), stated_unit(table, header, quantity)
         if any_unit and (not unit or (quantity == "ac_power" and unit == "%" and header not in table.units)):
             continue
         if unit in ("mm", "in") and "hourly" in label:  # the last hour's rain, on each row however short
@@ -148,6 +147,13 @@ def _quantity(table: Table, header: str, label: str, is_inverter: bool) -> tuple
         is_own_heat = is_inverter and quantity == "temp_air" and not re.search(r"\bair|amb", label)
         return None if is_own_heat or re.search(OTHER_THINGS.get(quantity, NEVER), label) else (quantity, unit, rank)
     return None
+
+
+@lru_cache(maxsize=10_000)
+def _mentioned(label: str) -> list[tuple[int, str]]:
+    """The lines of `WORDS` that a header's words match, with their quantities. Every file of a source asks again."""
+    found = [(rank, quantity) for rank, (quantity, pattern) in enumerate(WORDS) if re.search(pattern, label)]
+    return [] if re.search(NEVER, label) else found
 
 
 def _by_unit(table: Table, header: str, label: str, has_parts: bool) -> tuple[str, str | None, int] | None:

@@ -112,7 +112,8 @@ def _counted(texts: pa.Array, first: str) -> Stamps | None:
 def _combined(stamps: pa.Array, clocks: list[pa.Array], order: Order | None, hints: str) -> Stamps:
     if not clocks and (iso := _iso(stamps)):
         return iso
-    distinct, rows = _encoded(stamps)
+    repeats = len(stamps[:100].unique()) < len(stamps[:100])  # else looking for equal stamps would save nothing
+    distinct, rows = _encoded(stamps) if repeats else (stamps.fill_null(""), np.arange(len(stamps)))
     parts = pc.extract_regex(distinct, STAMP)
     dates, date_rows = _encoded(pc.struct_field(parts, "date"))
     if clocks:

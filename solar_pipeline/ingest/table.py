@@ -43,6 +43,7 @@ class Table:
     delimiter: str = ","
     skipped: BadLines = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
+    _samples: dict[str, list[str]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, cells: pa.Table, first_line: int = 1) -> Self:
@@ -74,7 +75,9 @@ class Table:
 
     def sample(self, name: str) -> list[str]:
         """The column's first few filled cells, among the first rows. Any one of them may be on a bad line."""
-        return [str(cell).strip() for cell in self.column(name).slice(0, 200).drop_null()[:3]]
+        if name not in self._samples:
+            self._samples[name] = [str(cell).strip() for cell in self.column(name).slice(0, 200).drop_null()[:3]]
+        return self._samples[name]
 
     def first(self, name: str) -> str:
         """The column's first filled cell, among the first rows."""
