@@ -14,8 +14,8 @@ from pathlib import Path
 import pandas as pd
 
 import solar_pipeline.reports.accuracy  # noqa: F401
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake
-from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import clock, reports, status
 

@@ -2,10 +2,10 @@
 
 import dagster as dg
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.orchestration import automation
 from solar_pipeline.orchestration.steps import ASSETS
 from solar_pipeline.orchestration.studies import study_job
-from solar_pipeline.schema import HORIZONS
 
 # The plan's own jobs stay out. Given a job with a range of site-years, Dagster's backfill runs only the first and
 # reports success; a backfill of the assets themselves runs them all.

@@ -1,4 +1,4 @@
-"""What the lake holds, declared once: quantities, table layouts, horizons and quantile levels.
+"""What the lake holds, declared once: quantities, table layouts and quantile levels.
 
 Times are UTC and mark the start of an interval. A missing value is null, never zero.
 """
@@ -9,8 +9,6 @@ from typing import Literal
 
 import numpy as np
 import pyarrow as pa
-
-from solar_pipeline.errors import SiteError
 
 
 @dataclass(frozen=True)
@@ -53,16 +51,6 @@ FIELDS = QUANTITIES | DAILY_TOTALS
 
 FIRST_YEAR = 1940  # the start of the longest reanalysis
 OUTLOOK_DAYS = {"7d": 7, "14d": 14, "21d": 21, "28d": 28}
-HORIZONS = ("day_ahead", *OUTLOOK_DAYS)
-
-
-def checked_horizons(names: Iterable[str] | None) -> tuple[str, ...]:
-    """`names` in their usual order, or all horizons when there are none."""
-    wanted = {name.lower() for name in names or HORIZONS}
-    if unknown := wanted - set(HORIZONS):
-        raise SiteError(f"There is no horizon {min(unknown)!r}; choose from {', '.join(HORIZONS)}")
-    return tuple(name for name in HORIZONS if name in wanted)
-
 
 # Models describe a distribution by its quantiles at GRID. Forecast tables keep LEVELS, and any that a site asks for.
 GRID = np.r_[0.001, np.arange(1, 100) / 100, 0.999]

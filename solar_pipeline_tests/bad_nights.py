@@ -7,10 +7,10 @@ from functools import cache
 import pandas as pd
 import pytest
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.monitoring import Verdict, producing
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.stages import archive, features, forecasts, ingestion, observations
-from solar_pipeline.stages.clock import issue_time
 from solar_pipeline.stages.findings import site_findings
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
 
@@ -57,7 +57,7 @@ def night(measured=MEASURED, forecast=FORECAST, site_file=SITE_FILE):
             stage(lake, site, 2023)
         features.all_features(lake, site)
         for horizon in ("day_ahead", "7d"):
-            forecasts.forecasts(lake, site, horizon, issue_time(site, horizon, NOW))
+            forecasts.forecasts(lake, site, horizon, HORIZONS[horizon].issue_as_of(site, NOW))
         hours, days = (archive.latest(lake, "plant", horizon) for horizon in ("day_ahead", "7d"))
         return Night(
             hours[hours.valid_at >= TOMORROW],

@@ -11,7 +11,7 @@ import pvlib
 from typer.testing import CliRunner
 
 from solar_pipeline.cli import app
-from solar_pipeline.schema import HORIZONS
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.stages import archive
 
 ZONE = "Europe/Madrid"

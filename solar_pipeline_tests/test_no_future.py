@@ -7,11 +7,11 @@ import pandas as pd
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.forecasting.engine import Recipe, chosen, fit, issue, select
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake
 from solar_pipeline.stages import features, ingestion, observations
-from solar_pipeline.stages.clock import scheduled_issue
 from solar_pipeline.stages.history import read_history
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
 
@@ -47,7 +47,7 @@ def forecasts_of(measured, forecast, at, tasks):
         history = read_history(lake, site)
     results = []
     for task in map(TASKS.get, tasks):
-        issues = pd.DatetimeIndex([at if task.name == "day_ahead" else scheduled_issue(site, "7d", at)])
+        issues = pd.DatetimeIndex([at if task.name == "day_ahead" else HORIZONS["7d"].last_issue(site, at)])
         for target in task.targets(history):
             table = task.table(history, target, issues)
             recipe = Recipe(task.default_model, issues[0], chosen(select(task, table, issues[0])))

@@ -22,9 +22,10 @@ def export(
     """Print the latest forecasts as CSV or JSON."""
     import pandas as pd
 
+    from solar_pipeline.core.specification import checked_horizons
     from solar_pipeline.lake import Lake
     from solar_pipeline.reports.attention import expired_forecasts
-    from solar_pipeline.schema import FIELDS, checked_horizons
+    from solar_pipeline.schema import FIELDS
     from solar_pipeline.stages import archive, clock, portfolios
 
     lake = Lake()
@@ -69,9 +70,9 @@ def champion(
     ] = False,
 ) -> None:
     """Show which model issues each horizon and why, or pin or roll back one."""
+    from solar_pipeline.core.specification import checked_horizons
     from solar_pipeline.lake import Lake
     from solar_pipeline.orchestration.home import site_lock
-    from solar_pipeline.schema import checked_horizons
     from solar_pipeline.stages import champions
 
     changes = bool(pin) + unpin + roll_back

@@ -4,9 +4,11 @@ import sys
 
 import pandas as pd
 
-from solar_pipeline.lake import Lake, Part
+from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.orchestration.runs import Outcome, Plan
-from solar_pipeline.schema import FIELDS, OUTLOOK_DAYS
+from solar_pipeline.reports import words
+from solar_pipeline.schema import FIELDS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, clock
 from solar_pipeline.stages.status import report_path, site_status
@@ -57,16 +59,18 @@ def _show_problems(lake: Lake, site: Site) -> None:
 
 def _show_forecasts(lake: Lake, site: Site, as_of: pd.Timestamp, horizons: tuple[str, ...]) -> None:
     issued = {horizon: rows for horizon in horizons if len(rows := archive.latest(lake, site.name, horizon, as_of))}
-    if (hours := issued.pop("day_ahead", None)) is not None:
-        days = site.dates(hours.valid_at)
-        hours = hours[(days == days.max()) & (hours.q90 > 0)]
-        _show(f"Day ahead, {days.max():%Y-%m-%d}", hours, site.local(hours.valid_at).strftime("%H:%M"))
-    if issued:
-        longest = max(issued, key=OUTLOOK_DAYS.__getitem__)
-        daily = issued[longest][~issued[longest].total]
-        totals = pd.concat(rows[rows.total] for rows in issued.values())
-        labels = [*site.local(daily.valid_at).strftime("%Y-%m-%d"), *(totals.horizon + " total")]
-        _show(f"{OUTLOOK_DAYS[longest]}-day outlook", pd.concat([daily, totals]), labels)
+    for horizon in words.main_horizons(issued):
+        rows, specification = issued[horizon], HORIZONS[horizon]
+        if specification.is_daily:
+            days = rows[~rows.total]
+            totals = stack(own[own.total] for own in issued.values())
+            labels = [*site.local(days.valid_at).strftime("%Y-%m-%d"), *(totals.horizon + " total")]
+            _show(specification.title, pd.concat([days, totals]), labels)
+        else:
+            dates = site.dates(rows.valid_at)
+            lit = rows[(dates == dates.max()) & (rows.q90 > 0)]
+            title = f"{specification.span.capitalize()}, {dates.max():%Y-%m-%d}"
+            _show(title, lit, site.local(lit.valid_at).strftime("%H:%M"))
 
 
 def _show(title: str, rows: pd.DataFrame, labels: object) -> None:

@@ -36,8 +36,8 @@ def run(
     workers: Workers = WORKERS,
 ) -> None:
     """Bring the lake, the forecasts and the report up to date."""
+    from solar_pipeline.core.specification import checked_horizons
     from solar_pipeline.orchestration.runs import Plan
-    from solar_pipeline.schema import checked_horizons
 
     _follow(Plan(checked_horizons(horizon), as_of), sites, workers)
 

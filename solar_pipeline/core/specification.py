@@ -25,12 +25,17 @@ class Specification:
     issue_days: str = "D"  # a pandas frequency
     backtest_days: str = "D"  # the same, for the issues that a backtest replays
     totals: tuple[int, ...] = ()  # spans, in days from the issue, whose sums are forecast too
+    span: str = ""  # its reach, as a report says it
 
     @property
     def days(self) -> int:
         """The most days that a forecast touches, its own included."""
         new_year = pd.Timestamp("2001-01-01")
         return (new_year + self.reach - new_year).days
+
+    @property
+    def is_daily(self) -> bool:
+        return self.step == DAY
 
     def step_of(self, target: str) -> pd.Timedelta:
         """A day's total has the step of a day, whatever the specification's other targets have."""
@@ -44,6 +49,15 @@ class Specification:
         """The last regular issue time by `at`."""
         times = self.issue_times(site, pd.date_range(end=site.dates([at])[0], periods=2, freq=self.issue_days))
         return times[times <= at][-1]
+
+    def next_issue(self, site: Site, at: pd.Timestamp) -> pd.Timestamp:
+        """The first regular issue time after `at`."""
+        times = self.issue_times(site, pd.date_range(site.dates([at])[0], periods=2, freq=self.issue_days))
+        return times[times > at][0]
+
+    def issue_as_of(self, site: Site, at: pd.Timestamp) -> pd.Timestamp:
+        """The issue time of a forecast that is asked for at `at`: that time, or else the midnight before it."""
+        return self.last_issue(site, at) if self.at_midnight else at
 
     def issues_covering(self, site: Site, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
         """The regular issues that are the last to forecast each of the ascending `days`."""
@@ -79,11 +93,13 @@ DAY_AHEAD = Specification(
     reach=pd.offsets.Day(2),
     first_day=1,
     at_midnight=False,
+    span="day ahead",
 )
 # As GEFCom2014 asked: a whole month of hours, issued on its first day.
 MONTH_AHEAD = replace(
     DAY_AHEAD,
     title="month-ahead forecast",
+    span="month ahead",
     reach=pd.offsets.MonthBegin(),
     first_day=0,
     issue_days="MS",
@@ -108,9 +124,14 @@ ESTIMATE = Specification(
 
 #: What is issued and archived, by name. The outlooks are cut from one forecast, so they agree on every day.
 HORIZONS = {"day_ahead": DAY_AHEAD} | {
-    f"{days}d": replace(OUTLOOK, title=f"{days}-day outlook", reach=pd.offsets.Day(days), totals=(days,))
+    f"{days}d": replace(
+        OUTLOOK, title=f"{days}-day outlook", span=f"{days} days", reach=pd.offsets.Day(days), totals=(days,)
+    )
     for days in OUTLOOK.totals
 }
+#: By task, the names of its shortest and of its longest horizon.
+LONGEST = {horizon.task: name for name, horizon in HORIZONS.items()}
+SHORTEST = {task: next(name for name in HORIZONS if HORIZONS[name].task == task) for task in LONGEST}
 
 
 def checked_horizons(names: Iterable[str] | None) -> tuple[str, ...]:

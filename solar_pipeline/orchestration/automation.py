@@ -12,13 +12,13 @@ import dagster as dg
 import pandas as pd
 from pydantic import Field
 
+from solar_pipeline.core.specification import HORIZONS, LONGEST, checked_horizons
 from solar_pipeline.errors import PipelineError, ReadError
 from solar_pipeline.lake import Lake, fingerprint
 from solar_pipeline.lake.stage import installed_stages
 from solar_pipeline.orchestration.partitions import SITES
 from solar_pipeline.orchestration.request import Request
 from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.schema import HORIZONS, checked_horizons
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, clock, fetching
 from solar_pipeline.stages.backtests import CHALLENGERS
@@ -26,7 +26,7 @@ from solar_pipeline.sun import DAY, HOUR
 
 BATCH = int(os.environ.get("SOLAR_SITES_PER_RUN", "25"))  # launching a run costs seconds
 RETRY_AFTER = HOUR
-REPORTING = ("day_ahead", HORIZONS[-1])  # the outlooks fire together, so the last one reports for all
+REPORTING = LONGEST.values()  # a task's horizons fire together, so the last one reports for all
 
 
 class UpdateConfig(dg.Config):
@@ -87,7 +87,9 @@ def nightly(horizon: str) -> dg.ScheduleDefinition:
     @dg.schedule(
         name=name,
         job=update,
-        cron_schedule="* * * * *" if horizon == "day_ahead" else f"{HORIZONS.index(horizon)}-59/15 * * * *",
+        cron_schedule=f"{list(HORIZONS).index(horizon)}-59/15 * * * *"
+        if HORIZONS[horizon].at_midnight
+        else "* * * * *",
         execution_timezone="UTC",
         default_status=dg.DefaultScheduleStatus.RUNNING,
         description=f"Retrains and issues the {horizon} forecast once a day, by each site's own clock.",
@@ -96,7 +98,7 @@ def nightly(horizon: str) -> dg.ScheduleDefinition:
         lake, now, due = Lake(), pd.Timestamp(context.scheduled_execution_time), defaultdict(list)
         underway = _underway(context, name, now)
         for site in _valid_sites(lake):
-            at = clock.scheduled_issue(site, horizon, now)
+            at = HORIZONS[horizon].last_issue(site, now)
             if (site.name, at.isoformat()) not in underway and not archive.issued_since(lake, site.name, horizon, at):
                 due[at.isoformat()].append(site.name)
         for as_of, sites in due.items():
@@ -162,4 +164,4 @@ def before_each_issue(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | 
 
 def _about_to_issue(lake: Lake, now: pd.Timestamp) -> list[Site]:
     opted_in = (site for site in _valid_sites(lake) if site.open_meteo)
-    return [site for site in opted_in if any(clock.scheduled_issue(site, h, now + HOUR) > now for h in REPORTING)]
+    return [site for site in opted_in if any(HORIZONS[h].next_issue(site, now) <= now + HOUR for h in REPORTING)]

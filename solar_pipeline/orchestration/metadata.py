@@ -9,11 +9,12 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.reports import words
 from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores
-from solar_pipeline.schema import FIELDS, HORIZONS
+from solar_pipeline.schema import FIELDS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, backtests, reports, status
 from solar_pipeline.stages.champions import champion

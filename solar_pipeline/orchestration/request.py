@@ -8,6 +8,7 @@ import dagster as dg
 import pandas as pd
 from pydantic import Field
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.stage import Stage
 from solar_pipeline.sites import Site
@@ -58,7 +59,7 @@ class Request(dg.ConfigurableResource[Any]):
     def issue_time(self, lake: Lake, site: Site, horizon: str) -> pd.Timestamp:
         if self.revise and clock.end_of_old_data(lake, site) is None:
             return clock.current_issue(lake, site, horizon)
-        return clock.issue_time(site, horizon, self.time(lake, site))
+        return HORIZONS[horizon].issue_as_of(site, self.time(lake, site))
 
     def arguments(self, stage: Stage, lake: Lake, site: Site, key: str) -> list[Any]:
         """What a stage's function takes after the lake and the site, found by the names of its parameters."""

@@ -14,12 +14,13 @@ from typing import Any
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import DataError, PipelineError, ReadError, TimeError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.orchestration.done import unless_done
 from solar_pipeline.orchestration.home import site_lock
 from solar_pipeline.reports import words
-from solar_pipeline.schema import FIRST_YEAR, HORIZONS, SCHEMAS
+from solar_pipeline.schema import FIRST_YEAR, SCHEMAS
 from solar_pipeline.sites import Site, checked_name
 from solar_pipeline.stages import clock, portfolios, replays
 from solar_pipeline.stages.measured import measured_until
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 class Plan:
     """`live` says that `as_of` is tonight's issue, and so no replay. The other settings are as in `Request`."""
 
-    horizons: tuple[str, ...] = HORIZONS
+    horizons: tuple[str, ...] = tuple(HORIZONS)
     as_of: str | None = None
     live: bool = False
     revise: bool = False
@@ -145,7 +146,8 @@ def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
             f"`plant.capacity_kw` in sites/{site.name}.yaml. See also `solar-pipeline quality {site.name}`."
         )
     as_of = (plan.live and clock.end_of_old_data(lake, site)) or as_of or clock.default_as_of(lake, site)
-    outcome.as_of = as_of = max(as_of, fetched_at) if fetched_at and "day_ahead" in plan.horizons else as_of
+    can_wait = not all(HORIZONS[horizon].at_midnight for horizon in plan.horizons)
+    outcome.as_of = as_of = max(as_of, fetched_at) if fetched_at and can_wait else as_of
     request = {
         "as_of": as_of.isoformat(),
         "revise": plan.revise,
@@ -221,4 +223,4 @@ def _execute(lake: Lake, step: str, site: Site, keys: Any = (), request: dict[st
 
 
 def _ranges(horizons: tuple[str, ...]) -> Iterable[tuple[str, ...]]:
-    return [HORIZONS] if set(horizons) == set(HORIZONS) else [(horizon,) for horizon in horizons]
+    return [tuple(HORIZONS)] if set(horizons) == set(HORIZONS) else [(horizon,) for horizon in horizons]

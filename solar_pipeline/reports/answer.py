@@ -8,18 +8,11 @@ from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import words
 from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.trust import bases_of, trust
-from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
+from solar_pipeline.schema import DAILY_TOTALS
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY
 
 MEASURED_BEFORE = {"hourly_observations": DAY, "daily_observations": 14 * DAY}
-
-
-def shown(forecasts: dict[str, pd.DataFrame]) -> list[str]:
-    """The horizons to draw: the day ahead, and the longest of the latest outlooks, which holds the others."""
-    outlooks = [horizon for horizon in forecasts if horizon in OUTLOOK_DAYS]
-    outlooks.sort(key=lambda horizon: (forecasts[horizon].issued_at.iloc[0], OUTLOOK_DAYS[horizon]))
-    return [horizon for horizon in forecasts if horizon not in outlooks[:-1]]
 
 
 def panels(lake: Lake, site: Site, forecast: pd.DataFrame, backtest: pd.DataFrame) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.monitoring import RECENT, LastMeasurement, fresh_data
 from solar_pipeline.evaluation.track_record import IN_TIME
 from solar_pipeline.reports import words
@@ -52,7 +53,7 @@ def overdue_forecasts(site: Site, issued: dict[str, pd.Timestamp], at: pd.Timest
         messages = [f"No forecast has been issued since {words.day(max(late.values()), site)}."]
     else:
         messages = [
-            f"The {words.horizon_name(horizon)} was last issued on {words.day(time, site)}."
+            f"The {HORIZONS[horizon].title} was last issued on {words.day(time, site)}."
             for horizon, time in late.items()
         ]
     return [Problem("error", "overdue", message) for message in messages]
@@ -65,7 +66,7 @@ def expired_forecasts(forecasts: pd.DataFrame, at: pd.Timestamp) -> list[str]:
         issued, end = rows.issued_at.max(), rows.valid_until.max()
         if end <= at or late_issues({horizon: issued}, at):
             why = f"it ended on {end:%Y-%m-%d %H:%M} UTC" if end <= at else "a newer one is overdue"
-            sentences.append(f"The {words.horizon_name(horizon)} of {issued:%Y-%m-%d %H:%M} UTC has expired: {why}.")
+            sentences.append(f"The {HORIZONS[horizon].title} of {issued:%Y-%m-%d %H:%M} UTC has expired: {why}.")
     return sentences
 
 
@@ -100,7 +101,7 @@ def weak_forecasts(forecasts: dict[str, pd.DataFrame], champions: dict[str, str]
     """Forecasts that had less to go on than they should, or that another model issued in the champion's place."""
     problems = []
     for horizon, rows in forecasts.items():
-        name = words.horizon_name(horizon) if horizon == "day_ahead" else "outlook"
+        name = HORIZONS[horizon].task if HORIZONS[horizon].totals else HORIZONS[horizon].title  # outlooks share one
         bases = bases_of(rows)
         reasons = [why for basis, why in WEAK_BASES.items() if basis in bases]
         if has_weather and "climatology" in bases:

@@ -9,6 +9,7 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.reports import words
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -32,7 +33,7 @@ def _environment() -> jinja2.Environment:
         loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["number"] = number
-    environment.globals["words"] = words
+    environment.globals.update(words=words, horizons=HORIZONS)
     return environment
 
 

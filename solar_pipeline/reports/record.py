@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from solar_pipeline.core.specification import HORIZONS, SHORTEST
 from solar_pipeline.evaluation.monitoring import RECENT
 from solar_pipeline.evaluation.verification import scored
 from solar_pipeline.lake import Lake, Part
@@ -9,7 +10,6 @@ from solar_pipeline.reports import words
 from solar_pipeline.reports.accuracy import latest_days
 from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.key_numbers import record_scores, share_of_estimate
-from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
 
 MIN_DRAWN = 7  # intervals
@@ -24,7 +24,7 @@ def issued(lake: Lake, site: Site) -> dict[str, Any]:
             rows = record[record.target == target]
             for in_time, own in rows.groupby("in_time"):
                 scores.append({"horizon": horizon, "target": target, "in_time": in_time, **record_scores(own)})
-            if horizon in HORIZONS[:2] and scored(rows).valid_at.nunique() >= MIN_DRAWN:
+            if horizon in SHORTEST.values() and scored(rows).valid_at.nunique() >= MIN_DRAWN:
                 days = latest_days(site, rows)
                 picture = {"horizon": horizon, "replays": days.issued_at[~days.in_time].nunique()}
                 pictures.append(picture | {"picture": over_time(site, days, target)})

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.metrics import forecast_metrics
 from solar_pipeline.evaluation.verification import paired, scored, skill_interval
 from solar_pipeline.forecasting.names import REFERENCE
@@ -23,7 +24,7 @@ class Trust(NamedTuple):
 
 def bases_of(forecast: pd.DataFrame) -> list[str]:
     """What its sunlit intervals had to go on. Of a day-ahead forecast, only tomorrow's count, as in its backtest."""
-    if forecast.horizon.iloc[0] == "day_ahead":
+    if HORIZONS[forecast.horizon.iloc[0]].first_day:
         forecast = forecast[forecast.valid_at > forecast.valid_at.max() - DAY]
     lit = forecast[forecast["mean"] > 0]
     return list((lit if len(lit) else forecast).basis.unique())

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from solar_pipeline.schema import FIELDS, OUTLOOK_DAYS
+from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.schema import FIELDS
 from solar_pipeline.sites import Site
 
 PLAIN = {
@@ -33,8 +34,11 @@ def with_unit(column: str) -> str:
     return f"{name(column)} ({unit(column) or 'as in the file'})"
 
 
-def horizon_name(horizon: str) -> str:
-    return f"{OUTLOOK_DAYS[horizon]}-day outlook" if horizon in OUTLOOK_DAYS else "day-ahead forecast"
+def main_horizons(forecasts: dict[str, pd.DataFrame]) -> list[str]:
+    """The horizons to show: of each task's latest forecasts the longest, which holds the others."""
+    ranked = sorted(forecasts, key=lambda horizon: (forecasts[horizon].issued_at.iloc[0], HORIZONS[horizon].days))
+    last_by_task = {HORIZONS[horizon].task: horizon for horizon in ranked}
+    return [horizon for horizon in forecasts if horizon in last_by_task.values()]
 
 
 def targets(rows: pd.DataFrame) -> list[str]:

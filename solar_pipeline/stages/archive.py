@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import SiteError
 from solar_pipeline.evaluation.track_record import was_live
 from solar_pipeline.lake import Lake, Part
-from solar_pipeline.schema import HORIZONS, OUTLOOK_DAYS
 from solar_pipeline.sites import Site
 
 TABLE = "forecasts"
@@ -69,20 +69,20 @@ def _newest_first(lake: Lake, name: str, horizon: str, at: pd.Timestamp | None =
     for part in parts:
         if _keeps_clock(lake, site, horizon, part):
             yield part
-        elif horizon not in OUTLOOK_DAYS:
+        elif not HORIZONS[horizon].is_daily:
             off_the_clock.append(part)
     yield from off_the_clock
 
 
 def _keeps_clock(lake: Lake, site: Site, horizon: str, part: Part) -> bool:
     """An outlook starts with a day of the site's calendar, and a day-ahead forecast ends with one."""
-    if horizon in OUTLOOK_DAYS:
+    if HORIZONS[horizon].at_midnight:
         return bool(site.utc(site.dates([issued_at(part)]))[0] == issued_at(part))
     footer = lake.footer(part)
     if footer is None or footer.last is None:
         return True
-    last_hour = pd.Timestamp(footer.last)
-    return site.dates([last_hour, last_hour + pd.Timedelta(hours=1)]).is_unique
+    last = pd.Timestamp(footer.last)
+    return site.dates([last, last + HORIZONS[horizon].step]).is_unique
 
 
 def add(lake: Lake, site: str, forecast: pd.DataFrame) -> None:

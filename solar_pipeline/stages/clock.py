@@ -4,9 +4,10 @@ import re
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import TimeError
 from solar_pipeline.lake import Lake
-from solar_pipeline.schema import FIRST_YEAR, OUTLOOK_DAYS
+from solar_pipeline.schema import FIRST_YEAR
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive
 from solar_pipeline.stages.measured import measured_until
@@ -44,32 +45,9 @@ def end_of_old_data(lake: Lake, site: Site) -> pd.Timestamp | None:
     return None if any(time is not None and time >= present - LONG_PAST for time in signs_of_life) else end
 
 
-def scheduled_issue(site: Site, horizon: str, at: pd.Timestamp) -> pd.Timestamp:
-    """The horizon's last regular issue time by `at`: local midnight, or the site's day-ahead issue time."""
-    times = _regular_issues(site, horizon, at)
-    return times[times <= at][-1]
-
-
-def next_issue(site: Site, horizon: str, at: pd.Timestamp) -> pd.Timestamp:
-    """The horizon's first regular issue time after `at`."""
-    times = _regular_issues(site, horizon, at)
-    return times[times > at][0]
-
-
-def _regular_issues(site: Site, horizon: str, at: pd.Timestamp) -> pd.DatetimeIndex:
-    """Those of the day before `at`, of its own day and of the next."""
-    offset = pd.Timedelta(0) if horizon in OUTLOOK_DAYS else site.day_ahead.after_midnight
-    return site.utc(site.dates([at])[0] + offset + pd.to_timedelta([-1, 0, 1], unit="D"))
-
-
-def issue_time(site: Site, horizon: str, as_of: pd.Timestamp) -> pd.Timestamp:
-    """A day-ahead forecast can be issued at any time, an outlook only at the midnight that starts its first day."""
-    return scheduled_issue(site, horizon, as_of) if horizon in OUTLOOK_DAYS else as_of
-
-
 def current_issue(lake: Lake, site: Site, horizon: str) -> pd.Timestamp:
     """The last regular issue time, or a later one at which a forecast was issued."""
-    regular, latest = scheduled_issue(site, horizon, now()), archive.latest_issue(lake, site.name, horizon)
+    regular, latest = HORIZONS[horizon].last_issue(site, now()), archive.latest_issue(lake, site.name, horizon)
     return latest if latest is not None and regular < latest <= now() else regular
 
 

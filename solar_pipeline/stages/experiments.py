@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from solar_pipeline.core.specification import LONGEST
 from solar_pipeline.errors import DataError
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.forecasting.names import BASELINES
@@ -54,7 +55,7 @@ def replay(lake: Lake, site: Site, experiment: Experiment) -> tuple[pd.DataFrame
     table = task.table(history, target, issues)
     levels = sorted({*site.levels, *experiment.quantiles})
     rows = backtest(task, table, folds(task, table, issues, experiment.refit_every), models, levels, chosen)
-    return rows.assign(target=target, horizon="28d" if task.totals else task.name), chosen
+    return rows.assign(target=target, horizon=LONGEST.get(task.name, task.name)), chosen
 
 
 def _check_period(experiment: Experiment, dates: pd.Series) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS, SHORTEST
 from solar_pipeline.evaluation import monitoring
 from solar_pipeline.evaluation.monitoring import Verdict
 from solar_pipeline.evaluation.track_record import was_live
@@ -34,9 +35,11 @@ def _main_record(lake: Lake, site: Site) -> pd.DataFrame:
 
     Replays are left out. An outlook is issued as of midnight whenever the day's run is, so it counts all that day.
     """
-    for horizon in ("day_ahead", "7d"):
+    for horizon in SHORTEST.values():
         record = lake.read(Part("track_record", site.name, horizon))
-        if len(record) and len(record := record[record.in_time if horizon == "day_ahead" else was_live(record)]):
+        if len(record):
+            record = record[was_live(record) if HORIZONS[horizon].at_midnight else record.in_time]
+        if len(record):
             return record[record.target == record.target.iloc[0]]
     return pd.DataFrame()
 

@@ -6,10 +6,11 @@ from functools import partial
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import SiteError
 from solar_pipeline.lake import Lake, Part, fingerprint, stack
 from solar_pipeline.lake.stage import PLANT, stage
-from solar_pipeline.schema import HORIZONS, OUTLOOK_DAYS
+from solar_pipeline.reports import words
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import NAME, Site
 from solar_pipeline.stages import archive
@@ -33,17 +34,17 @@ class Portfolio:
 
 def portfolios(lake: Lake) -> dict[str, Portfolio]:
     groups: dict[str, list[Site]] = {}
-    words = {}
+    mentions = {}
     for name in lake.site_names():
         try:
             site = lake.site(name)
         except SiteError:
-            words[name] = re.findall(NAME, lake.store.get(f"sites/{name}.yaml").decode(errors="replace"))
+            mentions[name] = re.findall(NAME, lake.store.get(f"sites/{name}.yaml").decode(errors="replace"))
         else:
             for group in set(site.portfolios):
                 groups.setdefault(group, []).append(site)
     return {
-        group: Portfolio(group, tuple(sites), tuple(name for name in words if group in words[name]))
+        group: Portfolio(group, tuple(sites), tuple(name for name in mentions if group in mentions[name]))
         for group, sites in sorted(groups.items())
     }
 
@@ -107,7 +108,7 @@ def _total(lake: Lake, portfolio: Portfolio, horizon: str) -> pd.DataFrame:
 
 def _current_forecasts(lake: Lake, portfolio: Portfolio, horizon: str) -> dict[str, pd.DataFrame]:
     """Of the plants that are not overdue: the latest, or for an outlook those of the last day that all have begun."""
-    target = "energy" if horizon in OUTLOOK_DAYS else "ac_power"
+    target = next(name for name in HORIZONS[horizon].targets if name in words.PLANT)
 
     def issued(site: Site, by: pd.Timestamp | None = None) -> pd.DataFrame:
         rows = archive.latest(lake, site.name, horizon, by)
@@ -116,7 +117,7 @@ def _current_forecasts(lake: Lake, portfolio: Portfolio, horizon: str) -> dict[s
     found = [(site, rows) for site in portfolio.sites if len(rows := issued(site))]
     newest = max((rows.issued_at.iloc[0] for _, rows in found), default=None)
     found = [(site, rows) for site, rows in found if newest - rows.issued_at.iloc[0] <= OVERDUE]
-    if found and horizon in OUTLOOK_DAYS:
+    if found and HORIZONS[horizon].is_daily:
         day = min(site.dates(rows.issued_at)[0] for site, rows in found)
         earlier = [(site, issued(site, site.utc([day])[0])) for site, _ in found]
         if all(len(rows) and site.dates(rows.issued_at)[0] == day for site, rows in earlier):

@@ -2,11 +2,12 @@
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import attention
 from solar_pipeline.reports.attention import Problem
 from solar_pipeline.reports.summary import Summary
-from solar_pipeline.schema import HORIZONS, QUANTITIES
+from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, clock, measured
 from solar_pipeline.stages.champions import champion

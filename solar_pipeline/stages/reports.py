@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.monitoring import STALE_AFTER
 from solar_pipeline.evaluation.verification import leaderboard
 from solar_pipeline.lake import Lake, Part, stack
@@ -16,7 +17,6 @@ from solar_pipeline.reports import attention, model, words
 from solar_pipeline.reports.key_numbers import forecast_total
 from solar_pipeline.reports.page import number, render
 from solar_pipeline.reports.summary import Summary
-from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive, champions, clock
 from solar_pipeline.stages.backtests import read_backtest
@@ -100,7 +100,7 @@ def _content(lake: Lake, site: Site, summary: Summary) -> dict[str, Any]:
     reigning = {horizon: champions.champion(lake, site, horizon) for horizon in HORIZONS}
     names = {horizon: champion.model for horizon, champion in reigning.items()}
     due = {horizon: champions.champion(lake, site, horizon, time).model for horizon, time in issued.items()}
-    backtests = {horizon: read_backtest(lake, site, horizon) for horizon in answer.shown(forecasts)}
+    backtests = {horizon: read_backtest(lake, site, horizon) for horizon in words.main_horizons(forecasts)}
     board, health = lake.read(Part(TABLE, site.name, "leaderboard")), lake.read(Part("health", site.name))
     files, findings = lake.read_all("landed_files", site.name), site_findings(lake, site).query("check != 'readable'")
     tested = (lake.digests("backtests", site.name), names, list(backtests))

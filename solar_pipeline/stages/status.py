@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import attention, words
 from solar_pipeline.reports.attention import Problem
 from solar_pipeline.reports.summary import Status, Summary
-from solar_pipeline.schema import HORIZONS
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive, clock
+from solar_pipeline.stages import archive
 
 
 def fleet_status(lake: Lake, now: pd.Timestamp, names: list[str] | None = None) -> list[Status]:
@@ -61,7 +61,7 @@ def _status(lake: Lake, site: Site, now: pd.Timestamp) -> Status:
     else:
         problems += summary.problems(site, now)
     horizons = () if summary and summary.data_ended else (summary and summary.issued) or HORIZONS
-    next_issue = min((clock.next_issue(site, horizon, now) for horizon in horizons), default=None)
+    next_issue = min((HORIZONS[horizon].next_issue(site, now) for horizon in horizons), default=None)
     return Status(site.name, attention.by_urgency(problems), site, summary, next_issue, _has_report(lake, site.name))
 
 

@@ -8,12 +8,11 @@ from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import archive
-from solar_pipeline.sun import DAY
 
 
 def _observations(horizon: str) -> str:
     """The table that has the horizon's step."""
-    return "daily_observations" if HORIZONS[horizon].step == DAY else "hourly_observations"
+    return "daily_observations" if HORIZONS[horizon].is_daily else "hourly_observations"
 
 
 @stage(

@@ -10,12 +10,12 @@ import pytest
 from typer.testing import CliRunner
 
 from solar_pipeline.cli import app
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import DataError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.orchestration.steps import ASSETS
-from solar_pipeline.schema import HORIZONS
 from solar_pipeline.stages import archive, champions, clock
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, issued, lake_files, land, weather
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Part
 from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.schema import HORIZONS
 from solar_pipeline.stages import archive, champions, clock
 from solar_pipeline.stages.reports import reports
 from solar_pipeline.stages.status import report_path
