@@ -10,8 +10,8 @@ import pandas as pd
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.forecasting.estimate.table import ESTIMATE
 from solar_pipeline.lake import Lake
+from solar_pipeline.operations.history import read_history
 from solar_pipeline.orchestration.runs import ingest
-from solar_pipeline.stages.history import read_history
 
 SALVADOR = "{latitude: -13.0055, longitude: -38.5058, timezone: America/Bahia}"
 DANGJIN = """

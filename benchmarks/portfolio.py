@@ -19,8 +19,8 @@ import yaml
 from solar_pipeline.evaluation.metrics import pinball
 from solar_pipeline.forecasting.portfolio.total import Member, total
 from solar_pipeline.lake import Lake
+from solar_pipeline.orchestration.experiments import Experiment, replay
 from solar_pipeline.orchestration.runs import ingest
-from solar_pipeline.stages.experiments import Experiment, replay
 
 SITES = Path(__file__).parent / "sites"
 DAYS = {"pvod": ("2019-03-01", "2019-05-31"), "dangjin": ("2020-02-01", "2021-01-31")}

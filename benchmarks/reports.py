@@ -16,8 +16,9 @@ import pandas as pd
 import solar_pipeline.reports.accuracy  # noqa: F401
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake
+from solar_pipeline.operations import status, timing
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import clock, reports, status
+from solar_pipeline.stages import reports
 
 
 def timed(lake: Lake, site: Site, as_of: pd.Timestamp) -> float:
@@ -27,7 +28,7 @@ def timed(lake: Lake, site: Site, as_of: pd.Timestamp) -> float:
 
 
 def measure(lake: Lake, site: Site) -> dict[str, float]:
-    as_of = clock.default_as_of(lake, site)
+    as_of = timing.default_as_of(lake, site)
     for horizon in HORIZONS:  # in a run, the backtests asset has done this
         reports.horizon_leaderboard(lake, site, horizon)
     first = timed(lake, site, as_of)

@@ -22,9 +22,9 @@ from solar_pipeline.errors import PipelineError
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.forecasting.power.table import day_ahead
 from solar_pipeline.lake import Lake
+from solar_pipeline.operations.history import read_history
+from solar_pipeline.orchestration.experiments import Experiment, replay
 from solar_pipeline.orchestration.runs import ingest
-from solar_pipeline.stages.experiments import Experiment, replay
-from solar_pipeline.stages.history import read_history
 
 SITES = Path(__file__).parent / "sites"
 PERCENTILES = [level / 100 for level in range(1, 100)]

@@ -10,8 +10,10 @@ import pytest
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.monitoring import Verdict, producing
 from solar_pipeline.lake import Lake, Part
-from solar_pipeline.stages import archive, features, forecasts, ingestion, observations
-from solar_pipeline.stages.findings import site_findings
+from solar_pipeline.operations import archive
+from solar_pipeline.operations.findings import site_findings
+from solar_pipeline.orchestration.experiments import all_features
+from solar_pipeline.stages import forecasts, ingestion, observations
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
 
 NOW, DAY, HOUR = pd.Timestamp("2023-06-15 10:00Z"), pd.Timedelta(days=1), pd.Timedelta(hours=1)
@@ -55,7 +57,7 @@ def night(measured=MEASURED, forecast=FORECAST, site_file=SITE_FILE):
             observations.daily_observations,
         ):
             stage(lake, site, 2023)
-        features.all_features(lake, site)
+        all_features(lake, site)
         for horizon in ("day_ahead", "7d"):
             forecasts.forecasts(lake, site, horizon, HORIZONS[horizon].issue_as_of(site, NOW))
         hours, days = (archive.latest(lake, "plant", horizon) for horizon in ("day_ahead", "7d"))

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from solar_pipeline.cli import app
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.stages import archive
+from solar_pipeline.operations import archive
 
 ZONE = "Europe/Madrid"
 SITE_FILE = f"""

@@ -11,8 +11,9 @@ from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.forecasting.engine import Recipe, chosen, fit, issue, select
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake
-from solar_pipeline.stages import features, ingestion, observations
-from solar_pipeline.stages.history import read_history
+from solar_pipeline.operations.history import read_history
+from solar_pipeline.orchestration.experiments import all_features
+from solar_pipeline.stages import ingestion, observations
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
 
 MEASURED, FORECAST = weather("2022-10-20", "2023-01-25")
@@ -43,7 +44,7 @@ def forecasts_of(measured, forecast, at, tasks):
         ):
             for year in (2022, 2023):
                 stage(lake, site, year)
-        features.all_features(lake, site)
+        all_features(lake, site)
         history = read_history(lake, site)
     results = []
     for task in map(TASKS.get, tasks):

@@ -12,8 +12,8 @@ from solar_pipeline.errors import Blank, SiteError, Unsettled
 
 if TYPE_CHECKING:
     from solar_pipeline.lake import Lake
+    from solar_pipeline.operations.landing.adding import Added
     from solar_pipeline.sources import Source
-    from solar_pipeline.stages.landing import Added
 
 LEAVE_OUT = "-"
 
@@ -34,8 +34,8 @@ def add(
 ) -> None:
     """Copy files to a site's landing folder, and write its site file from what they reveal."""
     from solar_pipeline.lake import Lake
-    from solar_pipeline.stages.intake import name_kind
-    from solar_pipeline.stages.landing import Unplaced, add_site
+    from solar_pipeline.operations.landing.adding import Unplaced, add_site
+    from solar_pipeline.operations.landing.intake import name_kind
 
     if "." in site or "/" in site:
         raise SiteError(f"Name the site before its files, as in: solar-pipeline add roof {site}")

@@ -31,9 +31,9 @@ def backtest(
     from solar_pipeline.cli.printing import show_leaderboard
     from solar_pipeline.evaluation.verification import breakdown, leaderboard
     from solar_pipeline.lake import Lake
+    from solar_pipeline.operations.timing import parse_time
+    from solar_pipeline.orchestration.experiments import Experiment, replay
     from solar_pipeline.orchestration.runs import ingest, unreadable_files
-    from solar_pipeline.stages.clock import parse_time
-    from solar_pipeline.stages.experiments import Experiment, replay
 
     if output and not output.parent.is_dir():
         raise SiteError(f"Cannot write {output}: the folder {output.parent} does not exist.")

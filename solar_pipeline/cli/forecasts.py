@@ -24,26 +24,24 @@ def export(
 
     from solar_pipeline.core.specification import checked_horizons
     from solar_pipeline.lake import Lake
+    from solar_pipeline.operations import archive, portfolios, timing
     from solar_pipeline.reports.attention import expired_forecasts
     from solar_pipeline.schema import FIELDS
-    from solar_pipeline.stages import archive, clock, portfolios
+    from solar_pipeline.stages.portfolios import portfolio_forecasts
 
-    lake = Lake()
+    lake, names = Lake(), checked_horizons(horizons)
     if portfolio or (site not in lake.site_names() and site in portfolios.portfolios(lake)):
         group = portfolios.named(lake, site)
-        sites, issued = group.members, [portfolios.latest(lake, group, name) for name in checked_horizons(horizons)]
+        sites, issued = group.members, [portfolio_forecasts.current_rows(lake, group, name) for name in names]
     else:
-        sites, issued = (
-            [lake.site(site).name],
-            [archive.latest(lake, site, name) for name in checked_horizons(horizons)],
-        )
+        sites, issued = [lake.site(site).name], [archive.latest(lake, site, name) for name in names]
     if not any(map(len, issued)):
         raise DataError(f"{site} has no such forecast yet. Run `solar-pipeline run {' '.join(sites)}`.")
     # Every text in these rows is one of our own names or a site's, so none can become a spreadsheet formula.
     rows = pd.concat([rows for rows in issued if len(rows)]).drop(columns="written_at", errors="ignore")
     if missing := sorted({name for names in rows.get("missing", ()) for name in names.split()}):
         typer.echo(f"Warning: the total leaves out {', '.join(missing)}: no current forecast of output.", err=True)
-    for warning in expired_forecasts(rows, clock.now()):
+    for warning in expired_forecasts(rows, timing.now()):
         typer.echo(f"Warning: {site}: {warning} See `solar-pipeline status`.", err=True)
     rows.insert(
         rows.columns.get_loc("target") + 1, "unit", [FIELDS[name].unit.replace("²", "2") for name in rows.target]
@@ -72,8 +70,8 @@ def champion(
     """Show which model issues each horizon and why, or pin or roll back one."""
     from solar_pipeline.core.specification import checked_horizons
     from solar_pipeline.lake import Lake
+    from solar_pipeline.operations import champions
     from solar_pipeline.orchestration.home import site_lock
-    from solar_pipeline.stages import champions
 
     changes = bool(pin) + unpin + roll_back
     if changes > 1 or (changes and not horizons):

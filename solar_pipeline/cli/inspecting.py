@@ -29,8 +29,8 @@ def inspect(
     """Say how files (or a folder's) are read: format, period, step, columns and units. Nothing is written."""
     from solar_pipeline.ingest.bad_lines import summary
     from solar_pipeline.ingest.files import by_name
+    from solar_pipeline.operations.landing.first_reading import all_questions
     from solar_pipeline.sources import zone_name
-    from solar_pipeline.stages.first_reading import all_questions
 
     try:
         source, zone = hints(sets), timezone and zone_name(timezone)
@@ -74,7 +74,7 @@ def _read(
     name: str, content: "Content", zone: str | None, capacity_kw: float | None, options: "Source"
 ) -> list["Reading"]:
     from solar_pipeline.ingest.files import File
-    from solar_pipeline.stages.first_reading import read_sides
+    from solar_pipeline.operations.landing.first_reading import read_sides
 
     return read_sides(File(name, content(), options.sheet), options, zone, capacity_kw)
 

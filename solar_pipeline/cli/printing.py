@@ -6,12 +6,12 @@ import pandas as pd
 
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake, Part, stack
+from solar_pipeline.operations import archive, timing
+from solar_pipeline.operations.status import report_path, site_status
 from solar_pipeline.orchestration.runs import Outcome, Plan
 from solar_pipeline.reports import words
 from solar_pipeline.schema import FIELDS
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive, clock
-from solar_pipeline.stages.status import report_path, site_status
 
 BAND = {"mean": "mean", "q10": "low", "q90": "high"}
 LEADERBOARD = {
@@ -32,7 +32,7 @@ LEADERBOARD = {
 def show_outcome(lake: Lake, outcome: Outcome, plan: Plan, in_full: bool) -> None:
     if outcome.as_of is not None:
         site = lake.site(outcome.site)
-        old = not plan.as_of and outcome.as_of < clock.now() - clock.LONG_PAST
+        old = not plan.as_of and outcome.as_of < timing.now() - timing.LONG_PAST
         why = ", the end of its data, which is long past" if old else ""
         print(f"{site.name}: issued as of {site.local([outcome.as_of])[0]:%Y-%m-%d %H:%M} {site.timezone}{why}.")
         if in_full and plan.challengers:
@@ -50,7 +50,7 @@ def show_outcome(lake: Lake, outcome: Outcome, plan: Plan, in_full: bool) -> Non
 
 def _show_problems(lake: Lake, site: Site) -> None:
     """What needs action goes to stderr, which cron mails. Unread files are among the run's own errors."""
-    for problem in site_status(lake, site.name, clock.now()).problems:
+    for problem in site_status(lake, site.name, timing.now()).problems:
         if problem.severity == "error" and problem.check != "readable":
             print(f"Needs action: {site.name}: {problem.message}", file=sys.stderr)
         elif problem.severity == "warning" and problem.check != "data_ended":

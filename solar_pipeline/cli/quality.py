@@ -29,9 +29,9 @@ def quality(
 ) -> None:
     """List what is wrong in a site's data, what was done about it, and what you can do."""
     from solar_pipeline.lake import Lake
+    from solar_pipeline.operations.findings import site_findings
     from solar_pipeline.orchestration.runs import ingest
-    from solar_pipeline.stages.condition import plant_condition
-    from solar_pipeline.stages.findings import site_findings
+    from solar_pipeline.stages.features import plant_condition
 
     lake = Lake()
     settings = lake.site(site)

@@ -21,7 +21,7 @@ WORKERS = min(os.cpu_count() or 1, 4)
 def demo() -> None:
     """Run the whole pipeline on a real plant, NREL's SERF East array."""
     from solar_pipeline.lake import Lake
-    from solar_pipeline.stages.demo import add_demo_site
+    from solar_pipeline.operations.landing.demo import add_demo_site
 
     run([add_demo_site(Lake())])
 
@@ -48,8 +48,8 @@ def compare(
     workers: Workers = WORKERS,
 ) -> None:
     """Backtest challengers beside each champion, and promote one that is clearly better."""
+    from solar_pipeline.operations.champions import CHALLENGERS
     from solar_pipeline.orchestration.runs import Plan
-    from solar_pipeline.stages.backtests import CHALLENGERS
 
     _follow(Plan(revise=True, challengers=tuple(model or CHALLENGERS)), sites, workers)
 

@@ -16,13 +16,13 @@ TIMES = {"last_measurement": "measured", "last_issue": "issued", "next_issue": "
 def status(sites: Sites = None, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Print a line a site, the worst first, and exit 1 when one needs action now. Times are each site's own."""
     from solar_pipeline.lake import Lake
-    from solar_pipeline.stages import clock
-    from solar_pipeline.stages.status import fleet_status
+    from solar_pipeline.operations import timing
+    from solar_pipeline.operations.status import fleet_status
 
     lake, names = Lake(), list(dict.fromkeys(sites or ()))
     for name in set(names) - set(lake.site_names()):
         lake.site(name)  # raises, with the name that was probably meant
-    found = fleet_status(lake, clock.now(), names)
+    found = fleet_status(lake, timing.now(), names)
     if not found:
         raise no_sites(lake)
     if as_json:

@@ -14,8 +14,8 @@ from solar_pipeline.lake.store import Store
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-# A pickle fits only the code that made it, also where a change to that code leaves every result as it was.
-MAKERS = ("forecasting", "papers", "reports")
+# The packages whose results are kept. A pickle fits only the code that made it, so any change to them discards it.
+MAKERS = ("evaluation", "forecasting", "papers", "reports")
 
 
 def cache_folder(lake: str, site: str) -> Path:

@@ -7,6 +7,8 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, Literal
 
+import pandas as pd
+
 from solar_pipeline.lake.fingerprints import NUMERICS, fingerprint, installed, library_version
 from solar_pipeline.lake.tables import Lake, Part
 from solar_pipeline.sites import Site
@@ -22,8 +24,9 @@ class Stage:
     """Calling a stage brings one partition of its tables up to date. Its asset and lineage follow from these fields.
 
     `function` takes the lake, the site, the `year` or `horizon` that it is divided `by`, and then whatever it needs of
-    the run, by the names in `orchestration.request.Request.arguments`. It returns a frame for each of `outputs`, and is
-    called only when the fingerprint has changed. The first paragraph of its docstring describes the asset.
+    the run, by the names in `orchestration.request.Request.arguments`. A portfolio's takes the portfolio and a horizon.
+    It returns a frame for each of `outputs`, and is called only when the fingerprint has changed. The first paragraph
+    of its docstring describes the asset.
     """
 
     function: Callable[..., Any]
@@ -53,9 +56,18 @@ class Stage:
         build = partial(self.function, lake, site, *arguments)
         if self.writes_itself:
             return build()
-        key = "data" if self.by == "site" else arguments[0]
-        parts = [Part(table, site.name, key) for table in self.outputs]
+        parts = [self._part(table, site, *arguments) for table in self.outputs]
         return lake.refresh(parts, self.fingerprint(lake, site, *arguments), build)
+
+    def is_current(self, lake: Lake, site: Any, *arguments: Any) -> bool:
+        """Whether its own table is stored, and a call with these `arguments` would leave it as it is."""
+        return lake.is_current(self._part(self.name, site, *arguments), self.fingerprint(lake, site, *arguments))
+
+    def current_rows(self, lake: Lake, site: Any, *arguments: Any) -> pd.DataFrame:
+        """What a stage of one table would hold after a call with these `arguments`. Nothing is written."""
+        if self.is_current(lake, site, *arguments):
+            return lake.read(self._part(self.name, site, *arguments))
+        return self.function(lake, site, *arguments)
 
     def fingerprint(self, lake: Lake, site: Site, *arguments: Any) -> str:
         """Changes whenever a call with these `arguments` could give another result.
@@ -71,6 +83,9 @@ class Stage:
         """Of the stage's version, libraries and settings, and of `inputs`, which stand for the rows that it reads."""
         libraries = [library_version(name) for name in (*NUMERICS, *self.libraries)]
         return fingerprint(self.version, libraries, [attrgetter(key)(site) for key in self.settings], *inputs)
+
+    def _part(self, table: str, site: Any, *arguments: Any) -> Part:
+        return Part(table, site.name) if self.by == "site" else Part(table, site.name, arguments[0])
 
 
 def stage(**declared: Any) -> Callable[[Callable[..., Any]], Stage]:

@@ -175,9 +175,9 @@ class Lake:
             remedy = "Restore it from a backup, or delete it" if part.table in IRREPLACEABLE else "Delete it"
             raise LakeError(f"{self.store.location(part.path)} is damaged. {remedy} and run again.") from None
 
-    def read_all(self, table: str, site: str, columns: list[str] | None = None) -> pd.DataFrame:
-        frames = [self.read(part, columns) for part in self.parts(table, site)]
-        return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    def read_all(self, table: str, site: str, columns: list[str] | None = None, under: str = "") -> pd.DataFrame:
+        """The rows of all of a site's `parts`."""
+        return stack(self.read(part, columns) for part in self.parts(table, site, under))
 
     def write(self, part: Part, frame: pd.DataFrame, inputs: str = "", *, overwrite: bool = True) -> None:
         """Store `frame` without its index. Writing what is already there changes nothing."""

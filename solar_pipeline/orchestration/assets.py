@@ -5,23 +5,24 @@ from typing import Any
 
 import dagster as dg
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.stage import Stage
+from solar_pipeline.operations.portfolios import named
 from solar_pipeline.orchestration.checks import check_results, check_specs
 from solar_pipeline.orchestration.metadata import Metadata, describe, describe_portfolio
 from solar_pipeline.orchestration.partitions import PARTITIONS, for_each
 from solar_pipeline.orchestration.request import Request
 from solar_pipeline.sites import Site
 from solar_pipeline.stages.backtests import backtests
-from solar_pipeline.stages.condition import plant_condition
 from solar_pipeline.stages.estimates import estimates
-from solar_pipeline.stages.features import lag_windows, seasonal_differences
+from solar_pipeline.stages.features import lag_windows, plant_condition, seasonal_differences
 from solar_pipeline.stages.forecasts import forecasts, selected_features, trained_models
 from solar_pipeline.stages.health import health
 from solar_pipeline.stages.ingestion import landed_files, raw_observations, weather_forecasts
 from solar_pipeline.stages.observations import daily_observations, hourly_observations, validated_observations
-from solar_pipeline.stages.portfolios import named, portfolio_forecasts
+from solar_pipeline.stages.portfolios import portfolio_forecasts
 from solar_pipeline.stages.reports import reports
 from solar_pipeline.stages.track_record import track_record
 
@@ -78,7 +79,8 @@ def _site_asset(stage: Stage) -> dg.AssetsDefinition:
 def _portfolio_asset(context: dg.AssetExecutionContext, lake: dg.ResourceParam[Lake]) -> None:
     try:
         portfolio = named(lake, context.partition_key)
-        portfolio_forecasts(lake, portfolio)
+        for horizon in HORIZONS:
+            portfolio_forecasts(lake, portfolio, horizon)
     except PipelineError as error:
         raise dg.Failure(str(error), allow_retries=False) from None
     context.add_asset_metadata(describe_portfolio(lake, portfolio))

@@ -16,12 +16,13 @@ from solar_pipeline.core.specification import HORIZONS, LONGEST, checked_horizon
 from solar_pipeline.errors import PipelineError, ReadError
 from solar_pipeline.lake import Lake, fingerprint
 from solar_pipeline.lake.stage import installed_stages
+from solar_pipeline.operations import archive, timing
+from solar_pipeline.operations.champions import CHALLENGERS
+from solar_pipeline.operations.landing import fetching
 from solar_pipeline.orchestration.partitions import SITES
 from solar_pipeline.orchestration.request import Request
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive, clock, fetching
-from solar_pipeline.stages.backtests import CHALLENGERS
 from solar_pipeline.sun import DAY, HOUR
 
 BATCH = int(os.environ.get("SOLAR_SITES_PER_RUN", "25"))  # launching a run costs seconds
@@ -140,7 +141,7 @@ def new_files(context: dg.SensorEvaluationContext) -> dg.SensorResult:
 @dg.op
 def fetch_forecasts(lake: dg.ResourceParam[Lake]) -> None:
     problems = []
-    for site in _about_to_issue(lake, clock.now()):
+    for site in _about_to_issue(lake, timing.now()):
         try:
             fetching.fetch_forecast(lake, site)
         except ReadError as error:

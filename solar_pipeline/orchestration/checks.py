@@ -9,9 +9,9 @@ import pandas as pd
 from solar_pipeline.condition import findings
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.tables import BY_YEAR
+from solar_pipeline.operations.health_checks import HEALTH_CHECKS
 from solar_pipeline.orchestration.partitions import site_and_key
 from solar_pipeline.quality import checks, weather
-from solar_pipeline.stages.health import HEALTH_CHECKS
 
 
 @dataclass(frozen=True)

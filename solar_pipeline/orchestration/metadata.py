@@ -10,15 +10,16 @@ import dagster as dg
 import pandas as pd
 
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.lake import Lake, Part, stack
+from solar_pipeline.lake import Lake, Part, fingerprint, stack
 from solar_pipeline.lake.cache import cached
+from solar_pipeline.operations import archive, status
+from solar_pipeline.operations.champions import champion
+from solar_pipeline.operations.leaderboards import horizon_leaderboard
+from solar_pipeline.operations.portfolios import Portfolio
 from solar_pipeline.reports import words
 from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores
 from solar_pipeline.schema import FIELDS
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive, backtests, reports, status
-from solar_pipeline.stages.champions import champion
-from solar_pipeline.stages.portfolios import Portfolio
 
 log = logging.getLogger(__name__)
 Metadata = dict[str, Any]
@@ -87,8 +88,8 @@ def _describe_forecast(lake: Lake, site: Site, horizon: str) -> Metadata:
 
 def _describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
     """Every model's rows, and the champion's scores."""
-    parts, model = lake.parts(backtests.TABLE, site.name, horizon), champion(lake, site, horizon).model
-    board = reports.horizon_leaderboard(lake, site, horizon).to_dict("records")
+    parts, model = lake.parts("backtests", site.name, horizon), champion(lake, site, horizon).model
+    board = horizon_leaderboard(lake, site, horizon).to_dict("records")
     scores = next((headline_scores(row, row["target"]) for row in board if row["model"] == model), {})
     return _describe_parts(lake, site, *parts) | _plottable({"champion": model, "models": len(parts)} | scores)
 
@@ -96,7 +97,7 @@ def _describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
 def _describe_report(lake: Lake, site: Site) -> Metadata:
     """The leaderboard, what the report says first, and the forecast of the site's shortest horizon."""
     issued = (_latest(lake, site, horizon) for horizon in HORIZONS)
-    metadata = _describe_parts(lake, site, Part(reports.TABLE, site.name, "leaderboard"))
+    metadata = _describe_parts(lake, site, Part("reports", site.name, "leaderboard"))
     if summary := status.read_summary(lake, site.name):
         metadata |= {"forecast": summary.total, "verdict": summary.verdict, "notices": len(summary.standing)}
     return metadata | _picture_and_report(lake, site, next(filter(None, issued), []))
@@ -123,7 +124,7 @@ def _kept(
 ) -> Metadata:
     """What is only shown never stops a step, and with it the forecasts that follow."""
     slot = (lake.store.location(), site.name, parts[0].table, str(parts[0].key).split("/")[0], "metadata", name)
-    inputs = reports.reports.fingerprint_of(site, [lake.digest(part) for part in parts])
+    inputs = fingerprint(site, [lake.digest(part) for part in parts])
     try:
         return cached(slot, inputs, lambda: build(stack(map(lake.read, parts))))
     except Exception as error:

@@ -11,8 +11,8 @@ from pydantic import Field
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.stage import Stage
+from solar_pipeline.operations import timing
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import clock, replays
 
 
 class LakeResource(dg.ConfigurableResource[Any]):
@@ -45,20 +45,20 @@ class Request(dg.ConfigurableResource[Any]):
 
     def time(self, lake: Lake, site: Site) -> pd.Timestamp:
         if not self.as_of:
-            return clock.default_as_of(lake, site)
-        as_of = clock.parse_time(self.as_of, site)
+            return timing.default_as_of(lake, site)
+        as_of = timing.parse_time(self.as_of, site)
         if self.replay is None:  # the plan says which it is, and has checked the time
-            replays.check_as_of(lake, site, as_of)
+            timing.check_as_of(lake, site, as_of)
         return as_of
 
     def is_replay(self, lake: Lake, site: Site) -> bool:
         if self.replay is not None:
             return self.replay
-        return bool(self.as_of) and replays.is_replay(lake, site, self.time(lake, site))
+        return bool(self.as_of) and timing.is_replay(lake, site, self.time(lake, site))
 
     def issue_time(self, lake: Lake, site: Site, horizon: str) -> pd.Timestamp:
-        if self.revise and clock.end_of_old_data(lake, site) is None:
-            return clock.current_issue(lake, site, horizon)
+        if self.revise and timing.end_of_old_data(lake, site) is None:
+            return timing.current_issue(lake, site, horizon)
         return HORIZONS[horizon].issue_as_of(site, self.time(lake, site))
 
     def arguments(self, stage: Stage, lake: Lake, site: Site, key: str) -> list[Any]:

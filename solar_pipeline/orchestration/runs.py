@@ -17,13 +17,18 @@ import pandas as pd
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import DataError, PipelineError, ReadError, TimeError
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.operations import portfolios, timing
+from solar_pipeline.operations.landing import fetching
+from solar_pipeline.operations.landing.parsing import data_years
+from solar_pipeline.operations.measured import measured_until
+from solar_pipeline.operations.status import fleet_page
 from solar_pipeline.orchestration.done import unless_done
 from solar_pipeline.orchestration.home import site_lock
 from solar_pipeline.reports import words
 from solar_pipeline.schema import FIRST_YEAR, SCHEMAS
 from solar_pipeline.sites import Site, checked_name
-from solar_pipeline.stages import clock, portfolios, replays
-from solar_pipeline.stages.measured import measured_until
+from solar_pipeline.stages.ingestion import landed_files
+from solar_pipeline.stages.portfolios import portfolio_forecasts
 
 log = logging.getLogger(__name__)
 
@@ -66,9 +71,6 @@ def run_sites(lake: Lake, names: list[str], plan: Plan, workers: int = 1) -> Ite
     if replayed and replayed.issuperset(names):
         return
     yield from _sum_portfolios(lake, [name for name in names if name not in replayed])
-
-    from solar_pipeline.stages.reports import fleet_page
-
     fleet_page(lake)
 
 
@@ -91,13 +93,20 @@ def _sum_portfolios(lake: Lake, names: list[str]) -> Iterator[Outcome]:
             continue
         try:
             with site_lock(lake, f"{name}.portfolio"):
-                if not all(portfolios.is_current(lake, portfolio, horizon) for horizon in HORIZONS):
+                if any(_is_due(lake, portfolio, horizon) for horizon in HORIZONS):
                     from solar_pipeline.orchestration.steps import execute
 
                     log.info("%s: portfolio of %d", name, len(portfolio.members))
                     execute(lake, "portfolio", name)
         except PipelineError as error:
             yield Outcome(f"portfolio {name}", problems=[str(error)])
+
+
+def _is_due(lake: Lake, portfolio: portfolios.Portfolio, horizon: str) -> bool:
+    """Whether its stored total is out of date or, without one, any member has issued."""
+    if lake.store.exists(Part(portfolio_forecasts.name, portfolio.name, horizon).path):
+        return not portfolio_forecasts.is_current(lake, portfolio, horizon)
+    return any(lake.parts("forecasts", site.name, horizon) for site in portfolio.sites)
 
 
 def _run_at(url: str, plan: Plan, name: str) -> Outcome:
@@ -126,26 +135,24 @@ def _explain(error: Exception) -> str:
 
 
 def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
-    as_of = clock.parse_time(plan.as_of, site) if plan.as_of else None
+    as_of = timing.parse_time(plan.as_of, site) if plan.as_of else None
     outcome.replay = _is_replay(lake, site, plan, as_of)
     fetches = site.open_meteo and (plan.live or as_of is None) and not plan.revise
     fetched_at = _fetch(lake, site, outcome) if fetches else None
     try:
         if as_of is not None and not plan.live:
-            from solar_pipeline.stages.ingestion import landed_files
-
             landed_files(lake, site)  # only the files' periods are needed to refuse the time
         if as_of is not None:
-            replays.check_as_of(lake, site, as_of)
+            timing.check_as_of(lake, site, as_of)
         ingest(lake, site.name)
     finally:
         outcome.problems += unreadable_files(lake, site.name)
-    if not site.plant.capacity_kw and measured_until(lake, site, clock.now()) is None:
+    if not site.plant.capacity_kw and measured_until(lake, site, timing.now()) is None:
         raise DataError(
             "Its files hold no usable horizontal irradiance or power to forecast. Add such files, or give "
             f"`plant.capacity_kw` in sites/{site.name}.yaml. See also `solar-pipeline quality {site.name}`."
         )
-    as_of = (plan.live and clock.end_of_old_data(lake, site)) or as_of or clock.default_as_of(lake, site)
+    as_of = (plan.live and timing.end_of_old_data(lake, site)) or as_of or timing.default_as_of(lake, site)
     can_wait = not all(HORIZONS[horizon].at_midnight for horizon in plan.horizons)
     outcome.as_of = as_of = max(as_of, fetched_at) if fetched_at and can_wait else as_of
     request = {
@@ -170,7 +177,7 @@ def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
 def _is_replay(lake: Lake, site: Site, plan: Plan, as_of: pd.Timestamp | None) -> bool:
     if plan.replay is not None:
         return plan.replay
-    return as_of is not None and not plan.live and replays.is_replay(lake, site, as_of)
+    return as_of is not None and not plan.live and timing.is_replay(lake, site, as_of)
 
 
 def ingest(lake: Lake, name: str) -> None:
@@ -178,11 +185,9 @@ def ingest(lake: Lake, name: str) -> None:
     site = lake.site(name)
 
     def work() -> None:
-        from solar_pipeline.stages import ingestion, parsing
-
-        ingestion.landed_files(lake, site)
+        landed_files(lake, site)
         stored = (int(part.key) for table in SCHEMAS for part in lake.parts(table, name))
-        if years := sorted({*parsing.data_years(lake, site), *stored}.intersection(_lake_years())):
+        if years := sorted({*data_years(lake, site), *stored}.intersection(_lake_years())):
             _execute(lake, "ingest", site, years)
 
     with site_lock(lake, name):
@@ -200,16 +205,14 @@ def unreadable_files(lake: Lake, name: str) -> list[str]:
 
 
 def _lake_years() -> range:
-    return range(FIRST_YEAR, clock.now().year + 2)
+    return range(FIRST_YEAR, timing.now().year + 2)
 
 
 def _fetch(lake: Lake, site: Site, outcome: Outcome) -> pd.Timestamp | None:
     """When the newest weather forecast was fetched. A failure is a problem, but the night goes on."""
-    from solar_pipeline.stages import fetching
-
     try:
         fetching.fetch_forecast(lake, site)
-        fetching.fetch_history(lake, site)
+        fetching.fetch_history(lake, site, landed_files(lake, site))
     except ReadError as error:
         outcome.problems.append(str(error))
     return max(fetching.fetch_times(lake, site), default=None)

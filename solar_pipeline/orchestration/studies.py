@@ -7,9 +7,9 @@ from pydantic import Field
 
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake
+from solar_pipeline.orchestration.experiments import run_study
 from solar_pipeline.orchestration.runs import ingest, unreadable_files
 from solar_pipeline.papers.studies import STUDIES
-from solar_pipeline.stages.studies import run_study
 
 Study = StrEnum("Study", list(STUDIES))  # type: ignore[misc]
 

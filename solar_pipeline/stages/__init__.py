@@ -1,1 +1,1 @@
-"""One plain function for each asset: read from the lake, call the logic, write to the lake."""
+"""One function for each asset. Each declares what it reads and writes, with `lake.stage.stage`."""

@@ -13,17 +13,16 @@ from solar_pipeline.forecasting.horizons import task_of, within
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import MODELS, models_for
 from solar_pipeline.forecasting.task import Task
-from solar_pipeline.lake import Lake, Part, fingerprint, stack
+from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
 from solar_pipeline.lake.stage import FORECASTING, stage
+from solar_pipeline.operations import champions
+from solar_pipeline.operations.history import HISTORY, read_history
+from solar_pipeline.operations.measured import measured_until
+from solar_pipeline.operations.timing import may_promote, now
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import champions
-from solar_pipeline.stages.clock import now
-from solar_pipeline.stages.history import HISTORY, read_history
-from solar_pipeline.stages.measured import measured_until
-from solar_pipeline.stages.replays import may_promote
 from solar_pipeline.sun import DAY
 
 log = logging.getLogger(__name__)
@@ -31,12 +30,6 @@ TABLE = "backtests"
 HELD_OUT_DAYS = {"day_ahead": 91, "outlook": 364}
 MIN_DAYS = {"day_ahead": 7, "outlook": 28}
 FITS = 3
-CHALLENGERS = ("ridge", "random-forest", "xgboost", "lightgbm")  # quick enough to try on every site every week
-
-
-def read_backtest(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
-    """Every model's held-out forecasts for every target, with `observed`, `scale` and `scored`."""
-    return stack(map(lake.read, lake.parts(TABLE, site.name, horizon)))
 
 
 @stage(

@@ -18,10 +18,10 @@ from solar_pipeline.lake import Lake, Part
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
 from solar_pipeline.lake.stage import PLACE, stage
+from solar_pipeline.operations import timing
+from solar_pipeline.operations.history import HISTORY, read_history
 from solar_pipeline.schema import DAILY_TOTALS, GRID
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import clock
-from solar_pipeline.stages.history import HISTORY, read_history
 from solar_pipeline.sun import DAY
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def estimates(lake: Lake, site: Site) -> None:
 
     There is a part for each target. `value` is `observed` where there is one; else it is `mean`, and `filled`.
     """
-    history = _begun_by(read_history(lake, site), clock.now())
+    history = _begun_by(read_history(lake, site), timing.now())
     inputs = estimates.fingerprint(lake, site, len(history.hourly), len(history.daily))
     targets = ESTIMATE.targets(history)
     for part in lake.parts(TABLE, site.name):

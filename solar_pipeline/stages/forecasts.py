@@ -16,10 +16,10 @@ from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
 from solar_pipeline.lake.stage import FORECASTING, stage
+from solar_pipeline.operations import archive
+from solar_pipeline.operations.champions import champion, settings_of
+from solar_pipeline.operations.history import HISTORY, read_history
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive
-from solar_pipeline.stages.champions import champion, settings_of
-from solar_pipeline.stages.history import HISTORY, read_history
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

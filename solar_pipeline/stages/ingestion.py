@@ -9,10 +9,10 @@ from solar_pipeline.ingest.merging import merge_forecasts
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.fingerprints import READERS
 from solar_pipeline.lake.stage import PLACE, stage
+from solar_pipeline.operations.landing.parsing import read_files
+from solar_pipeline.operations.landing.site_years import file_versions, merged_year, sum_over
 from solar_pipeline.quality.weather import validate_forecasts
 from solar_pipeline.sites import Site
-from solar_pipeline.stages.parsing import read_files
-from solar_pipeline.stages.site_years import file_versions, merged_year, sum_over
 
 
 @stage(

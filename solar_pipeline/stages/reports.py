@@ -1,4 +1,4 @@
-"""A site's report, and the page that lists every site."""
+"""A site's report."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,21 +8,20 @@ import pandas as pd
 
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.monitoring import STALE_AFTER
-from solar_pipeline.evaluation.verification import leaderboard
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import PAGE_MAKERS, source_digest
 from solar_pipeline.lake.stage import stage
+from solar_pipeline.operations import archive, champions, timing
+from solar_pipeline.operations.findings import site_findings
+from solar_pipeline.operations.leaderboards import horizon_leaderboard
+from solar_pipeline.operations.problems import summarise
+from solar_pipeline.operations.status import read_summary, report_path, summary_path
 from solar_pipeline.reports import attention, model, words
 from solar_pipeline.reports.key_numbers import forecast_total
 from solar_pipeline.reports.page import number, render
 from solar_pipeline.reports.summary import Summary
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive, champions, clock
-from solar_pipeline.stages.backtests import read_backtest
-from solar_pipeline.stages.findings import site_findings
-from solar_pipeline.stages.problems import summarise
-from solar_pipeline.stages.status import fleet_status, read_summary, report_path, summary_path
 
 TABLE = "reports"
 FIGURED = (  # the tables behind the figures of the data
@@ -54,7 +53,7 @@ def reports(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
     tested = reports.fingerprint_of(site, lake.digests("backtests", site.name))
     lake.refresh([Part(TABLE, site.name, "leaderboard")], tested, lambda: stack(boards))
 
-    path, is_past = report_path(site.name), as_of < clock.now() - STALE_AFTER
+    path, is_past = report_path(site.name), as_of < timing.now() - STALE_AFTER
     inputs = reports.fingerprint(lake, site, as_of, is_past, source_digest("reports/templates"))
     stored = read_summary(lake, site.name)
     if stored is None or stored.inputs != inputs or not lake.store.exists(path):
@@ -63,27 +62,6 @@ def reports(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
         lake.store.put(path, render("report.html", site=site, as_of=as_of, is_past=is_past, **content).encode())
         lake.store.put(summary_path(site.name), replace(summary, inputs=inputs, **_headline(site, content)).to_json())
     return lake.store.location(path)
-
-
-def fleet_page(lake: Lake) -> str:
-    """Write the page of all sites, and return its location."""
-    path, now = f"{TABLE}/index.html", clock.now()
-    page = render("fleet.html", entries=fleet_status(lake, now), now=now).encode()
-    if not lake.store.exists(path) or lake.store.get(path) != page:
-        lake.store.put(path, page)
-    return lake.store.location(path)
-
-
-def horizon_leaderboard(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
-    """The leaderboard of each target in the horizon's standing backtest, the main target first."""
-
-    def build() -> pd.DataFrame:
-        rows = read_backtest(lake, site, horizon)
-        boards = (leaderboard(rows[rows.target == target]).assign(target=target) for target in words.targets(rows))
-        return stack(board.assign(horizon=horizon) for board in boards)
-
-    inputs = reports.fingerprint_of(site, lake.digests("backtests", site.name, horizon))
-    return cached((lake.store.location(), site.name, "leaderboard", horizon), inputs, build)
 
 
 def _content(lake: Lake, site: Site, summary: Summary) -> dict[str, Any]:
@@ -100,7 +78,9 @@ def _content(lake: Lake, site: Site, summary: Summary) -> dict[str, Any]:
     reigning = {horizon: champions.champion(lake, site, horizon) for horizon in HORIZONS}
     names = {horizon: champion.model for horizon, champion in reigning.items()}
     due = {horizon: champions.champion(lake, site, horizon, time).model for horizon, time in issued.items()}
-    backtests = {horizon: read_backtest(lake, site, horizon) for horizon in words.main_horizons(forecasts)}
+    backtests = {
+        horizon: lake.read_all("backtests", site.name, under=horizon) for horizon in words.main_horizons(forecasts)
+    }
     board, health = lake.read(Part(TABLE, site.name, "leaderboard")), lake.read(Part("health", site.name))
     files, findings = lake.read_all("landed_files", site.name), site_findings(lake, site).query("check != 'readable'")
     tested = (lake.digests("backtests", site.name), names, list(backtests))

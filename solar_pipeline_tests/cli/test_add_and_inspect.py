@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 
 from solar_pipeline.cli import adding, app
 from solar_pipeline.errors import LakeError, SiteError
+from solar_pipeline.operations.landing.adding import add_site
 from solar_pipeline.stages.ingestion import landed_files
-from solar_pipeline.stages.landing import add_site
 from solar_pipeline_tests.ingest.reading import series
 
 PLACE = ["--latitude", "52", "--longitude", "13", "--timezone", "Europe/Berlin"]

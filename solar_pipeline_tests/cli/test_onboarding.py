@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 
 from solar_pipeline.cli import adding
-from solar_pipeline.stages import clock, ingestion, parsing
-from solar_pipeline.stages.file_findings import file_findings
+from solar_pipeline.operations import timing
+from solar_pipeline.operations.landing import parsing
+from solar_pipeline.operations.landing.file_findings import file_findings
+from solar_pipeline.stages import ingestion
 from solar_pipeline_tests.cli.test_add_and_inspect import PLACE, run
 from solar_pipeline_tests.ingest.reading import series, utc
 from solar_pipeline_tests.ingest.test_stated import zipped
@@ -134,7 +136,7 @@ def test_a_week_ahead_is_one_issue(lake, write):
 
 def test_a_dropped_file_whose_issues_lie_ahead_is_a_finding(lake, write):
     run("add", "roof", write("nwp_hist.csv", series("GHI (W/m2)", [1, 2])), *PLACE, *NOON, "--set", "time.zone=UTC")
-    drop(lake, "nwp_new.csv", series("GHI (W/m2)", [1] * 168, f"{clock.now():%Y-%m-%d}"))
+    drop(lake, "nwp_new.csv", series("GHI (W/m2)", [1] * 168, f"{timing.now():%Y-%m-%d}"))
     assert errors(lake) == {}
     assert "`forecast`" in findings(lake)["issue_times"]
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.definitions import defs
-from solar_pipeline.stages import archive
+from solar_pipeline.operations import archive
 
 PLACE = "latitude: 0\nlongitude: 0\nday_ahead: {issue_time: 15:00}\ntimezone: "
 

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
+from solar_pipeline.operations import archive, timing
 from solar_pipeline.orchestration.home import dagster_home, site_lock
-from solar_pipeline.stages import archive, clock
 from solar_pipeline_tests.servers import free_ports, listening, program, wait_for
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, command, land, weather
 
@@ -38,7 +38,7 @@ def succeeded(instance, **tags):
 
 
 def test_the_daemon_fires_a_schedule_and_the_sensor(lake):
-    today = clock.now().tz_localize(None).normalize()
+    today = timing.now().tz_localize(None).normalize()
     add_plant(lake, first=today - pd.Timedelta(days=9), last=today - pd.Timedelta(days=5))
     with ui(lake) as (_, instance):
         # The sensor leaves a site alone while its files keep changing, so the first forecast is the schedule's.

@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.operations import archive
 from solar_pipeline.orchestration.home import site_lock
-from solar_pipeline.stages import archive
 from solar_pipeline_tests import servers
 from solar_pipeline_tests.servers import running, wait_for
 from solar_pipeline_tests.synthetic_site import SITE_FILE, cli, issued, land, weather

@@ -9,10 +9,11 @@ import pytest
 
 from solar_pipeline.errors import DataError
 from solar_pipeline.lake import Part
+from solar_pipeline.operations import archive, champions, timing
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.orchestration.steps import ASSETS
 from solar_pipeline.reports import bands
-from solar_pipeline.stages import archive, champions, clock, health
+from solar_pipeline.stages import health
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, add_plant, command_line, lake_files, land
 
 DAY = pd.Timedelta(days=1)
@@ -21,7 +22,7 @@ DESCRIBE_TODAY = ("reports", "health", "champions", "backtests", "last_run", "es
 
 
 def days_ago(days):
-    return (clock.now() - days * DAY).isoformat()
+    return (timing.now() - days * DAY).isoformat()
 
 
 def today_s_state(lake):
@@ -50,13 +51,13 @@ def test_a_replay_from_the_launchpad_changes_nothing_either(lake, live):
 
 
 def test_a_schedule_that_catches_up_is_no_replay(lake, live):
-    as_of = clock.now() - pd.Timedelta(hours=10)
+    as_of = timing.now() - pd.Timedelta(hours=10)
     list(run_sites(lake, ["plant"], Plan(("day_ahead",), as_of.isoformat(), live=True)))
     assert set(lake.read(Part("health", "plant")).as_of) == {as_of}
 
 
 def test_a_past_time_promotes_no_champion_at_a_site_with_newer_data(lake):
-    today = clock.now().tz_localize(None).normalize()
+    today = timing.now().tz_localize(None).normalize()
     add_plant(lake, first=today - 85 * DAY, last=today)
     site = lake.site("plant")
     champions.pin(lake, site, "day_ahead", "persistence")
@@ -74,7 +75,7 @@ def test_replays_do_not_count_in_the_alerts(lake, live, in_time, passed):
     times = ["issued_at", "valid_at", "valid_until"]
     past = pd.concat(rows.assign(**{name: rows[name] - days * DAY for name in times}) for days in range(3, 25))
     lake.write(part, past.assign(observed=500.0, in_time=in_time))
-    assert health.health(lake, lake.site("plant"), clock.now()).set_index("check").passed.coverage_holds == passed
+    assert health.health(lake, lake.site("plant"), timing.now()).set_index("check").passed.coverage_holds == passed
 
 
 @pytest.mark.parametrize("as_of", ["1999-06-01", "0203-06-01", "2199-01-01", "yesterday"])

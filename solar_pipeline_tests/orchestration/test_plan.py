@@ -13,10 +13,10 @@ from solar_pipeline.cli import app
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import DataError
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.operations import archive, champions, timing
 from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.orchestration.steps import ASSETS
-from solar_pipeline.stages import archive, champions, clock
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, issued, lake_files, land, weather
 
 NOON = "2023-02-10T12:00"
@@ -151,9 +151,9 @@ def test_a_site_with_weather_alone_is_refused(lake):
 
 def test_old_data_are_history_unless_the_site_has_gone_on_issuing(copy):
     site = copy.site("plant")
-    assert clock.default_as_of(copy, site) == pd.Timestamp("2023-02-15 00:00+01:00")
-    archive.add(copy, "plant", pd.DataFrame({"horizon": ["7d"], "issued_at": clock.now() - pd.Timedelta(days=1)}))
-    assert clock.now() - clock.default_as_of(copy, site) < pd.Timedelta(hours=1)
+    assert timing.default_as_of(copy, site) == pd.Timestamp("2023-02-15 00:00+01:00")
+    archive.add(copy, "plant", pd.DataFrame({"horizon": ["7d"], "issued_at": timing.now() - pd.Timedelta(days=1)}))
+    assert timing.now() - timing.default_as_of(copy, site) < pd.Timedelta(hours=1)
 
 
 def test_a_backfill_issues_no_forecast(copy):

@@ -3,8 +3,8 @@
 import pandas as pd
 import pytest
 
+from solar_pipeline.operations import archive
 from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.stages import archive
 from solar_pipeline_tests.synthetic_site import cli
 
 pytestmark = pytest.mark.servers

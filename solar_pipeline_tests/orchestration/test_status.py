@@ -10,7 +10,7 @@ import pytest
 from solar_pipeline.errors import SiteError
 from solar_pipeline.evaluation.monitoring import Verdict
 from solar_pipeline.lake import Part
-from solar_pipeline.stages import archive, clock, health
+from solar_pipeline.operations import archive, health_checks, timing
 from solar_pipeline_tests.reports.pages import text
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, command_line, land
 
@@ -35,7 +35,7 @@ def test_a_sound_plant_needs_no_action(live):
     code, (record,) = status()
     assert code == 0 and errors(record) == {}
     assert pd.Timestamp(record["last_measurement"]) == live.time.max() + pd.Timedelta(hours=1)
-    assert pd.Timestamp(record["last_issue"]) <= clock.now() < pd.Timestamp(record["next_issue"])
+    assert pd.Timestamp(record["last_issue"]) <= timing.now() < pd.Timestamp(record["next_issue"])
     assert f"{pd.Timestamp(record['next_issue']).tz_convert(ZONE):%H:%M}" in ("00:00", "12:00")
     assert command_line("export", "plant").stderr == ""
 
@@ -91,16 +91,16 @@ def test_a_wrong_unit_needs_action_only_while_it_goes_on(lake, live, mended_for_
 
 @pytest.mark.parametrize(("severity", "code"), [("error", 1), ("warning", 0)])
 def test_a_health_check_says_whether_its_failure_needs_action(live, monkeypatch, severity, code):
-    check = health.HealthCheck(lambda *_: Verdict(False, "The plant is down."), lambda *_: None, severity)
-    monkeypatch.setitem(health.HEALTH_CHECKS, "skill_holds", check)
+    check = health_checks.HealthCheck(lambda *_: Verdict(False, "The plant is down."), lambda *_: None, severity)
+    monkeypatch.setitem(health_checks.HEALTH_CHECKS, "skill_holds", check)
     command_line(*RUN)
     result = command_line("status")
     assert result.exit_code == code and "The plant is down." in result.stdout
 
 
 def test_forecasts_fall_overdue_and_expire_without_another_run(live, monkeypatch):
-    later = clock.now() + 2.5 * DAY
-    monkeypatch.setattr(clock, "now", lambda: later)
+    later = timing.now() + 2.5 * DAY
+    monkeypatch.setattr(timing, "now", lambda: later)
     code, (record,) = status()
     assert code == 1 and errors(record)["overdue"].startswith("No forecast has been issued since")
     exported = command_line("export", "plant")

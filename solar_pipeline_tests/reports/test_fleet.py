@@ -4,11 +4,11 @@ import pandas as pd
 
 from solar_pipeline.evaluation.monitoring import LastMeasurement
 from solar_pipeline.lake import Part
+from solar_pipeline.operations import timing
+from solar_pipeline.operations.status import fleet_page
 from solar_pipeline.reports.attention import Problem, overdue_forecasts
 from solar_pipeline.reports.summary import Summary
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import clock
-from solar_pipeline.stages.reports import fleet_page
 from solar_pipeline_tests.reports.pages import source, text
 from solar_pipeline_tests.synthetic_site import SITE_FILE
 
@@ -25,7 +25,7 @@ def add(lake, name, problems=(), error=None):
 
 
 def test_sites_are_sorted_by_what_needs_attention(lake, monkeypatch):
-    monkeypatch.setattr(clock, "now", lambda: NIGHT + DAY / 2)
+    monkeypatch.setattr(timing, "now", lambda: NIGHT + DAY / 2)
     add(lake, "a-well")
     add(lake, "b-warned", [Problem("warning", "low", "Low output.")])
     add(lake, "c-failed", [Problem("warning", "low", "Low output.")], error="Disk <full>.")
@@ -41,9 +41,9 @@ def test_sites_are_sorted_by_what_needs_attention(lake, monkeypatch):
 
 def test_a_site_goes_stale_without_a_new_report(lake, monkeypatch):
     add(lake, "roof")
-    monkeypatch.setattr(clock, "now", lambda: NIGHT + DAY)
+    monkeypatch.setattr(timing, "now", lambda: NIGHT + DAY)
     assert "Nothing needs attention" in text(source(fleet_page(lake)))
-    monkeypatch.setattr(clock, "now", lambda: NIGHT + 3 * DAY)
+    monkeypatch.setattr(timing, "now", lambda: NIGHT + 3 * DAY)
     shown = text(source(fleet_page(lake)))
     assert (
         "No forecast has been issued since 13 Feb 2023." in shown

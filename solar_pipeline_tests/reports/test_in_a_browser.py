@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from solar_pipeline.lake import Part
-from solar_pipeline.stages import archive
-from solar_pipeline.stages.status import report_path
+from solar_pipeline.operations import archive
+from solar_pipeline.operations.status import report_path
 from solar_pipeline_tests.reports.conftest import EXTRA, NAME
 
 pytestmark = pytest.mark.servers

@@ -1,9 +1,9 @@
 import dagster as dg
 import pytest
 
+from solar_pipeline.operations import archive
 from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.orchestration.steps import ASSETS
-from solar_pipeline.stages import archive
 from solar_pipeline_tests.reports.conftest import NAME
 from solar_pipeline_tests.reports.pages import drawn
 

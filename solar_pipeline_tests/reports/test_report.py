@@ -8,10 +8,10 @@ import pytest
 
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Part
+from solar_pipeline.operations import archive, champions, timing
+from solar_pipeline.operations.status import report_path
 from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.stages import archive, champions, clock
 from solar_pipeline.stages.reports import reports
-from solar_pipeline.stages.status import report_path
 from solar_pipeline_tests.reports.conftest import EXTRA, NAME
 from solar_pipeline_tests.reports.pages import figures, source, text
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
@@ -77,7 +77,7 @@ def test_only_a_change_writes_the_report_again(lake, plant, monkeypatch):
     assert Path(reports(lake, plant, AS_OF)).stat().st_mtime_ns == written
 
     champions.pin(lake, plant, "day_ahead", "climatology")
-    monkeypatch.setattr(clock, "now", lambda: AS_OF)
+    monkeypatch.setattr(timing, "now", lambda: AS_OF)
     shown = text(source(reports(lake, plant.model_copy(update={"open_meteo": True}), AS_OF)))
     assert "climatology is the champion for the day ahead: pinned by a user" in shown
     assert "climatology champion" in shown

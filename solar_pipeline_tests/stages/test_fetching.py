@@ -12,10 +12,11 @@ import pytest
 from solar_pipeline import sun
 from solar_pipeline.errors import ReadError
 from solar_pipeline.ingest import open_meteo_api
+from solar_pipeline.operations import archive, timing
+from solar_pipeline.operations.landing import fetching
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.quality.weather import passed, validate_forecasts
 from solar_pipeline.sites import parse_site
-from solar_pipeline.stages import archive, clock, fetching
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant
 
 KEY = "s3cret+key"
@@ -40,7 +41,7 @@ class StandIn(BaseHTTPRequestHandler):
         self.wfile.write(body[: 50 if fault == "cut off" else None].encode())
 
     def hours(self, query, fault):
-        first = pd.Timestamp(query.get("start_date", clock.now().date()), tz="UTC")
+        first = pd.Timestamp(query.get("start_date", timing.now().date()), tz="UTC")
         last = pd.Timestamp(query["end_date"], tz="UTC") if "end_date" in query else first + pd.Timedelta(days=15)
         stamps = pd.date_range(first, last + pd.Timedelta(hours=23), freq="h")
         lit = sun.position(SITE, stamps - pd.Timedelta("30min")).zenith < 85
@@ -107,7 +108,7 @@ def test_retries_are_bounded_and_the_key_is_never_shown(service, fault, requests
 
 
 def test_a_fetch_is_archived_once_with_only_the_hours_to_come(service, lake):
-    before = clock.now()
+    before = timing.now()
     for _ in range(2):
         fetching.fetch_forecast(lake, SITE)
     (file,) = lake.landed("plant", "fetched")
@@ -117,7 +118,7 @@ def test_a_fetch_is_archived_once_with_only_the_hours_to_come(service, lake):
 
 
 def test_only_a_site_that_opted_in_fetches_and_a_failure_costs_no_forecast(service, lake):
-    today = clock.now().tz_localize(None).normalize()
+    today = timing.now().tz_localize(None).normalize()
     for name, more in {"private": "", "unlucky": "open_meteo: true", "served": "open_meteo: true"}.items():
         add_plant(lake, name, today - pd.Timedelta(days=5), today - pd.Timedelta(days=1), more)
         lake.store.remove(f"landing/{name}/forecast.csv")

@@ -1,7 +1,8 @@
 import pytest
 
 from solar_pipeline.lake import Part
-from solar_pipeline.stages import ingestion, parsing
+from solar_pipeline.operations.landing import parsing
+from solar_pipeline.stages import ingestion
 from solar_pipeline_tests.ingest.reading import series, utc
 
 SITE = "latitude: 37\nlongitude: 127\ntimezone: Asia/Seoul\n"

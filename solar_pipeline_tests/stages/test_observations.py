@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from solar_pipeline.aggregation.daily import daily
 from solar_pipeline.aggregation.hourly import hourly
 from solar_pipeline.lake import Part
-from solar_pipeline.stages.findings import site_findings
+from solar_pipeline.operations.findings import site_findings
 from solar_pipeline.stages.observations import daily_observations, hourly_observations, validated_observations
 from solar_pipeline_tests.quality.station import SITE, checked, during, station
 

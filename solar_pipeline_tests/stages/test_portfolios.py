@@ -13,9 +13,10 @@ from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import SiteError
 from solar_pipeline.forecasting.portfolio.correlation import distances_km
 from solar_pipeline.lake import Part
+from solar_pipeline.operations import archive, portfolios
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.schema import LEVELS, quantile_column
-from solar_pipeline.stages import archive, portfolios
+from solar_pipeline.stages.portfolios import portfolio_forecasts
 from solar_pipeline_tests.synthetic_site import add_plant, issued, lake_files
 
 HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
@@ -55,7 +56,7 @@ def add_errors(lake, correlation, first, table=("backtests", "day_ahead/blend"))
 
 
 def total(lake, horizon="day_ahead"):
-    return portfolios.latest(lake, portfolios.named(lake, "north"), horizon)
+    return portfolio_forecasts.current_rows(lake, portfolios.named(lake, "north"), horizon)
 
 
 def implied_correlation(rows):
@@ -145,7 +146,7 @@ def test_a_run_sums_its_sites_portfolios_once(lake):
         add_plant(lake, name, first="2023-02-09", more="portfolios: [a]")
     plan = Plan(report=False)
     assert [outcome.problems for outcome in run_sites(lake, ["a", "b"], plan)] == [[], []]
-    stored = pd.concat(lake.read(Part(portfolios.TABLE, "a", horizon)) for horizon in HORIZONS)
+    stored = pd.concat(lake.read(Part("portfolio_forecasts", "a", horizon)) for horizon in HORIZONS)
     own = issued(lake, "a").query("target in ('ac_power', 'energy')")
     np.testing.assert_allclose(stored["mean"], 2 * own["mean"])
     assert (np.diff(stored.filter(regex=r"^q\d")) >= 0).all()

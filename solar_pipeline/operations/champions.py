@@ -10,10 +10,11 @@ from solar_pipeline.forecasting.horizons import task_of
 from solar_pipeline.forecasting.registry import make_model
 from solar_pipeline.forecasting.task import Task
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.operations.timing import now
 from solar_pipeline.sites import Site
-from solar_pipeline.stages.clock import now
 
 Action = Literal["promoted", "pinned", "rolled back", "unpinned"]
+CHALLENGERS = ("ridge", "random-forest", "xgboost", "lightgbm")  # quick enough to try on every site every week
 
 
 @dataclass(frozen=True)

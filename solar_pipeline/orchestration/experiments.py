@@ -1,4 +1,4 @@
-"""A backtest over days of the user's choosing."""
+"""Experiments on request, which change no forecast: a backtest over any days, or a published method's study."""
 
 from dataclasses import dataclass
 
@@ -10,12 +10,12 @@ from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import make_model, models_for
 from solar_pipeline.forecasting.tasks import TASKS
-from solar_pipeline.lake import Lake
+from solar_pipeline.lake import Lake, Part
+from solar_pipeline.operations.champions import settings_of
+from solar_pipeline.operations.history import read_history
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import features
-from solar_pipeline.stages.champions import settings_of
-from solar_pipeline.stages.history import read_history
+from solar_pipeline.stages.features import lag_windows, plant_condition, seasonal_differences
 from solar_pipeline.sun import DAY
 
 
@@ -41,7 +41,7 @@ def replay(lake: Lake, site: Site, experiment: Experiment) -> tuple[pd.DataFrame
     models = {name: settings_of(site, task, name) for name in names}
     make_model(chosen, task.name, models[chosen])
 
-    features.all_features(lake, site)
+    all_features(lake, site)
     history = read_history(lake, site)
     targets = task.targets(history)
     if not targets or history.daily.empty:
@@ -64,3 +64,30 @@ def _check_period(experiment: Experiment, dates: pd.Series) -> None:
         raise DataError(f"--end {last:%Y-%m-%d} is before --start {first:%Y-%m-%d}.")
     if not dates.between(first, last).any() or first < dates.min() - 366 * DAY or last > dates.max() + 366 * DAY:
         raise DataError(f"Choose --start and --end within the data, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}.")
+
+
+def run_study(lake: Lake, site: Site, name: str) -> str:
+    """Run the study on the site's observations, in place of its last run. Returns the page's location."""
+    from solar_pipeline.papers.studies import study_named
+    from solar_pipeline.reports.studies import study_page
+
+    study = study_named(name)
+    all_features(lake, site)
+    findings = study(read_history(lake, site))
+    html = study_page(site.name, name, findings)
+
+    tables = {Part("studies", site.name, f"{name}/{exhibit.key}"): exhibit.table for exhibit in findings.exhibits}
+    for part, table in tables.items():
+        lake.write(part, table)
+    for part in lake.parts("studies", site.name):
+        if str(part.key).startswith(f"{name}/") and part not in tables:
+            lake.remove(part)
+    path = f"studies/site={site.name}/{name}/report.html"
+    lake.store.put(path, html.encode())
+    return lake.store.location(path)
+
+
+def all_features(lake: Lake, site: Site) -> None:
+    """All that `read_history` needs beside the observations, for a command that runs no asset."""
+    for refresh in (plant_condition, seasonal_differences, lag_windows):
+        refresh(lake, site)

@@ -6,8 +6,8 @@ import pandas as pd
 
 from solar_pipeline.ingest.devices import contradict
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.operations.landing.weather_timing import needed_issue_time, too_late
 from solar_pipeline.sites import Site
-from solar_pipeline.stages.weather_timing import needed_issue_time, too_late
 
 Finding = dict[str, object]
 REPORTED = {"count": 1, "share": 1.0, "action": "reported", "severity": "warning"}

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 import pandas as pd
 
 from solar_pipeline.lake import Lake
-from solar_pipeline.stages.landing import add_site
+from solar_pipeline.operations.landing.adding import add_site
 
 NAME = "serf-east"
 SETTINGS = {

@@ -8,10 +8,9 @@ import pandas as pd
 from solar_pipeline.errors import ReadError
 from solar_pipeline.ingest import open_meteo_api
 from solar_pipeline.lake import Lake
+from solar_pipeline.operations import timing
+from solar_pipeline.operations.archive import STAMP
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import clock
-from solar_pipeline.stages.archive import STAMP
-from solar_pipeline.stages.ingestion import landed_files
 from solar_pipeline.sun import DAY, HOUR
 
 log = logging.getLogger(__name__)
@@ -27,19 +26,19 @@ def fetch_times(lake: Lake, site: Site) -> list[pd.Timestamp]:
 
 def fetch_forecast(lake: Lake, site: Site) -> None:
     """Archive the current forecast as issued at this moment, unless the last one is still fresh."""
-    if any(clock.now() - time < FRESH for time in fetch_times(lake, site)):
+    if any(timing.now() - time < FRESH for time in fetch_times(lake, site)):
         return
     log.info("%s: fetching the weather forecast from Open-Meteo", site.name)
-    hours, issued_at = open_meteo_api.current_forecast(site), clock.now()
+    hours, issued_at = open_meteo_api.current_forecast(site), timing.now()
     hours = hours[hours.time + HOUR > issued_at]
     if hours.empty:
         raise ReadError("Open-Meteo sent a forecast without values. Forecasts go on from the weather in the lake.")
     _archive(lake, site, f"{LIVE}{issued_at:{STAMP}}", hours.assign(issued_at=issued_at))
 
 
-def fetch_history(lake: Lake, site: Site) -> None:
-    """Archive past forecasts, a month a file, for the measured months before the first fetch."""
-    files, fetched = landed_files(lake, site), fetch_times(lake, site)
+def fetch_history(lake: Lake, site: Site, files: pd.DataFrame) -> None:
+    """Archive past forecasts, a month a file, for the months of `files` (`landed_files`) before the first fetch."""
+    fetched = fetch_times(lake, site)
     if files.empty or files["first"].isna().all() or not fetched:
         return
     start, last = site.dates([files["first"].min(), fetched[0]])

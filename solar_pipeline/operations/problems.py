@@ -4,14 +4,14 @@ import pandas as pd
 
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.operations import archive, measured, timing
+from solar_pipeline.operations.champions import champion
+from solar_pipeline.operations.findings import site_findings
 from solar_pipeline.reports import attention
 from solar_pipeline.reports.attention import Problem
 from solar_pipeline.reports.summary import Summary
 from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive, clock, measured
-from solar_pipeline.stages.champions import champion
-from solar_pipeline.stages.findings import site_findings
 from solar_pipeline.sun import DAY
 
 
@@ -19,7 +19,7 @@ def summarise(lake: Lake, site: Site, as_of: pd.Timestamp) -> Summary:
     """The site's state as of `as_of`. Replays count as its last issues only where it has issued nothing else."""
     live = archive.last_live_issues(lake, site.name)
     issued = live or {horizon: time for horizon in HORIZONS if (time := archive.latest_issue(lake, site.name, horizon))}
-    end = clock.end_of_old_data(lake, site)
+    end = timing.end_of_old_data(lake, site)
     data_ended = end is not None and all(time <= end for time in live.values())
     standing = [
         *attention.unread_files(lake.read(Part("landed_files", site.name))),
@@ -27,7 +27,7 @@ def summarise(lake: Lake, site: Site, as_of: pd.Timestamp) -> Summary:
         *_findings(lake, site, as_of),
         *_weak_forecasts(lake, site, {horizon: min(time, as_of) for horizon, time in issued.items()}),
     ]
-    last = measured.last_measurement(lake, site, clock.now())
+    last = measured.last_measurement(lake, site, timing.now())
     return Summary(as_of, data_ended, last, issued, attention.by_urgency(standing))
 
 

@@ -19,11 +19,12 @@ from solar_pipeline.ingest.formats import ANY_TABLE
 from solar_pipeline.ingest.issues import one_issue_as_many
 from solar_pipeline.ingest.reader import Reading, read
 from solar_pipeline.ingest.site_file import description
+from solar_pipeline.operations import timing
+from solar_pipeline.operations.landing import source_changes
+from solar_pipeline.operations.landing.first_reading import all_questions, read_sides, require_site_clock
+from solar_pipeline.operations.landing.membership import Membership, header_of
 from solar_pipeline.sites import Site
 from solar_pipeline.sources import ANY_FILE, Source
-from solar_pipeline.stages import clock, source_changes
-from solar_pipeline.stages.first_reading import all_questions, read_sides, require_site_clock
-from solar_pipeline.stages.membership import Membership, header_of
 
 log = logging.getLogger(__name__)
 
@@ -163,7 +164,7 @@ class Intake:
         if sources and (are_for_others or source_changes.agree(options, sources, self.header(name))):
             readings = self._by_sources(name, sources)
             for reading in () if is_named else readings:
-                if doubt := one_issue_as_many(name, reading.rows, reading.source.forecast, clock.now()):
+                if doubt := one_issue_as_many(name, reading.rows, reading.source.forecast, timing.now()):
                     raise doubt
             return self._accept(readings)
         is_sum = list(options.options) == ["sum_over"]

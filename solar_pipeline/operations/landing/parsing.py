@@ -15,11 +15,11 @@ from solar_pipeline.ingest.files import Content, File, check_size, is_data, unpa
 from solar_pipeline.ingest.issues import one_issue_as_many
 from solar_pipeline.ingest.reader import read
 from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
+from solar_pipeline.operations import timing
+from solar_pipeline.operations.landing.membership import Membership
+from solar_pipeline.operations.landing.vanished import check_not_vanished
 from solar_pipeline.sites import Site
 from solar_pipeline.sources import ANY_FILE, Source
-from solar_pipeline.stages import clock
-from solar_pipeline.stages.membership import Membership
-from solar_pipeline.stages.vanished import check_not_vanished
 
 log = logging.getLogger(__name__)
 
@@ -129,7 +129,7 @@ def _parse(lake: Lake, site: Site, name: str, content: Content, source: Source, 
     except ReadError as error:
         return row | {"error": str(error), "is_blank": isinstance(error, NoValues)}
     rows, times = reading.rows, reading.rows["time"]
-    doubt = one_issue_as_many(name, rows, reading.source.forecast, clock.now())
+    doubt = one_issue_as_many(name, rows, reading.source.forecast, timing.now())
     key = hashlib.sha256(f"{position}/{name}".encode()).hexdigest()[:20]
     lake.write(Part(PARSED, site.name, key), rows.assign(**reading.totals))
     return row | {

@@ -3,13 +3,13 @@
 import pandas as pd
 
 from solar_pipeline.lake import Lake
+from solar_pipeline.operations.landing.file_findings import file_findings
+from solar_pipeline.operations.measured import future_rows
+from solar_pipeline.operations.timing import now
 from solar_pipeline.quality.check import findings_table
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.reports.attention import SEVERITIES
 from solar_pipeline.sites import Site
-from solar_pipeline.stages.clock import now
-from solar_pipeline.stages.file_findings import file_findings
-from solar_pipeline.stages.measured import future_rows
 
 TABLES = ("quality_findings", "weather_findings", "plant_findings")
 

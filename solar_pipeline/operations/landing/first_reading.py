@@ -11,11 +11,11 @@ from solar_pipeline.ingest.clock import HOUR, as_seconds, local_clock
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.formats import recognise
 from solar_pipeline.ingest.reader import UNREAD_FORECAST, Reading, read, table_of
+from solar_pipeline.operations import timing
 from solar_pipeline.quality.clock_faults import WRONG_ZONE, lateness
 from solar_pipeline.quality.feed import Feed
 from solar_pipeline.sites import Site
 from solar_pipeline.sources import Source
-from solar_pipeline.stages import clock
 
 MOST_QUESTIONS = 6
 
@@ -26,7 +26,7 @@ def read_sides(file: File, options: Source, timezone: str | None, capacity_kw: f
     for reading in readings:
         if UNREAD_FORECAST in reading.notes:
             reading.notes.remove(UNREAD_FORECAST)
-        if doubt := issues.one_issue_as_many(file.name, reading.rows, reading.source.forecast, clock.now()):
+        if doubt := issues.one_issue_as_many(file.name, reading.rows, reading.source.forecast, timing.now()):
             raise doubt
     return readings
 

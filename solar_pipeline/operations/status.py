@@ -10,11 +10,12 @@ import pandas as pd
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake, Part
+from solar_pipeline.operations import archive, timing
 from solar_pipeline.reports import attention, words
 from solar_pipeline.reports.attention import Problem
+from solar_pipeline.reports.page import render
 from solar_pipeline.reports.summary import Status, Summary
 from solar_pipeline.sites import Site
-from solar_pipeline.stages import archive
 
 
 def fleet_status(lake: Lake, now: pd.Timestamp, names: list[str] | None = None) -> list[Status]:
@@ -31,6 +32,15 @@ def site_status(lake: Lake, name: str, now: pd.Timestamp) -> Status:
         return _status(lake, lake.site(name), now)
     except PipelineError as error:
         return Status(name, [Problem("error", "unreadable", str(error))], has_report=_has_report(lake, name))
+
+
+def fleet_page(lake: Lake) -> str:
+    """Write the page of all sites, and return its location."""
+    path, now = "reports/index.html", timing.now()
+    page = render("fleet.html", entries=fleet_status(lake, now), now=now).encode()
+    if not lake.store.exists(path) or lake.store.get(path) != page:
+        lake.store.put(path, page)
+    return lake.store.location(path)
 
 
 def report_path(site: str) -> str:
@@ -72,7 +82,7 @@ def _current_summary(lake: Lake, site: Site, now: pd.Timestamp) -> Summary | Non
         issues = list(filter(None, (archive.latest_issue(lake, site.name, horizon) for horizon in HORIZONS)))
         if not issues:
             return None
-        from solar_pipeline.stages.problems import summarise  # this loads the models
+        from solar_pipeline.operations.problems import summarise  # this loads the models
 
         return summarise(lake, site, max(issues))
     if summary.data_ended:

@@ -1,0 +1,60 @@
+"""The checks on a site's operation, for Dagster's alerts and for the reports."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from solar_pipeline.core.specification import HORIZONS, SHORTEST
+from solar_pipeline.evaluation import monitoring
+from solar_pipeline.evaluation.monitoring import Verdict
+from solar_pipeline.evaluation.track_record import was_live
+from solar_pipeline.lake import Lake, Part
+from solar_pipeline.operations import timing
+from solar_pipeline.operations.measured import last_measurement
+from solar_pipeline.reports.attention import Severity
+from solar_pipeline.sites import Site
+
+
+@dataclass(frozen=True)
+class HealthCheck:
+    """`judge` is given the `evidence` and the time. A failure of `severity` "error" needs action now."""
+
+    judge: Callable[..., Verdict]
+    evidence: Callable[[Lake, Site], object]
+    severity: Severity = "warning"
+
+
+def _last_measurement(lake: Lake, site: Site) -> monitoring.LastMeasurement:
+    return last_measurement(lake, site, timing.now())
+
+
+def _main_record(lake: Lake, site: Site) -> pd.DataFrame:
+    """The day-ahead track record or, at a site with daily data only, that of the week's insolation or energy.
+
+    Replays are left out. An outlook is issued as of midnight whenever the day's run is, so it counts all that day.
+    """
+    for horizon in SHORTEST.values():
+        record = lake.read(Part("track_record", site.name, horizon))
+        if len(record):
+            record = record[was_live(record) if HORIZONS[horizon].at_midnight else record.in_time]
+        if len(record):
+            return record[record.target == record.target.iloc[0]]
+    return pd.DataFrame()
+
+
+def _plant_condition(lake: Lake, site: Site) -> pd.DataFrame:
+    return lake.read(Part("plant_condition", site.name))
+
+
+def _estimated_energy(lake: Lake, site: Site) -> pd.DataFrame:
+    return lake.read(Part("estimates", site.name, "energy"))
+
+
+HEALTH_CHECKS = {
+    "fresh_data": HealthCheck(monitoring.fresh_data, _last_measurement, "error"),
+    "producing": HealthCheck(monitoring.producing, _plant_condition, "error"),
+    "skill_holds": HealthCheck(monitoring.skill_holds, _main_record),
+    "coverage_holds": HealthCheck(monitoring.coverage_holds, _main_record),
+    "produces_its_estimate": HealthCheck(monitoring.produces_its_estimate, _estimated_energy),
+}

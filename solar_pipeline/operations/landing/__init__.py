@@ -1,0 +1,1 @@
+"""A site's landing folders: how files get there, which source reads each, and what is wrong with them."""
