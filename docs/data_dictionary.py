@@ -1,23 +1,63 @@
-"""Rewrite the table of quantities in data-dictionary.md from the schema: python docs/data_dictionary.py"""
+"""Rewrite the tables in data-dictionary.md from the declarations: python docs/data_dictionary.py"""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable
 from math import isfinite
 from pathlib import Path
 
-from solar_pipeline.schema import FIELDS, Quantity
+from solar_pipeline.schema import FIELDS
+from solar_pipeline.table_schemas import PLACEHOLDERS, TABLES
 
 PAGE = Path(__file__).with_name("data-dictionary.md")
-HEADER = "| Column | Unit | Possible values | Combined by | Meaning |\n|---|---|---|---|---|\n"
+TYPES = {"timestamp[us, tz=UTC]": "time", "timestamp[us]": "date", "string": "text", "int64": "integer"}
 
 
-def row(name: str, field: Quantity) -> str:
-    bounds = f"{field.low:g} to {field.high:g}" if isfinite(field.high) else "by the plant"
-    return f"| `{name}` | {field.unit} | {bounds} | {field.combine} | {field.description} |\n"
+def code(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def quantities() -> Iterable[tuple[str, ...]]:
+    for name, field in FIELDS.items():
+        bounds = f"{field.low:g} to {field.high:g}" if isfinite(field.high) else "by the plant"
+        yield f"`{name}`", field.unit, bounds, field.combine, field.description
+
+
+def tables() -> Iterable[tuple[str, ...]]:
+    for name, table in TABLES.items():
+        yield f"`{name}`", ", ".join(table.by) or "site", table.holds, code(table.columns)
+
+
+def columns() -> Iterable[tuple[str, ...]]:
+    """Each column once, or once for each meaning and then with its tables."""
+    uses = defaultdict(lambda: defaultdict(list))
+    for table_name, table in TABLES.items():
+        for name, (kind, meaning) in table.columns.items():
+            uses[name][TYPES.get(str(kind), str(kind)), meaning].append(table_name)
+    for name, meanings in sorted(uses.items()):
+        for (kind, meaning), where in meanings.items():
+            yield f"`{name}`" + (f" in {code(where)}" if len(meanings) > 1 and len(where) < 4 else ""), kind, meaning
+
+
+def placeholders() -> Iterable[tuple[str, ...]]:
+    for name, values in PLACEHOLDERS.items():
+        yield f"`{name}`", code(values) if len(values) < 10 else f"`{values[0]}`, `{values[1]}` … `{values[-1]}`"
+
+
+SECTIONS = {
+    "| Column | Unit | Possible values | Combined by | Meaning |": quantities,
+    "| Table | A file for each | Holds | Columns |": tables,
+    "| Column | Type | Meaning |": columns,
+    "| In a name | Stands for each of |": placeholders,
+}
 
 
 def current_page() -> str:
-    table = HEADER + "".join(row(name, field) for name, field in FIELDS.items())
-    return re.sub(re.escape(HEADER) + r"(\|.*\n)*", table, PAGE.read_text(encoding="utf-8"))
+    page = PAGE.read_text(encoding="utf-8")
+    for header, rows in SECTIONS.items():
+        lines = [header, "|---" * (header.count("|") - 1) + "|", *(f"| {' | '.join(row)} |" for row in rows())]
+        page = re.sub(re.escape(header) + r"\n(\|.*\n)*", "\n".join(lines) + "\n", page)
+    return page
 
 
 if __name__ == "__main__":

@@ -1,9 +1,8 @@
-"""What the lake holds, declared once: quantities, table layouts and quantile levels.
+"""What the lake holds, declared once: quantities and quantile levels.
 
 Times are UTC and mark the start of an interval. A missing value is null, never zero.
 """
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -64,31 +63,3 @@ def quantile_column(level: float) -> str:
 
 
 TIME = pa.timestamp("us", tz="UTC")
-
-
-def _each(names: Iterable[str], suffix: str = "", kind: pa.DataType = pa.float64()) -> list[tuple[str, pa.DataType]]:  # noqa: B008
-    return [(name + suffix, kind) for name in names]
-
-
-def _with_withdrawals(names: Iterable[str]) -> list[tuple[str, pa.DataType]]:
-    """A value that a later finding withdrew is null; what it read until then is kept, so history can be replayed."""
-    return [*_each(names), *_each(names, "_provisional"), *_each(names, "_withdrawn_at", TIME)]
-
-
-# A row is the mean (or sum, or extreme) over `duration` seconds from `time`. Where `instant` is true it is a reading
-# at `time`, and `duration` is the step between readings. `source` is a position in the site file's `sources`.
-_READINGS = [("time", TIME), ("duration", pa.float64()), ("instant", pa.bool_()), ("source", pa.int64())]
-_RAW = [*_READINGS, ("file", pa.string()), *_each(QUANTITIES)]
-
-# Every file of these tables has all of these columns, so that a folder reads as one table. Extra columns follow them.
-SCHEMAS = {
-    "raw_observations": pa.schema(_RAW),
-    "weather_forecasts": pa.schema(
-        [("issued_at", TIME), *_READINGS, *_each(QUANTITIES), *_each(QUANTITIES, "_flag", pa.string())]
-    ),
-    "validated_observations": pa.schema(
-        [*_RAW, *_each(QUANTITIES, "_flag", pa.string()), *_each(QUANTITIES, "_known_at", TIME)]
-    ),
-    "hourly_observations": pa.schema([("time", TIME), *_with_withdrawals(QUANTITIES)]),
-    "daily_observations": pa.schema([("time", TIME), ("date", pa.timestamp("us")), *_with_withdrawals(FIELDS)]),
-}

@@ -7,8 +7,9 @@ from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from solar_pipeline.schema import FIELDS, QUANTITIES, SCHEMAS
+from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.settings import ClockTime, Settings, suggestion, time_zone
+from solar_pipeline.table_schemas import READING_COLUMNS
 from solar_pipeline.units import check_unit
 
 OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
@@ -103,7 +104,7 @@ class Forecast(Settings):
 
 
 def is_lake_name(name: str) -> bool:
-    return name in FIELDS or any(name in schema.names for schema in SCHEMAS.values())
+    return name in READING_COLUMNS
 
 
 class Source(Settings):

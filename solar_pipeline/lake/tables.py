@@ -17,22 +17,16 @@ import pyarrow.parquet as pq
 from solar_pipeline.errors import LakeError, SiteError
 from solar_pipeline.lake.fingerprints import content_digest
 from solar_pipeline.lake.store import Store, StoredFile
-from solar_pipeline.schema import SCHEMAS
 from solar_pipeline.settings import suggestion
 from solar_pipeline.sites import NAME, Site, checked_name, parse_site
+from solar_pipeline.table_schemas import TABLES
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
 FORMAT_FILE = "format_version"
 FOOTER_KEY = b"solar_pipeline"
-BY_YEAR = (*SCHEMAS, "quality_findings", "quality_checks", "weather_findings")
-BY_HORIZON = ("selected_features", "trained_models", "forecasts", "track_record", "backtests", "champions")
-# The keys that a table's files can have. Any other file, such as `2026 (copy).parquet`, is no part of it.
-KEYS = {
-    **dict.fromkeys(BY_YEAR, r"\d{4}"),
-    "forecasts": r"\w+/\d{8}T\d{6}Z-r\d+",
-}
-ANY_KEY = r"[\w/-]+"
+# What a key must look like, by what divides the table. Any other file, such as `2026 (copy).parquet`, is no part of it.
+KEYS = {"year": r"\d{4}", "issue and revision": r"\d{8}T\d{6}Z-r\d+"}
 IRREPLACEABLE = ("forecasts", "champions")
 DAMAGE = (pa.ArrowException, OSError, ValueError, TypeError)  # what bytes that are no table of ours can raise
 
@@ -123,9 +117,10 @@ class Lake:
         """A site's parts in order of key: all, or those whose key starts with the folder `under`."""
         folder = f"{table}/site={checked_name(site)}/"
         paths = (file.path for file in self.store.files((folder + under).rstrip("/")))
+        pattern = "/".join(KEYS.get(by, r"[\w-]+") for by in TABLES[table].by or ["site"])
         parts = []
         for key in (path[len(folder) : -len(".parquet")] for path in paths if path.endswith(".parquet")):
-            if re.fullmatch(KEYS.get(table, ANY_KEY), key):
+            if re.fullmatch(pattern, key):
                 parts.append(Part(table, site, key))
             else:
                 _warn_of_stray(self.store.location(f"{folder}{key}.parquet"))
@@ -156,7 +151,7 @@ class Lake:
 
     def digests(self, table: str, site: str, key: str | int | None = None) -> list[tuple[str | int, str | None]]:
         """The key and digest of a site's parts: all or, if the table is divided that way, one year's or horizon's."""
-        if key is not None and table in (BY_YEAR if isinstance(key, int) else BY_HORIZON):
+        if key is not None and ("year" if isinstance(key, int) else "horizon") in TABLES[table].by:
             parts = self.parts(table, site, under=str(key)) or [Part(table, site, key)]
         else:
             parts = self.parts(table, site)
@@ -181,7 +176,7 @@ class Lake:
 
     def write(self, part: Part, frame: pd.DataFrame, inputs: str = "", *, overwrite: bool = True) -> None:
         """Store `frame` without its index. Writing what is already there changes nothing."""
-        table = _conform(frame, SCHEMAS.get(part.table))
+        table = _conform(frame, TABLES[part.table].schema)
         times = frame.get("time", frame.get("valid_at"))
         first, last = (None, None) if times is None or frame.empty else (str(times.min()), str(times.max()))
         columns = {name: str(table.schema.field(name).type) for name in frame}
@@ -236,11 +231,11 @@ def _parse(content: bytes, columns: list[str] | None, filters: Any) -> pd.DataFr
     return read(columns=wanted, use_threads=False).to_pandas(use_threads=False, ignore_metadata=True)
 
 
-def _conform(frame: pd.DataFrame, schema: pa.Schema | None) -> pa.Table:
+def _conform(frame: pd.DataFrame, schema: pa.Schema) -> pa.Table:
     """The declared columns in their declared types, null where `frame` lacks them, and then its others."""
     given = pa.Table.from_pandas(frame, preserve_index=False, nthreads=1)
     declared = {
         field.name: given[field.name].cast(field.type) if field.name in frame else pa.nulls(len(frame), field.type)
-        for field in schema or ()
+        for field in schema
     }
     return pa.table(declared | {name: given[name] for name in given.column_names if name not in declared})

@@ -8,10 +8,10 @@ import pandas as pd
 
 from solar_pipeline.condition import findings
 from solar_pipeline.lake import Lake, Part, stack
-from solar_pipeline.lake.tables import BY_YEAR
 from solar_pipeline.operations.health_checks import HEALTH_CHECKS
 from solar_pipeline.orchestration.partitions import site_and_key
 from solar_pipeline.quality import checks, weather
+from solar_pipeline.table_schemas import TABLES
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ def check_results(asset: str, lake: Lake, partitions: Sequence[str]) -> Iterator
     """One result a check for the whole run, listing what failed it in any of the run's `partitions`."""
     if (own := ASSET_CHECKS.get(asset)) is None:
         return
-    keys = {(site, year if own.table in BY_YEAR else "data") for site, year in map(site_and_key, partitions)}
+    keys = {(site, year if TABLES[own.table].by else "data") for site, year in map(site_and_key, partitions)}
     rows = stack(lake.read(Part(own.table, site, key)).assign(site=site) for site, key in sorted(keys))
     for name in own.descriptions:
         failed = own.failures(rows, name).to_dict("records") if len(rows) else []

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.stage import installed_stages
-from solar_pipeline.lake.tables import BY_YEAR
 from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.sites import Site
+from solar_pipeline.table_schemas import TABLES
 
-OBSERVATION_TABLES = (*BY_YEAR, "landed_files")
+OBSERVATION_TABLES = ["landed_files", *(name for name, table in TABLES.items() if "year" in table.by)]
 
 
 def unless_done(

@@ -1,7 +1,6 @@
 """What Dagster's UI shows of each partition. Numbers and pictures are worked out again only when their rows change."""
 
 import logging
-import re
 from collections.abc import Callable, Sequence
 from numbers import Integral
 from typing import Any
@@ -18,27 +17,11 @@ from solar_pipeline.operations.leaderboards import horizon_leaderboard
 from solar_pipeline.operations.portfolios import Portfolio
 from solar_pipeline.reports import words
 from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores
-from solar_pipeline.schema import FIELDS
 from solar_pipeline.sites import Site
+from solar_pipeline.table_schemas import TABLES
 
 log = logging.getLogger(__name__)
 Metadata = dict[str, Any]
-MEANINGS = {
-    "time|valid_at": "Start of the interval",
-    "valid_until": "End of the interval",
-    "date": "The day on the site's calendar",
-    "issued_at": "Nothing from after this time went into the forecast",
-    "target": "The column predicted, whose unit the values have",
-    "basis": "What the model had to go on",
-    "total": "Whether the row is the sum over the whole horizon",
-    "mean": "The expected value",
-    r"q[\d.]+": "The value that this percentage of outcomes should stay below",
-    "observed": "What was measured",
-    ".+_flag": "The quality check that marked the value",
-    ".+_known_at": "When the flag could first be known",
-    ".+_provisional": "What the value read until a later finding withdrew it",
-    ".+_withdrawn_at": "When a finding withdrew the value",
-}
 
 
 def describe(lake: Lake, site: Site, table: str, key: str) -> Metadata:
@@ -65,7 +48,9 @@ def _describe_parts(lake: Lake, site: Site, *parts: Part) -> Metadata:
     footers = [footer for part in parts if (footer := lake.footer(part))]
     if not footers:
         return {"dagster/row_count": 0}
-    columns = [dg.TableColumn(name, kind, _meaning(name)) for name, kind in footers[0].columns.items()]
+    columns = [
+        dg.TableColumn(name, kind, TABLES[parts[0].table].meaning(name)) for name, kind in footers[0].columns.items()
+    ]
     times = [pd.Timestamp(time) for footer in footers for time in (footer.first, footer.last) if time]
     path = parts[0].path if len(parts) == 1 else parts[0].path.rpartition("/")[0]
     metadata: Metadata = {
@@ -140,9 +125,3 @@ def _plottable(numbers: Numbers) -> Metadata:
         for name, value in numbers.items()
         if pd.notna(value)
     }
-
-
-def _meaning(column: str) -> str | None:
-    if column in FIELDS:
-        return f"{FIELDS[column].description} ({FIELDS[column].unit})"
-    return next((meaning for pattern, meaning in MEANINGS.items() if re.fullmatch(pattern, column)), None)

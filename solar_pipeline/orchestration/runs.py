@@ -25,10 +25,11 @@ from solar_pipeline.operations.status import fleet_page
 from solar_pipeline.orchestration.done import unless_done
 from solar_pipeline.orchestration.home import site_lock
 from solar_pipeline.reports import words
-from solar_pipeline.schema import FIRST_YEAR, SCHEMAS
+from solar_pipeline.schema import FIRST_YEAR
 from solar_pipeline.sites import Site, checked_name
 from solar_pipeline.stages.ingestion import landed_files
 from solar_pipeline.stages.portfolios import portfolio_forecasts
+from solar_pipeline.table_schemas import READINGS
 
 log = logging.getLogger(__name__)
 
@@ -186,7 +187,7 @@ def ingest(lake: Lake, name: str) -> None:
 
     def work() -> None:
         landed_files(lake, site)
-        stored = (int(part.key) for table in SCHEMAS for part in lake.parts(table, name))
+        stored = (int(part.key) for table in READINGS for part in lake.parts(table, name))
         if years := sorted({*data_years(lake, site), *stored}.intersection(_lake_years())):
             _execute(lake, "ingest", site, years)
 

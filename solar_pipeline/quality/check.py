@@ -11,6 +11,7 @@ from solar_pipeline.quality.feed import Feed, Sensor
 from solar_pipeline.quality.timeline import DAY, to_times
 from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.sites import Site
+from solar_pipeline.table_schemas import TABLES
 
 EVERY = tuple(QUANTITIES)
 IRRADIANCE = ("ghi", "dni", "dhi", "poa_global")
@@ -18,10 +19,6 @@ POWER = ("ac_power",)
 
 
 # What `solar-pipeline quality --json` says of each finding.
-FINDING_COLUMNS = {
-    **{"check": "str", "column": "str", "first": "datetime64[us, UTC]", "last": "datetime64[us, UTC]"},
-    **{"count": "int64", "share": "float64", "action": "str", "severity": "str", "message": "str", "advice": "str"},
-}
 
 
 @dataclass(frozen=True)
@@ -62,8 +59,9 @@ class Check:
 
 
 def findings_table(rows: Iterable[dict[str, object]]) -> pd.DataFrame:
-    """`rows` under FINDING_COLUMNS, in their types even when there are none."""
-    return pd.DataFrame(list(rows), columns=list(FINDING_COLUMNS)).astype(FINDING_COLUMNS)
+    """`rows` in the declared columns of findings, and in their types even when there are none."""
+    types = TABLES["plant_findings"].dtypes
+    return pd.DataFrame(list(rows), columns=list(types)).astype(types)
 
 
 def about(feed: Feed, column: str | None, rows: np.ndarray, message: str) -> Iterable[Finding]:

@@ -20,8 +20,9 @@ from solar_pipeline.quality.timeline import (
     sun_height,
     to_times,
 )
-from solar_pipeline.schema import QUANTITIES, SCHEMAS
+from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.sites import Site
+from solar_pipeline.table_schemas import READING_COLUMNS
 
 CLOCK_SLACK = HOUR  # a clock or a longitude may be this far off without any reading being blamed for it
 MEMORY = 30 * DAY  # how far back a check looks, except for a plant's size and the clock
@@ -29,8 +30,7 @@ MEMORY = 30 * DAY  # how far back a check looks, except for a plant's size and t
 
 def value_columns(table: pd.DataFrame) -> list[str]:
     """The quantities in a table of readings or hours, and then its extra columns."""
-    declared = {*SCHEMAS["validated_observations"].names, *SCHEMAS["hourly_observations"].names}
-    extra = [name for name in table.select_dtypes("number") if name not in declared]
+    extra = [name for name in table.select_dtypes("number") if name not in READING_COLUMNS]
     return [name for name in QUANTITIES if name in table] + extra
 
 

@@ -35,7 +35,7 @@ FITS = 3
 @stage(
     by="horizon",
     version=1,
-    inputs=(*HISTORY, "champions"),
+    inputs=(*HISTORY, "validated_observations", "champions"),
     settings=FORECASTING,
     libraries=LEARNERS,
     writes_itself=True,

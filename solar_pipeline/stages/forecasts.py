@@ -77,7 +77,7 @@ def trained_models(
 @stage(
     by="horizon",
     version=1,
-    inputs=(*HISTORY, "trained_models"),
+    inputs=(*HISTORY, "selected_features", "trained_models", "champions"),
     settings=FORECASTING,
     libraries=LEARNERS,
     writes_itself=True,

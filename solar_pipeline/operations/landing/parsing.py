@@ -20,22 +20,14 @@ from solar_pipeline.operations.landing.membership import Membership
 from solar_pipeline.operations.landing.vanished import check_not_vanished
 from solar_pipeline.sites import Site
 from solar_pipeline.sources import ANY_FILE, Source
+from solar_pipeline.table_schemas import TABLES
 
 log = logging.getLogger(__name__)
 
 PARSED = "parsed_files"
 SLOW_BYTES = 20_000_000
 PAUSES_SECONDS = (0.1, 1)  # before each further attempt to fetch a file from storage
-TIME = "datetime64[us, UTC]"
-# `table` is where the rows go, `years` the site's years that they touch, and `part` their key in `parsed_files`.
-# `skipped` names the `bad_lines`. `retry` says that the `error` is the storage's, and not the file's.
-# `doubt` is about the issue times of a forecast that was read all the same.
-LANDED_FILES = {
-    **dict.fromkeys(
-        ["file", "format", "zone", "table", "error", "notes", "skipped", "doubt", "years", "part", "inputs"], "str"
-    ),
-    **{"source": "int64", "rows": "int64", "bad_lines": "int64", "first": TIME, "last": TIME, "retry": "bool"},
-}
+LANDED_FILES = TABLES["landed_files"].dtypes
 UNREAD = {"rows": 0, "bad_lines": 0, "years": "", "retry": False}
 
 
