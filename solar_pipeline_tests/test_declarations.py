@@ -134,8 +134,12 @@ def about(result, stage):
 
 
 def test_a_stage_whose_result_has_changed_has_a_new_version(mixed):
-    """Without one, users would keep the old result. Record the new one by running this with RECORD_STAGES=1."""
-    recorded, may_record = json.loads(RECORDED.read_text()), bool(os.environ.get("RECORD_STAGES"))
+    """Without one, users would keep the old result. Record the new one by running this with RECORD_STAGES=1.
+
+    After a change to the test's own data, delete stage_results.json first.
+    """
+    may_record = bool(os.environ.get("RECORD_STAGES"))
+    recorded = {"libraries": None} if may_record and not RECORDED.exists() else json.loads(RECORDED.read_text())
     found = {stage.name: {"version": stage.version, "result": checksum(mixed, stage.outputs)} for stage in STAGES}
     if recorded["libraries"] != installed() and not may_record:
         pytest.skip("the results were recorded with the libraries of constraints.txt")
