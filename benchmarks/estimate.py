@@ -12,6 +12,7 @@ from solar_pipeline.forecasting.estimate.table import ESTIMATE
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.history import read_history
 from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.threads import limit_threads
 
 SALVADOR = "{latitude: -13.0055, longitude: -38.5058, timezone: America/Bahia}"
 DANGJIN = """
@@ -49,6 +50,7 @@ def measure(name: str, data: Path, model: str, lake: Lake) -> str:
 
 
 if __name__ == "__main__":
+    limit_threads()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="holds the folders salvador and dangjin")
     parser.add_argument("--model", default=ESTIMATE.default_model)

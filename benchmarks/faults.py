@@ -20,6 +20,7 @@ from solar_pipeline.quality.validation import validate
 from solar_pipeline.sites import Site
 from solar_pipeline.sources import Source
 from solar_pipeline.sun import DAYLIGHT_ZENITH, position
+from solar_pipeline.threads import limit_threads
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 Random = np.random.Generator
@@ -180,4 +181,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    limit_threads()
     main()

@@ -13,9 +13,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import solar_pipeline  # noqa: F401 - limits the threads before numpy starts them
-
-# isort: split
 import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
@@ -27,6 +24,7 @@ from sklearn.preprocessing import StandardScaler
 from solar_pipeline.papers.rfe_lags.model import KEEP, Selected, rank_lags
 from solar_pipeline.papers.rfe_lags.study import supervised
 from solar_pipeline.papers.stacked_gp.model import Layers, StackedGP, gp_inputs
+from solar_pipeline.threads import limit_threads
 
 ROWS, MANY_ROWS = 1800, 12_000
 Predictor = Callable[[pd.DataFrame], np.ndarray]
@@ -95,4 +93,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    limit_threads()
     main()

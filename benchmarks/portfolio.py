@@ -21,6 +21,7 @@ from solar_pipeline.forecasting.portfolio.total import Member, total
 from solar_pipeline.lake import Lake
 from solar_pipeline.orchestration.experiments import Experiment, replay
 from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.threads import limit_threads
 
 SITES = Path(__file__).parent / "sites"
 DAYS = {"pvod": ("2019-03-01", "2019-05-31"), "dangjin": ("2020-02-01", "2021-01-31")}
@@ -93,4 +94,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    limit_threads()
     main()

@@ -14,6 +14,7 @@ import pandas as pd
 from solar_pipeline.ingest import dates, headers
 from solar_pipeline.ingest.files import File, open_path
 from solar_pipeline.ingest.reader import read
+from solar_pipeline.threads import limit_threads
 
 CAVENDISH = Path(__file__).resolve().parents[2] / "shared" / "data" / "cavendish"
 
@@ -60,5 +61,6 @@ def against_itself(rows: int = 100_000) -> None:
 
 
 if __name__ == "__main__":
+    limit_threads()
     against_pandas(Path(sys.argv[1]) if sys.argv[1:] else CAVENDISH)
     against_itself()

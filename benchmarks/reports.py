@@ -19,6 +19,7 @@ from solar_pipeline.lake import Lake
 from solar_pipeline.operations import status, timing
 from solar_pipeline.sites import Site
 from solar_pipeline.stages import reports
+from solar_pipeline.threads import limit_threads
 
 
 def timed(lake: Lake, site: Site, as_of: pd.Timestamp) -> float:
@@ -46,6 +47,7 @@ def measure(lake: Lake, site: Site) -> dict[str, float]:
 
 
 if __name__ == "__main__":
+    limit_threads()
     with tempfile.TemporaryDirectory() as folder:
         os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
         left_out = shutil.ignore_patterns(".*", "landing", "parsed_files", "reports")

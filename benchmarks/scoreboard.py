@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.evaluation.backtest import backtest, folds
@@ -25,6 +24,7 @@ from solar_pipeline.lake import Lake
 from solar_pipeline.operations.history import read_history
 from solar_pipeline.orchestration.experiments import Experiment, replay
 from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.threads import limit_threads
 
 SITES = Path(__file__).parent / "sites"
 PERCENTILES = [level / 100 for level in range(1, 100)]
@@ -92,7 +92,7 @@ def main() -> None:
     os.environ.pop("DAGSTER_HOME", None)
     for name in names:
         started = time.process_time()
-        with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
+        with tempfile.TemporaryDirectory() as folder:
             lake = ingested(name, options.data / CASES[name].files, Path(folder))
             rows = forecasts(lake, name, CASES[name])
         rows.to_parquet(options.out / f"{name}.parquet", index=False)
@@ -100,6 +100,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    limit_threads()
     try:
         main()
     except PipelineError as error:

@@ -24,6 +24,7 @@ from speed_sites import PLACE, clone, describe_dangjin, land_dangjin, write_synt
 
 from solar_pipeline.lake import Lake
 from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.threads import limit_threads
 
 SIZES = {"small": (2, "15min", 24), "large": (10, "1min", 120), "files": (2, "15min", 240)}
 AUTUMN = ["--start", "2023-10-01", "--end", "2023-11-30"]
@@ -117,4 +118,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    limit_threads()
     main()

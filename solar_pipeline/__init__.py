@@ -5,7 +5,3 @@ import os
 # Both libraries report usage unless told otherwise, and read these before anything of ours runs.
 os.environ.setdefault("DAGSTER_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("GX_ANALYTICS_ENABLED", "false")
-
-# Tables here are small, so thread pools only spin. Sites run in parallel instead.
-os.environ.setdefault("OMP_NUM_THREADS", "1")
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import settings
 
 from solar_pipeline.lake import Lake
+from solar_pipeline.threads import limit_threads
 
+limit_threads()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

@@ -9,6 +9,7 @@ import typer
 
 from solar_pipeline.cli import adding, backtesting, forecasts, inspecting, quality, running, status, studying
 from solar_pipeline.errors import PipelineError
+from solar_pipeline.threads import limit_threads
 
 progress = logging.getLogger("solar_pipeline")
 app = typer.Typer(
@@ -41,6 +42,7 @@ def _show_progress(verbose: Annotated[bool, typer.Option("--verbose", help="Show
 
 
 def main() -> None:
+    limit_threads()
     gc.set_threshold(20_000)  # at Python's 700, the collector keeps walking the libraries' million objects
     progress.addHandler(logging.StreamHandler())
     try:

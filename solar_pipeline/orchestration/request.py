@@ -13,6 +13,7 @@ from solar_pipeline.lake import Lake
 from solar_pipeline.lake.stage import Stage
 from solar_pipeline.operations import timing
 from solar_pipeline.sites import Site
+from solar_pipeline.threads import limit_threads
 
 
 class LakeResource(dg.ConfigurableResource[Any]):
@@ -21,6 +22,7 @@ class LakeResource(dg.ConfigurableResource[Any]):
     url: str | None = Field(None, description="A path or URL. By default SOLAR_LAKE, or else ./data_lake.")
 
     def create_resource(self, context: dg.InitResourceContext) -> Lake:
+        limit_threads()  # every run has a lake, whether the daemon, a Celery worker or a command executes it
         return Lake(self.url)
 
 

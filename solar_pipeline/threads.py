@@ -1,0 +1,18 @@
+"""One thread for each process that does our work. Thread pools only spin on small tables; sites run in parallel."""
+
+import os
+
+from threadpoolctl import threadpool_limits
+
+POOLS = {"OMP_NUM_THREADS": "openmp", "OPENBLAS_NUM_THREADS": "blas"}
+
+
+def limit_threads() -> None:
+    """Limit the libraries that are loaded, and those that this process or its children load later.
+
+    A variable that the user has set stands. Commands and Dagster's runs call this; importing the package does not.
+    """
+    for variable, pool in POOLS.items():
+        if variable not in os.environ:
+            os.environ[variable] = "1"
+            threadpool_limits(1, pool)
