@@ -64,8 +64,8 @@ def skill_holds(record: pd.DataFrame, now: pd.Timestamp) -> Verdict:
     recent, earlier = _split(record, now)
     if _days(recent) < MIN_DAYS or not recent.reference_loss.sum():
         return Verdict(True, "Too few issued forecasts have been measured to judge skill.")
-    skill = _skill(recent)
-    usual = max(_skill(earlier), 0) if _days(earlier) >= MIN_DAYS else 0
+    skill = record_skill(recent)
+    usual = max(record_skill(earlier), 0) if _days(earlier) >= MIN_DAYS else 0
     message = f"Skill over the last 30 days is {skill:.0%}" + (f", against {usual:.0%} before." if usual else ".")
     return Verdict(bool(skill >= usual / 2 - 0.1), message, skill)
 
@@ -105,6 +105,7 @@ def _days(rows: pd.DataFrame) -> int:
     return rows.valid_at.dt.floor("D").nunique() if len(rows) else 0
 
 
-def _skill(rows: pd.DataFrame) -> float:
+def record_skill(rows: pd.DataFrame) -> float:
+    """The share of the persistence ensemble's pinball loss that a track record's scored rows save, or NaN."""
     rows = rows[rows.reference_loss.notna()]
-    return float(1 - pinball(rows).sum() / rows.reference_loss.sum())
+    return float(1 - pinball(rows).sum() / rows.reference_loss.sum()) if rows.reference_loss.sum() else float("nan")

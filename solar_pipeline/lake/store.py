@@ -75,8 +75,9 @@ class Store:
 
     def files(self, folder: str) -> list[StoredFile]:
         """The files below `folder` by name, without hidden ones."""
-        found = []
-        for full, info in sorted(self._find(f"{self.root}/{folder}").items()):
+        top, found = f"{self.root}/{folder}", []
+        listed = dict(_find_local(top)) if self.is_local else self.fs.find(top, detail=True)
+        for full, info in sorted(listed.items()):
             path = full.removeprefix(f"{self.root}/")
             name = path.removeprefix(f"{folder}/")
             is_folder = info["type"] == "directory" or full.endswith("/")  # S3 consoles make an object of a folder
@@ -93,9 +94,6 @@ class Store:
             return False
         self.remove(probe)
         return True
-
-    def _find(self, folder: str) -> dict[str, dict[str, Any]]:
-        return dict(_find_local(folder)) if self.is_local else self.fs.find(folder, detail=True)
 
 
 def _find_local(folder: str, above: frozenset[str] = frozenset()) -> Iterator[tuple[str, dict[str, Any]]]:

@@ -71,7 +71,7 @@ class Lake:
 
     def __init__(self, url: str | Path | None = None) -> None:
         self.store = Store(str(url or os.environ.get("SOLAR_LAKE") or "data_lake"))
-        self._footers: dict[Part, tuple[str, Footer]] = {}
+        self._footers: dict[Part, tuple[str, Footer | None]] = {}
         try:
             self._versioned = self.store.exists(FORMAT_FILE)
         except Exception as error:  # each object store's client has errors of its own for an address or a credential
@@ -139,8 +139,6 @@ class Lake:
         except DAMAGE as error:
             if isinstance(error, OSError) and (error.errno or type(error) is not OSError):
                 raise  # the storage failed, and the file may be whole: Arrow's own OSError is bare
-            return None
-        if footer is None:
             return None
         self._footers[part] = version, footer
         return footer

@@ -19,10 +19,6 @@ def issued_at(part: Part) -> pd.Timestamp:
     return pd.Timestamp(str(part.key).split("/")[1].split("-")[0]).as_unit("us")
 
 
-def revisions(lake: Lake, site: str, horizon: str, at: pd.Timestamp) -> list[Part]:
-    return [part for part in lake.parts(TABLE, site, horizon) if f"/{at:{STAMP}}-" in str(part.key)]
-
-
 def latest_part(lake: Lake, site: str, horizon: str, at: pd.Timestamp | None = None) -> Part | None:
     """The last revision of the last forecast, or of the last one issued by `at`."""
     return next(_newest_first(lake, site, horizon, at), None)
@@ -39,6 +35,11 @@ def latest_issue(lake: Lake, site: str, horizon: str) -> pd.Timestamp | None:
     return issued_at(part) if part else None
 
 
+def latest_issues(lake: Lake, site: str) -> dict[str, pd.Timestamp]:
+    """For each horizon that has one, the last issue time."""
+    return {horizon: time for horizon in HORIZONS if (time := latest_issue(lake, site, horizon))}
+
+
 def last_live_issues(lake: Lake, site: str, horizons: Iterable[str] = HORIZONS) -> dict[str, pd.Timestamp]:
     """For each horizon that has one, the last issue time that was no replay's."""
     found = {}
@@ -48,11 +49,6 @@ def last_live_issues(lake: Lake, site: str, horizons: Iterable[str] = HORIZONS) 
                 found[horizon] = issued_at(part)
                 break
     return found
-
-
-def issued_since(lake: Lake, site: str, horizon: str, at: pd.Timestamp) -> bool:
-    last = latest_issue(lake, site, horizon)
-    return last is not None and last >= at
 
 
 def _newest_first(lake: Lake, name: str, horizon: str, at: pd.Timestamp | None = None) -> Iterator[Part]:
@@ -88,7 +84,7 @@ def _keeps_clock(lake: Lake, site: Site, horizon: str, part: Part) -> bool:
 def add(lake: Lake, site: str, forecast: pd.DataFrame) -> None:
     """Archive one issue of one horizon as a new revision, unless its last revision says the same."""
     horizon, at = forecast.horizon.iloc[0], forecast.issued_at.iloc[0]
-    earlier = revisions(lake, site, horizon, at)
+    earlier = [part for part in lake.parts(TABLE, site, horizon) if f"/{at:{STAMP}}-" in str(part.key)]
     last = lake.read(earlier[-1]) if earlier else None
     if last is not None and _same(last.drop(columns=["revision", "written_at"]), forecast):
         return

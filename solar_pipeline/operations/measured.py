@@ -6,18 +6,11 @@ import pandas as pd
 
 from solar_pipeline.evaluation.monitoring import LastMeasurement
 from solar_pipeline.lake import Lake
-from solar_pipeline.reports import words
-from solar_pipeline.schema import QUANTITIES, TOTAL_OF
+from solar_pipeline.schema import TOTAL_OF
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR
 
 MEASURED = ("validated_observations", "hourly_observations", "daily_observations")  # the tables that say so
-FUTURE_ROWS = {
-    "check": "future_rows",
-    "action": "ignored",
-    "severity": "warning",
-    "advice": "Check the logger's clock and the source's `time.order`. Correct or remove the rows before their date.",
-}
 
 
 def last_measurement(lake: Lake, site: Site, by: pd.Timestamp) -> LastMeasurement:
@@ -36,22 +29,6 @@ def measured_until(lake: Lake, site: Site, by: pd.Timestamp) -> pd.Timestamp | N
 def last_reading(lake: Lake, site: Site, columns: Sequence[str], by: pd.Timestamp) -> pd.Timestamp | None:
     """The stamp of the last reading in any of `columns`, whether or not it passed its checks."""
     return _last_row(lake, site, "validated_observations", columns, by)
-
-
-def future_rows(lake: Lake, site: Site, now: pd.Timestamp) -> list[dict[str, object]]:
-    """A finding for each file with readings dated over an hour after `now`, which allows for a clock that is fast."""
-    found = []
-    for part in lake.parts("raw_observations", site.name):
-        footer = lake.footer(part)
-        if footer and footer.last and pd.Timestamp(footer.last) > now:
-            rows = lake.read(part, ["file", "time", *QUANTITIES], [("time", ">", now + HOUR)])
-            readings = rows[rows.drop(columns=["file", "time"]).notna().any(axis=1)]
-            for file, ahead in readings.groupby("file").time:
-                period = words.period(ahead.min(), ahead.max(), site)
-                message = f"{file} has {words.count(len(ahead), 'row')} dated in the future: {period}."
-                extent = {"first": ahead.min(), "last": ahead.max(), "count": len(ahead)}
-                found.append(FUTURE_ROWS | extent | {"share": len(ahead) / footer.rows, "message": message})
-    return found
 
 
 def _usable_until(lake: Lake, site: Site, column: str, by: pd.Timestamp) -> pd.Timestamp | None:

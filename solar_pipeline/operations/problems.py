@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive, measured, timing
 from solar_pipeline.operations.champions import champion
@@ -18,7 +17,7 @@ from solar_pipeline.sun import DAY
 def summarise(lake: Lake, site: Site, as_of: pd.Timestamp) -> Summary:
     """The site's state as of `as_of`. Replays count as its last issues only where it has issued nothing else."""
     live = archive.last_live_issues(lake, site.name)
-    issued = live or {horizon: time for horizon in HORIZONS if (time := archive.latest_issue(lake, site.name, horizon))}
+    issued = live or archive.latest_issues(lake, site.name)
     end = timing.end_of_old_data(lake, site)
     data_ended = end is not None and all(time <= end for time in live.values())
     standing = [

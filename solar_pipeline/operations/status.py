@@ -31,7 +31,9 @@ def site_status(lake: Lake, name: str, now: pd.Timestamp) -> Status:
     try:
         return _status(lake, lake.site(name), now)
     except PipelineError as error:
-        return Status(name, [Problem("error", "unreadable", str(error))], has_report=_has_report(lake, name))
+        return Status(
+            name, [Problem("error", "unreadable", str(error))], has_report=lake.store.exists(report_path(name))
+        )
 
 
 def fleet_page(lake: Lake) -> str:
@@ -72,25 +74,22 @@ def _status(lake: Lake, site: Site, now: pd.Timestamp) -> Status:
         problems += summary.problems(site, now)
     horizons = () if summary and summary.data_ended else (summary and summary.issued) or HORIZONS
     next_issue = min((HORIZONS[horizon].next_issue(site, now) for horizon in horizons), default=None)
-    return Status(site.name, attention.by_urgency(problems), site, summary, next_issue, _has_report(lake, site.name))
+    return Status(
+        site.name, attention.by_urgency(problems), site, summary, next_issue, lake.store.exists(report_path(site.name))
+    )
 
 
 def _current_summary(lake: Lake, site: Site, now: pd.Timestamp) -> Summary | None:
     """The stored summary or, without one, the same from the tables. None for a site that has issued nothing."""
     summary = read_summary(lake, site.name)
     if summary is None:
-        issues = list(filter(None, (archive.latest_issue(lake, site.name, horizon) for horizon in HORIZONS)))
-        if not issues:
+        if not (issues := archive.latest_issues(lake, site.name)):
             return None
         from solar_pipeline.operations.problems import summarise  # this loads the models
 
-        return summarise(lake, site, max(issues))
+        return summarise(lake, site, max(issues.values()))
     if summary.data_ended:
         return summary
     # A schedule can issue without writing a report, so the archive has the last word on what is overdue.
     late = attention.late_issues(summary.issued, now)
     return replace(summary, issued=summary.issued | archive.last_live_issues(lake, site.name, late))
-
-
-def _has_report(lake: Lake, name: str) -> bool:
-    return lake.store.exists(report_path(name))

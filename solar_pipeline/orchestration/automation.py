@@ -100,7 +100,9 @@ def nightly(horizon: str) -> dg.ScheduleDefinition:
         underway = _underway(context, name, now)
         for site in _valid_sites(lake):
             at = HORIZONS[horizon].last_issue(site, now)
-            if (site.name, at.isoformat()) not in underway and not archive.issued_since(lake, site.name, horizon, at):
+            if (site.name, at.isoformat()) in underway:
+                continue
+            if (last := archive.latest_issue(lake, site.name, horizon)) is None or last < at:
                 due[at.isoformat()].append(site.name)
         for as_of, sites in due.items():
             yield from _requests(sites, {"as_of": as_of}, horizons=[horizon], live=True, report=horizon in REPORTING)

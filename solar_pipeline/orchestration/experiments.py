@@ -76,12 +76,10 @@ def run_study(lake: Lake, site: Site, name: str) -> str:
     findings = study(read_history(lake, site))
     html = study_page(site.name, name, findings)
 
-    tables = {Part("studies", site.name, f"{name}/{exhibit.key}"): exhibit.table for exhibit in findings.exhibits}
-    for part, table in tables.items():
-        lake.write(part, table)
-    for part in lake.parts("studies", site.name):
-        if str(part.key).startswith(f"{name}/") and part not in tables:
-            lake.remove(part)
+    for part in lake.parts("studies", site.name, name):
+        lake.remove(part)
+    for exhibit in findings.exhibits:
+        lake.write(Part("studies", site.name, f"{name}/{exhibit.key}"), exhibit.table)
     path = f"studies/site={site.name}/{name}/report.html"
     lake.store.put(path, html.encode())
     return lake.store.location(path)

@@ -13,10 +13,9 @@ from solar_pipeline.lake import Lake, Part, fingerprint, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.operations import archive, status
 from solar_pipeline.operations.champions import champion
-from solar_pipeline.operations.leaderboards import horizon_leaderboard
 from solar_pipeline.operations.portfolios import Portfolio
 from solar_pipeline.reports import words
-from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores
+from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores, horizon_leaderboard
 from solar_pipeline.sites import Site
 from solar_pipeline.table_schemas import TABLES
 
@@ -27,7 +26,8 @@ Metadata = dict[str, Any]
 def describe(lake: Lake, site: Site, table: str, key: str) -> Metadata:
     """One partition of the asset that writes `table`. `key` is its year or horizon, or else empty."""
     if table == "forecasts":
-        return _describe_forecast(lake, site, key)
+        latest = archive.latest_part(lake, site.name, key)
+        return _describe_parts(lake, site, *filter(None, [latest])) | _picture_and_report(lake, site, latest)
     if table == "backtests":
         return _describe_backtest(lake, site, key)
     if table == "reports":
@@ -65,12 +65,6 @@ def _describe_parts(lake: Lake, site: Site, *parts: Part) -> Metadata:
     return metadata
 
 
-def _describe_forecast(lake: Lake, site: Site, horizon: str) -> Metadata:
-    """The latest issue of `horizon`."""
-    latest = _latest(lake, site, horizon)
-    return _describe_parts(lake, site, *latest) | _picture_and_report(lake, site, latest)
-
-
 def _describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
     """Every model's rows, and the champion's scores."""
     parts, model = lake.parts("backtests", site.name, horizon), champion(lake, site, horizon).model
@@ -81,19 +75,14 @@ def _describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
 
 def _describe_report(lake: Lake, site: Site) -> Metadata:
     """The leaderboard, what the report says first, and the forecast of the site's shortest horizon."""
-    issued = (_latest(lake, site, horizon) for horizon in HORIZONS)
+    issued = (archive.latest_part(lake, site.name, horizon) for horizon in HORIZONS)
     metadata = _describe_parts(lake, site, Part("reports", site.name, "leaderboard"))
     if summary := status.read_summary(lake, site.name):
         metadata |= {"forecast": summary.total, "verdict": summary.verdict, "notices": len(summary.standing)}
-    return metadata | _picture_and_report(lake, site, next(filter(None, issued), []))
+    return metadata | _picture_and_report(lake, site, next(filter(None, issued), None))
 
 
-def _latest(lake: Lake, site: Site, horizon: str) -> list[Part]:
-    part = archive.latest_part(lake, site.name, horizon)
-    return [part] if part else []
-
-
-def _picture_and_report(lake: Lake, site: Site, forecast: list[Part]) -> Metadata:
+def _picture_and_report(lake: Lake, site: Site, forecast: Part | None) -> Metadata:
     def draw(rows: pd.DataFrame) -> Metadata:
         from solar_pipeline.reports.answer import picture  # this loads matplotlib
 
@@ -101,7 +90,7 @@ def _picture_and_report(lake: Lake, site: Site, forecast: list[Part]) -> Metadat
         return {"picture": dg.MetadataValue.md(f"![The forecast]({drawn})")} if drawn else {}
 
     location = {"report": dg.MetadataValue.path(lake.store.location(status.report_path(site.name)))}
-    return location | (_kept(lake, site, "picture", forecast, draw) if forecast else {})
+    return location | (_kept(lake, site, "picture", [forecast], draw) if forecast else {})
 
 
 def _kept(

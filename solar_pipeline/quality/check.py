@@ -18,9 +18,6 @@ IRRADIANCE = ("ghi", "dni", "dhi", "poa_global")
 POWER = ("ac_power",)
 
 
-# What `solar-pipeline quality --json` says of each finding.
-
-
 @dataclass(frozen=True)
 class Finding:
     """`count` readings from `first` to `last` (seconds), which are a `share` of the year's. No column means all."""

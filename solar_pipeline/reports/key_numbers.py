@@ -7,10 +7,12 @@ from typing import Any
 import pandas as pd
 
 from solar_pipeline.aggregation.daily import TOTAL_PER_MEAN
-from solar_pipeline.evaluation.metrics import forecast_metrics, pinball
-from solar_pipeline.evaluation.monitoring import RECENT
-from solar_pipeline.evaluation.verification import scored
+from solar_pipeline.evaluation.metrics import forecast_metrics
+from solar_pipeline.evaluation.monitoring import RECENT, record_skill
+from solar_pipeline.evaluation.verification import leaderboard, scored
 from solar_pipeline.forecasting.outlook.lags import is_lag
+from solar_pipeline.lake import Lake, fingerprint, stack
+from solar_pipeline.lake.cache import cached
 from solar_pipeline.quality.checks import EXCLUDING
 from solar_pipeline.reports import words
 from solar_pipeline.schema import DAILY_TOTALS, TOTAL_OF
@@ -41,10 +43,19 @@ def forecast_total(site: Site, forecast: pd.DataFrame) -> Numbers:
 def record_scores(record: pd.DataFrame) -> Numbers:
     """Every metric of one target's track record, with `skill_pct` against its persistence ensemble."""
     rows = scored(record)
-    compared = rows[rows.reference_loss.notna()]
-    reference = compared.reference_loss.sum()
-    skill = {"skill_pct": 100 * (1 - pinball(compared).sum() / reference)} if reference else {}
-    return {"issues": record.issued_at.nunique()} | forecast_metrics(rows) | skill
+    return {"issues": record.issued_at.nunique(), "skill_pct": 100 * record_skill(rows)} | forecast_metrics(rows)
+
+
+def horizon_leaderboard(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
+    """The leaderboard of each target in the horizon's standing backtest, the main target first."""
+
+    def build() -> pd.DataFrame:
+        rows = lake.read_all("backtests", site.name, under=horizon)
+        boards = (leaderboard(rows[rows.target == target]).assign(target=target) for target in words.targets(rows))
+        return stack(board.assign(horizon=horizon) for board in boards)
+
+    inputs = fingerprint(lake.digests("backtests", site.name, horizon))
+    return cached((lake.store.location(), site.name, "leaderboard", horizon), inputs, build)
 
 
 def share_of_estimate(estimates: pd.DataFrame) -> float | None:

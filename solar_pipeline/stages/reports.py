@@ -14,11 +14,10 @@ from solar_pipeline.lake.fingerprints import PAGE_MAKERS, source_digest
 from solar_pipeline.lake.stage import stage
 from solar_pipeline.operations import archive, champions, timing
 from solar_pipeline.operations.findings import site_findings
-from solar_pipeline.operations.leaderboards import horizon_leaderboard
 from solar_pipeline.operations.problems import summarise
 from solar_pipeline.operations.status import read_summary, report_path, summary_path
 from solar_pipeline.reports import attention, model, words
-from solar_pipeline.reports.key_numbers import forecast_total
+from solar_pipeline.reports.key_numbers import forecast_total, horizon_leaderboard
 from solar_pipeline.reports.page import number, render
 from solar_pipeline.reports.summary import Summary
 from solar_pipeline.sites import Site
