@@ -9,8 +9,8 @@ import pytest
 
 from solar_pipeline.cli import adding
 from solar_pipeline.operations import timing
+from solar_pipeline.operations.findings import site_findings
 from solar_pipeline.operations.landing import parsing
-from solar_pipeline.operations.landing.file_findings import file_findings
 from solar_pipeline.stages import ingestion
 from solar_pipeline_tests.cli.test_add_and_inspect import PLACE, run
 from solar_pipeline_tests.ingest.reading import series, utc
@@ -42,7 +42,9 @@ def errors(lake):
 
 
 def findings(lake):
-    return {each["check"]: each["message"] for each in file_findings(lake, lake.site("roof"))}
+    """Those on the files themselves: the made-up weather is no real sky's."""
+    found = site_findings(lake, lake.site("roof")).query("action != 'set aside'")
+    return dict(zip(found.check, found.message, strict=True))
 
 
 def likely(result, *blanks):
