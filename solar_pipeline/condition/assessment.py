@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.condition.export_limits import SAME_LIMIT, Limits, at_limit, find_limits
+from solar_pipeline.condition.export_limits import EXACTLY_FLAT, Limits, at_limit, find_limits, lifted
 from solar_pipeline.condition.levels import Levels, find_levels
 from solar_pipeline.condition.outages import Outages, find_outages
 from solar_pipeline.condition.plant_days import PlantDays
+from solar_pipeline.condition.recurring import Recurring, find_recurring, share_left
 from solar_pipeline.core.grid import ratio
 
 LIMIT_LASTING_DAYS = 7
@@ -26,13 +27,15 @@ class Assessment:
     outages: Outages
     limits: Limits
     at_limit: np.ndarray
+    recurring: Recurring
     levels: Levels
 
     @classmethod
     def of(cls, days: PlantDays) -> Self:
         outages, limits = find_outages(days), find_limits(days)
-        capped = at_limit(days, limits)
-        return cls(days, outages, limits, capped, find_levels(days, (outages.hours | limits.flat | capped).any(axis=1)))
+        capped, recurring = at_limit(days, limits), find_recurring(days, outages, limits)
+        is_held = (outages.hours | limits.flat | capped | recurring.zero).any(axis=1)
+        return cls(days, outages, limits, capped, recurring, find_levels(days, is_held))
 
     def condition(self) -> pd.DataFrame:
         """The table `plant_condition`: a row as each measured day ended, and one where an hour overtook it.
@@ -40,13 +43,13 @@ class Assessment:
         What has lasted is in `level`, a share of the plant's first, and `limit_kw`. What may pass is in `passing_share`
         of that level (0 when down) and `passing_limit_kw`, with the noons of the first and the latest day that showed
         it, `passing_since` and `passing_seen`. `output_share` is what all that is new leaves of the earlier output,
-        since `reduced_since`.
+        since `reduced_since`. Hours lost day after day count as a `passing_share` of the whole day.
         """
         by_day = self._by_day()
         at_sunset, at_dawn = by_day[~np.isnan(self.days.peak)], by_day.shift().assign(day=by_day.day)
         recovered = at_dawn.assign(known_at=pd.to_datetime(self._recovered_at(), utc=True), passing_share=1.0)
-        lifted = at_dawn.assign(known_at=pd.to_datetime(self._lifted_at(), utc=True), passing_share=1.0)
-        overtaken = [recovered, lifted.assign(limit_kw=np.inf, passing_limit_kw=np.inf)]
+        unlimited = at_dawn.assign(known_at=pd.to_datetime(self._lifted_at(), utc=True), passing_share=1.0)
+        overtaken = [recovered, unlimited.assign(limit_kw=np.inf, passing_limit_kw=np.inf)]
         rows = pd.concat([*(each[each.known_at < by_day.known_at] for each in overtaken), at_sunset])
         rows = rows.assign(output_share=rows.output_share * rows.passing_share)
         return rows.sort_values("known_at", kind="stable", ignore_index=True)
@@ -60,7 +63,7 @@ class Assessment:
         rows = {
             "time": days.hours,
             "ac_power": days.first_power.ravel(),
-            "potential": (self._unlimited() / self._at_dawn("level", 1.0)).ravel(),
+            "potential": (self._unlimited(self.at_limit) / self._at_dawn("level", 1.0)).ravel(),
             "set_aside_at": pd.to_datetime(self._set_aside_at().ravel(), utc=True),
         }
         return pd.DataFrame(rows).dropna(subset="ac_power", ignore_index=True)
@@ -68,35 +71,49 @@ class Assessment:
     def _by_day(self) -> pd.DataFrame:
         levels, limits, today = self.levels.by_day, self.limits, np.arange(len(self.days))
         down_since, down_seen = self._down()
-        is_down, in_spell = ~np.isnan(down_since), levels.share != 1
-        limit_lasts = limits.seen - limits.since + 1 >= LIMIT_LASTING_DAYS
-        cases = [is_down, in_spell, ~limit_lasts]
-        share = np.where(is_down, 0, levels.share)
-        since = np.select(cases, [down_since, levels.since, limits.since], np.nan)
+        is_down, in_spell, run = ~np.isnan(down_since), levels.share != 1, self.recurring
+        limit_lasts = self._limit_lasts()
+        lasting_limit = np.where(limit_lasts, limits.kw, np.inf)
+        left = share_left(self.days, run, self._unlimited(self.at_limit | run.capped), lasting_limit)
+        cases = [is_down, run.holds, in_spell, ~limit_lasts]
+        share = np.where(is_down, 0, levels.share * left)
+        since = np.select(cases, [down_since, run.since, levels.since, limits.since], np.nan)
+        seen = np.select(cases, [down_seen, run.seen, levels.seen, limits.seen], np.nan)
+        # A run's share is of what a lasting limit lets through, and already allows for a newer one.
+        passing_limit = np.select([run.holds, limit_lasts], [left * lasting_limit, np.inf], limits.kw)
 
         new_level = np.where(today - levels.level_since < NEW_FOR_DAYS, levels.level / levels.earlier_level, 1).clip(
             max=1
         )
-        new_limit = np.where(today - limits.since < NEW_FOR_DAYS, self._share_exported(), 1)
+        is_new_limit = (today - limits.since < NEW_FOR_DAYS) & (limit_lasts | ~run.holds)
+        new_limit = np.where(is_new_limit, self._share_exported(), 1)
         reduced = [share < 1, new_level < 1, new_limit < 1]
+        firsts = [np.fmin(since, run.since), levels.level_since, limits.since]
         return pd.DataFrame(
             {
                 "day": self.days.noon(today),
                 "known_at": self.days.judged_at,
                 "level": levels.level,
-                "limit_kw": np.where(limit_lasts, limits.kw, np.inf),
+                "limit_kw": lasting_limit,
                 "passing_share": share,
-                "passing_limit_kw": np.where(limit_lasts, np.inf, limits.kw),
+                "passing_limit_kw": passing_limit,
                 "passing_since": self.days.noon(since),
-                "passing_seen": self.days.noon(np.select(cases, [down_seen, levels.seen, limits.seen], np.nan)),
+                "passing_seen": self.days.noon(seen),
                 "output_share": new_level * new_limit,
-                "reduced_since": self.days.noon(np.select(reduced, [since, levels.level_since, limits.since], np.nan)),
+                "reduced_since": self.days.noon(np.select(reduced, firsts, np.nan)),
             }
         )
 
+    def _limit_lasts(self) -> np.ndarray:
+        return self.limits.seen - self.limits.since + 1 >= LIMIT_LASTING_DAYS
+
     def _down(self) -> tuple[np.ndarray, np.ndarray]:
-        """For each day that ended with the plant down: the first and the latest day that showed it. Else NaN."""
-        is_down = pd.Series(self.outages.is_down)
+        """For each day that ended with the plant down: the first and the latest day that showed it. Else NaN.
+
+        A plant that loses hours day after day is down only once a whole day has passed without output.
+        """
+        stops_daily = self.recurring.holds & (self.outages.producing.any(axis=1) | ~self.days.is_whole)
+        is_down = pd.Series(np.where(stops_daily, 0, self.outages.is_down))
         shown_on = pd.Series(is_down.index, dtype=float).where(is_down == 1)
         stays = is_down.ffill() == 1
         since = shown_on.groupby((~stays).cumsum()).transform("min")
@@ -104,7 +121,8 @@ class Assessment:
 
     def _share_exported(self) -> np.ndarray:
         """Of what the last week could have given without the limit."""
-        made, possible = (pd.Series(np.nansum(kw, axis=1)) for kw in (self.days.first_power, self._unlimited()))
+        outputs = self.days.first_power, self._unlimited(self.at_limit)
+        made, possible = (pd.Series(np.nansum(kw, axis=1)) for kw in outputs)
         limited = np.isfinite(np.r_[np.inf, self.limits.kw[:-1]])
         sums = ((energy * limited).rolling(7, min_periods=1).sum().to_numpy() for energy in (made, possible))
         return np.nan_to_num(ratio(*sums), nan=1)
@@ -116,9 +134,10 @@ class Assessment:
     def _clear_kw(self) -> np.ndarray:
         return self._at_dawn("level", 1.0) * self._at_dawn("clear_output", np.nan) * self.days.clear
 
-    def _unlimited(self) -> np.ndarray:
+    def _unlimited(self, capped: np.ndarray) -> np.ndarray:
+        """The output (days, 24) in kW, had the `capped` hours not been."""
         power = self.days.first_power
-        return np.where(self.at_limit, np.fmax(power, MOSTLY_CLEAR * self._clear_kw()), power)
+        return np.where(capped, np.fmax(power, MOSTLY_CLEAR * self._clear_kw()), power)
 
     def _share_at_dawn(self) -> np.ndarray:
         was_down = np.r_[False, ~np.isnan(self._down()[0][:-1])]
@@ -128,25 +147,39 @@ class Assessment:
         """For each day that began down or in a low spell, when an hour first showed that to be over."""
         share, size = self._share_at_dawn(), np.r_[0, self.days.size[:-1]][:, None]
         clear_noon = np.nan_to_num(self._clear_kw()).max(axis=1, keepdims=True)
-        return self._first_above(np.where(share < 1, RECOVERED[0] * share * clear_noon + RECOVERED[1] * size, np.inf))
+        enough = np.maximum(RECOVERED[0] * share * clear_noon + RECOVERED[1] * size, self.days.standby[:, None])
+        return self._first_arrival((share < 1) & (self.days.first_power > enough))
 
     def _lifted_at(self) -> np.ndarray:
-        """For each day that began under a limit, when an hour first exceeded it."""
-        return self._first_above((1 + SAME_LIMIT) * np.r_[np.inf, self.limits.kw[:-1]][:, None])
+        """For each day that began under a limit, when its hours first showed that to be gone."""
+        limit_kw = np.where(self.recurring.holds & ~self._limit_lasts(), np.inf, self.limits.kw)
+        return self._first_arrival(lifted(self.days.first_power, np.r_[np.inf, limit_kw[:-1]][:, None]))
 
-    def _first_above(self, kw: np.ndarray) -> np.ndarray:
-        return np.fmin.reduce(np.where(self.days.first_power > kw, self.days.arrived_at, NEVER), axis=1)
+    def _first_arrival(self, marked: np.ndarray) -> np.ndarray:
+        """When the first of each day's `marked` hours (days, 24) was measured, or NaT."""
+        return np.fmin.reduce(np.where(marked, self.days.arrived_at, NEVER), axis=1)
 
     def _set_aside_at(self) -> np.ndarray:
         days, share = self.days, self._share_at_dawn()
         judged_at = days.judged_at.tz_localize(None).to_numpy()
-        held = self.outages.hours | (self.limits.flat & ~self.at_limit)
+        held = self.outages.hours | self.recurring.zero | (self.limits.flat & ~self.at_limit)
         held = held | np.roll(held, 1, axis=1) | np.roll(held, -1, axis=1)  # these were held for a part
-        held |= (self.outages.is_down == 1)[:, None] & ~(days.power > RECOVERED[1] * days.size[:, None])
+        is_clearly_on = days.power > RECOVERED[1] * days.size[:, None]
+        held |= (self.outages.is_down == 1)[:, None] & ~(self.outages.producing & is_clearly_on)
         times = np.where(held, judged_at[:, None], NEVER)
         for change in self.levels.changes:
             until_proven = slice(change.first, change.proven_on + 1)
             times[until_proven] = np.fmin(times[until_proven], judged_at[change.proven_on])
+        times = np.fmin(times, self._flat_again_at())
         is_back = (share == 0) & (days.arrived_at > self._recovered_at()[:, None])
-        is_suspect = (days.first_power <= 0) & (days.sun > SUSPECT_SUN)  # an issue at noon cannot wait for sunset
+        # An issue at noon cannot wait for sunset.
+        is_suspect = (days.first_power <= days.standby[:, None]) & (days.sun > SUSPECT_SUN)
         return np.where(((share != 1) & ~is_back) | is_suspect, days.arrived_at, times)
+
+    def _flat_again_at(self) -> np.ndarray:
+        """On a day that began in a run of losses, two equal hours are a plateau. When (days, 24) both had arrived."""
+        power, arrived_at = self.days.first_power, self.days.arrived_at
+        in_run = np.r_[False, self.recurring.holds[:-1]][:, None]
+        repeats = in_run & ~self.at_limit & (np.abs(power - np.roll(power, 1, axis=1)) < EXACTLY_FLAT[1] * power)
+        times = np.where(repeats, arrived_at, NEVER)
+        return np.fmin(times, np.roll(times, -1, axis=1))

@@ -1,5 +1,6 @@
 """Hours held flat below what a plant can make: once by curtailment, or day after day by an export limit."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ LOWEST = 0.03  # of the plant's size. Below it, a meter's last digit makes plate
 SUNNY = 0.6  # of the recent days' peak. On a duller day, only a plateau at its top is no chance
 SAME_LIMIT = 0.03  # share within which an hour is at a limit
 PROOF_DAYS = 2
+FAR_ABOVE = 1.15  # times a limit. A controller that overshoots stays under this
+HOURS_ABOVE, HOURS_FAR_ABOVE = 3, 2  # either number shows that a limit has been lifted
 
 
 class Limits(NamedTuple):
@@ -29,43 +32,76 @@ class Limits(NamedTuple):
     seen: np.ndarray
 
 
-def find_limits(days: PlantDays) -> Limits:
-    """Plateaus at one height on two days are a limit, until an hour exceeds it."""
-    recent_best = pd.Series(days.peak).rolling(RECENT_DAYS, min_periods=1).quantile(0.9, "lower").shift().to_numpy()
-    is_top = days.power >= (1 - SAME_LIMIT) * days.peak[:, None]
-    is_sunny = days.peak > SUNNY * recent_best
-    exactly = (
-        _plateaus(days, *EXACTLY_FLAT) & (is_top | is_sunny[:, None]) & (days.power < BELOW_BEST * days.size[:, None])
-    )
-    nearly = _plateaus(days, *NEARLY_FLAT) & is_top & (days.power < BELOW_RECENT * recent_best[:, None])
-    flat = exactly | nearly
-    heights = np.fmax.reduce(np.where(flat, days.power, np.nan), axis=1)
+@dataclass
+class _Height:
+    """The `kw` of a plateau, the days (by number) that showed it, and the hours above it since the last of them."""
 
+    kw: float = np.inf
+    first_day: int = 0
+    last_day: int = 0
+    days_seen: int = 0
+    hours_above: int = 0
+
+
+def find_limits(days: PlantDays) -> Limits:
+    """Plateaus at one height on two days are a limit, until output rises above it. One hour alone never ends it."""
+    flat, heights = _flat_hours(days)
     kw, (since, seen) = np.full(len(days), np.inf), np.full((2, len(days)), np.nan)
-    height, first_day, last_day, days_seen = np.inf, 0, 0, 0
+    limit, lower = _Height(), _Height()  # the limit in force, and a lower plateau that may become the next
     for day, (peak, plateau) in enumerate(zip(days.peak.tolist(), heights.tolist(), strict=True)):
-        if peak > (1 + SAME_LIMIT) * height:
-            height, days_seen = np.inf, 0
-        if peak <= (1 + SAME_LIMIT) * plateau:
-            if plateau < (1 - SAME_LIMIT) * height:
-                height, first_day, days_seen = plateau, day, 0
-            last_day, days_seen = day, days_seen + 1
-        if days_seen >= PROOF_DAYS:
-            kw[day], since[day], seen[day] = height, first_day, last_day
+        if peak > (1 + SAME_LIMIT) * lower.kw:
+            lower = _Height()
+        if peak > (1 + SAME_LIMIT) * limit.kw:
+            limit.hours_above += int((days.power[day] > (1 + SAME_LIMIT) * limit.kw).sum())
+        if abs(plateau / limit.kw - 1) <= SAME_LIMIT:
+            limit.last_day, limit.hours_above = day, 0
+        elif limit.hours_above and (limit.hours_above >= HOURS_ABOVE or lifted(days.power[day], limit.kw).any()):
+            limit = _Height()
+        if plateau < (1 - SAME_LIMIT) * limit.kw:
+            if abs(plateau / lower.kw - 1) > SAME_LIMIT:
+                lower = _Height(plateau, first_day=day)
+            lower.last_day, lower.days_seen = day, lower.days_seen + 1
+            if lower.days_seen >= PROOF_DAYS:
+                limit, lower = lower, _Height()
+        if limit.days_seen:
+            kw[day], since[day], seen[day] = limit.kw, limit.first_day, limit.last_day
     return Limits(flat, kw, since, seen)
 
 
+def lifted(power: np.ndarray, limit_kw: np.ndarray | float) -> np.ndarray:
+    """Marks a day's hours from the one that shows its limit to be gone. `power` is in kW, (24) or (days, 24)."""
+    above, far_above = ((power > factor * limit_kw).cumsum(axis=-1) for factor in (1 + SAME_LIMIT, FAR_ABOVE))
+    return (above >= HOURS_ABOVE) | (far_above >= HOURS_FAR_ABOVE)
+
+
 def at_limit(days: PlantDays, limits: Limits) -> np.ndarray:
-    """Marks the hours (days, 24) at a limit that was known as their day began."""
-    known = np.r_[np.inf, limits.kw[:-1]]
-    return np.abs(days.first_power / known[:, None] - 1) <= SAME_LIMIT
+    """Marks the hours (days, 24) at a limit that was known as their day began, or overshooting it a little."""
+    known = np.r_[np.inf, limits.kw[:-1]][:, None]
+    share = days.first_power / known
+    return (share >= 1 - SAME_LIMIT) & (share <= FAR_ABOVE) & ~lifted(days.first_power, known)
+
+
+def _flat_hours(days: PlantDays) -> tuple[np.ndarray, np.ndarray]:
+    """Marks the plateaus (days, 24). Also gives the kW (days) of each that is its day's top but for an hour, or NaN."""
+    recent_best = pd.Series(days.peak).rolling(RECENT_DAYS, min_periods=1).quantile(0.9, "lower").shift().to_numpy()
+    second_highest = np.sort(np.nan_to_num(days.power), axis=1)[:, -2]
+    is_top, is_near_top = (days.power >= (1 - SAME_LIMIT) * kw[:, None] for kw in (days.peak, second_highest))
+    is_sunny = (days.peak > SUNNY * recent_best)[:, None]
+    is_long = _plateaus(days, *NEARLY_FLAT)
+    is_no_chance = is_top | is_sunny | (is_near_top & is_long)
+    exactly = _plateaus(days, *EXACTLY_FLAT) & is_no_chance & (days.power < BELOW_BEST * days.size[:, None])
+    nearly = is_long & is_top & (days.power < BELOW_RECENT * recent_best[:, None])
+    flat = exactly | nearly
+    heights = np.fmax.reduce(np.where(flat, days.power, np.nan), axis=1)
+    return flat, np.where(second_highest <= (1 + SAME_LIMIT) * heights, heights, np.nan)
 
 
 def _plateaus(days: PlantDays, hours: int, tolerance: float) -> np.ndarray:
     """Marks the hours (days, 24) of each stretch of so many `hours` that differ by less than `tolerance`."""
     windows = sliding_window_view(days.power, hours, axis=1)
     low, high = windows.min(axis=2), windows.max(axis=2)
-    starts = (high - low <= tolerance * high) & (low > LOWEST * days.size[:, None]) & ~days.is_spread[:, None]
+    lowest = np.maximum(LOWEST * days.size, days.standby)[:, None]
+    starts = (high - low <= tolerance * high) & (low > lowest) & ~days.is_spread[:, None]
     marked = np.zeros(days.power.shape, bool)
     for offset in range(hours):
         marked[:, offset : offset + starts.shape[1]] |= starts

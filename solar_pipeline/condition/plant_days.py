@@ -15,6 +15,10 @@ from solar_pipeline.sun import DAY, HOUR, clear_sky
 from solar_pipeline.weather.forecasts import LAYOUT, latest_forecast
 
 MIN_COVERAGE = 0.6  # of a day's light, for the day to be judged as a whole
+DIMMEST_DAY = 0.02  # of the clear sky's light. A pyranometer that reads less over a day is covered or broken
+DEEP_NIGHT = -0.2  # cosine of the zenith, with the sun 12° down: dark even on a clock that is an hour off
+STANDBY_MARGIN = 2  # times the night's highest reading, which noise by day stays under
+MOST_STANDBY = 0.02  # of the plant's capacity. More at night is a faulty meter's reading
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,7 @@ class PlantDays:
     first_power: np.ndarray  # as first measured, before any check withdrew it
     arrived_at: np.ndarray  # when that was, in UTC without a zone
     stands: np.ndarray  # marks what no check has withdrawn since
+    around_the_clock: np.ndarray  # `first_power` of metered hours, the night's included
     is_spread: np.ndarray
     light: dict[str, np.ndarray]
     sun: np.ndarray  # the cosine of the zenith
@@ -56,6 +61,19 @@ class PlantDays:
     def size(self) -> np.ndarray:
         """The kW that the plant's best days had reached by the end of each day. 0 before it has produced."""
         return high_mark(self.peak)
+
+    @cached_property
+    def standby(self) -> np.ndarray:
+        """The kW (days) that the meter's noise can explain, going by the night before each day. 0 for most meters."""
+        at_night = np.where(self.sun < DEEP_NIGHT, self.around_the_clock, np.nan)
+        morning, evening = (
+            np.fmax.reduce(kw, axis=1, initial=0) * ((kw > 0).sum(axis=1) > (kw == 0).sum(axis=1))  # not a lone blip
+            for kw in np.hsplit(at_night, 2)
+        )
+        noise = STANDBY_MARGIN * np.maximum(morning, np.r_[0, evening[:-1]])
+        most = MOST_STANDBY * np.maximum(np.r_[0, self.size[:-1]], self.site.plant.capacity_kw or 0)
+        has_produced = np.r_[False, np.logical_or.accumulate(self.peak > noise)[:-1]]
+        return np.where(has_produced | bool(self.site.plant.capacity_kw), np.minimum(noise, most), noise)
 
     @cached_property
     def is_whole(self) -> np.ndarray:
@@ -107,6 +125,7 @@ def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: p
         first_power=np.where(is_lit & is_spread[:, None], totals, first_power),
         arrived_at=np.where(is_spread[:, None], judged_at.tz_localize(None).to_numpy()[:, None], arrived_at),
         stands=meter.outcomes.withdrawn_at.isna().to_numpy().reshape(-1, 24),
+        around_the_clock=meter.values.reshape(-1, 24),
         is_spread=is_spread,
         light={origin: share.reshape(-1, 24) for origin, share in light.items()},
         sun=sun.reshape(-1, 24),
