@@ -1,4 +1,4 @@
-"""Weather forecasts, held to the schema's bounds and to the sun. Each issue is judged alone, so as it arrives.
+"""Weather forecasts, held to the schema's bounds and to the sun. Each issue is judged as it arrives, by no later one.
 
 A fault in a forecast comes from its provider or its export, and seldom spares the other hours of that day. So what is
 set aside is a variable's whole solar day in that issue.
@@ -14,35 +14,48 @@ import pandas as pd
 from solar_pipeline.quality.check import IRRADIANCE, counted, findings_table, periods
 from solar_pipeline.quality.expectations import impossible
 from solar_pipeline.quality.feed import CLOCK_SLACK, value_columns
-from solar_pipeline.quality.limits import OVERFLOWS, PERIHELION, TWILIGHT, above_qcrad, is_error_code
-from solar_pipeline.quality.timeline import HOUR, SOLAR, solar_days, spans, sun_height, to_seconds
+from solar_pipeline.quality.limits import NIGHT_OFFSET, OVERFLOWS, PERIHELION, TWILIGHT, above_qcrad, is_error_code
+from solar_pipeline.quality.timeline import DAY, HOUR, SOLAR, solar_days, spans, sun_height, to_seconds, to_times
 from solar_pipeline.schema import QUANTITIES
 from solar_pipeline.sites import Site
 
 DARKEST = 0.006  # of the light above the air. Thick cloud lets 2% or more through; kW/m² read as W/m² give 0.1%
 HIGH_SUN, DARK_HOURS = 350, 2  # W/m² above the air, with the sun 15° up; and for how long no sky is dark then
 ENOUGH_LIGHT = 300  # Wh/m² above the air that a day's rows must span, to be called too dark or too bright
+LOW_SUN = 150  # W/m² above the air, with the sun 6° up
 CLEAR = 0.6  # of the light above the air: such a day has direct light
+KNOWN_AFTER_DAYS = 7  # of a column of unknown meaning, before it can be taken for radiation
+DULL, BRIGHTEST = (
+    0.05,
+    10,
+)  # times a fair day: most days of global radiation lie above the first, no hour above the second
 ROUNDING = 0.5  # in any unit: packing and differencing leave a cloud cover of 100.001%, or rain of -0.01 mm
 ZERO_HOURS = 20  # for which hardly any temperature stays at exactly 0 °C
 
 
 @dataclass(frozen=True)
 class Issues:
-    """Rows laid out as `weather_forecasts`. A day is one solar day of one issue from one source."""
+    """Rows laid out as `weather_forecasts`. A day is one solar day of one issue from one source.
+
+    `earlier` has those of the year before, which show what a column of unknown meaning usually holds.
+    """
 
     site: Site
     rows: pd.DataFrame
+    earlier: "Issues | None" = None
 
     @cached_property
     def span(self) -> tuple[np.ndarray, np.ndarray]:
         return spans(self.rows)
 
     @cached_property
+    def solar_day(self) -> np.ndarray:
+        return np.floor(solar_days(self.site, np.mean(self.span, axis=0)))
+
+    @cached_property
     def day(self) -> np.ndarray:
         """The number of each row's day, from 0."""
-        solar_day = np.floor(solar_days(self.site, np.mean(self.span, axis=0)))
-        keys = [self.rows["source"], self.rows["issued_at"], solar_day]
+        keys = [self.rows["source"], self.rows["issued_at"], self.solar_day]
         return self.rows.groupby(keys).ngroup().to_numpy()
 
     @cached_property
@@ -71,6 +84,11 @@ class Issues:
             columns[name] = np.where(np.isclose(values, bounded, rtol=0, atol=ROUNDING), bounded, values)
         return impossible(columns)
 
+    @cached_property
+    def usual_clearness(self) -> dict[str, np.ndarray]:
+        """For each column of unknown meaning: its `clearness` on a fair day, where it is radiation. Else NaN."""
+        return {name: _usual_clearness(self, name) for name in extra_columns(self.rows)}
+
     def values(self, column: str) -> np.ndarray:
         return self.rows[column].to_numpy(float)
 
@@ -83,9 +101,43 @@ class Issues:
 
     def clearness(self, column: str) -> np.ndarray:
         """Each day's irradiation as a share of that above the air. NaN where its rows span too little light."""
-        values = np.where(self.impossible[column], np.nan, self.values(column))
+        values = np.where(self.impossible.get(column, False), np.nan, self.values(column))
         possible = self.total(self.above_air * self.hours * ~np.isnan(values))
         return self.total(values * self.hours) / np.where(possible > ENOUGH_LIGHT, possible, np.nan)
+
+
+def extra_columns(rows: pd.DataFrame) -> list[str]:
+    """The columns of unknown meaning and unit, which a source lists under `extra`."""
+    return [name for name in value_columns(rows) if name not in QUANTITIES]
+
+
+def _usual_clearness(issues: Issues, column: str) -> np.ndarray:
+    """For each row, the upper quartile of the clearness of its source's earlier days, in the column's own unit.
+
+    NaN unless those days behaved as global radiation does: mostly zero at night, and never near zero by day.
+    """
+    earlier = [issues.earlier] if issues.earlier and column in issues.earlier.rows else []
+    days = pd.concat([_light_by_day(each, column) for each in (*earlier, issues)], ignore_index=True)
+    usual = pd.Series(np.nan, days.index)
+    for _, own in days.groupby("source"):
+        lit = own.clearness.where((own.clearness > 0) & (own.lit_at_night != 1)).shift().expanding(KNOWN_AFTER_DAYS)
+        fair, dull = lit.quantile(0.75), lit.quantile(0.1)
+        usual[own.index] = fair.where((own.lit_at_night.shift().expanding().mean() < 0.5) & (dull > DULL * fair))
+    return usual.to_numpy()[-(issues.day.max() + 1) :][issues.day]
+
+
+def _light_by_day(issues: Issues, column: str) -> pd.DataFrame:
+    """A row a day: its `source`, the column's `clearness`, and whether it was `lit_at_night` (1, 0 or NaN)."""
+    values = abs(issues.values(column))
+    rows = {
+        "source": issues.rows["source"].to_numpy(),
+        "clearness": issues.clearness(column),
+        "peak": values,
+        "night": np.where(issues.sun_at_most == 0, values, np.nan),
+    }
+    days = pd.DataFrame(rows).groupby(issues.day).max()
+    is_judged = days.night.notna() & days.clearness.notna()
+    return days.assign(lit_at_night=(days.night > 0.01 * days.peak).astype(float).where(is_judged))
 
 
 def _error_code(issues: Issues, column: str) -> np.ndarray:
@@ -99,10 +151,18 @@ def _error_code(issues: Issues, column: str) -> np.ndarray:
 def _out_of_range(issues: Issues, column: str) -> np.ndarray:
     """One hour a little outside, such as a humidity of 106%, goes alone. Several speak of a wrong unit."""
     outside = issues.impossible.get(column, np.zeros(len(issues.rows), bool)) & ~_error_code(issues, column)
+    if column in issues.usual_clearness:
+        outside = (issues.values(column) < -NIGHT_OFFSET * issues.usual_clearness[column]) & ~_error_code(
+            issues, column
+        )
     return outside | (issues.total(outside.astype(float)) > 2)
 
 
 def _too_bright(issues: Issues, column: str) -> np.ndarray:
+    if column in issues.usual_clearness:
+        usual, values = issues.usual_clearness[column], issues.values(column)
+        is_above = values > usual * (BRIGHTEST * PERIHELION * issues.sun_at_most + NIGHT_OFFSET)
+        return issues.total((is_above & ~_error_code(issues, column)).astype(float)) > 1
     if column not in IRRADIANCE:
         return np.zeros(len(issues.rows), bool)
     hours_above = issues.total(above_qcrad(column, issues.values(column), issues.sun_at_most).astype(float))
@@ -111,6 +171,8 @@ def _too_bright(issues: Issues, column: str) -> np.ndarray:
 
 def _too_dark(issues: Issues, column: str) -> np.ndarray:
     """A whole day, or hours under a high sun. Direct light is often absent, but not on a clear day."""
+    if column in issues.usual_clearness:
+        return issues.clearness(column) < DARKEST * issues.usual_clearness[column]
     if column in ("ghi", "dhi", "poa_global"):
         is_dark = (abs(issues.values(column)) < DARKEST / 2 * issues.above_air) & (issues.above_air > HIGH_SUN)
         return (issues.clearness(column) < DARKEST) | (issues.total(issues.hours * is_dark) >= DARK_HOURS)
@@ -174,12 +236,21 @@ CHECKS = {
 }
 
 
-def validate_forecasts(site: Site, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`rows` with a `<column>_flag` for each column that failed a check, and the findings."""
-    issues, flags = Issues(site, rows), {}
+def validate_forecasts(
+    site: Site, rows: pd.DataFrame, earlier: pd.DataFrame | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """`rows` with a `<column>_flag` for each column that failed a check, and the findings.
+
+    `earlier` are the rows of the year before. They serve only to judge the `extra_columns`.
+    """
+    issues = Issues(site, rows, Issues(site, earlier) if earlier is not None and len(earlier) else None)
+    flags = {}
     for column in value_columns(rows):
         faults = [check.flag(issues, column) & rows[column].notna().to_numpy() for check in CHECKS.values()]
         flags[column] = np.select(faults, list(CHECKS), "")
+        is_radiation = column in IRRADIANCE or np.isfinite(issues.usual_clearness.get(column, np.nan)).any()
+        if is_radiation and (flags[column] != "").any():
+            flags[column] = _with_remnants(issues, column, flags[column])
     for column in _radiation(issues, list(flags)) if "ghi" in flags else ():
         # The same source's other radiation shares the fault, even where its own values could be true.
         whole_day = ~issues.anywhere((flags["ghi"] == "") & (issues.values("ghi") > 0)) & (flags["ghi"] != "")
@@ -188,6 +259,35 @@ def validate_forecasts(site: Site, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd
     flagged = {column: names for column, names in flagged.items() if names.notna().any()}
     found = findings_table(_findings(site, rows, flagged))
     return rows.assign(**{f"{column}_flag": names for column, names in flagged.items()}), found
+
+
+def _with_remnants(issues: Issues, column: str, flags: np.ndarray) -> np.ndarray:
+    """`flags`, extended to the remnants of a day that was set aside.
+
+    An issue that begins at dusk, or ends at dawn, holds too little of that day's light to be judged. If it holds no
+    sound light either, it shares the fault of that day in the source's previous issue, or of the day before in its
+    own. Left alone, its zeros would be all that is known of the day, and would read as a dark one. A night hour that
+    the clock already counts to another date is spared.
+    """
+    values = issues.values(column)
+    is_present, is_sound = ~np.isnan(values), flags == ""
+    least = DARKEST * issues.usual_clearness.get(column, 1) * issues.above_air.clip(min=LOW_SUN)
+    has_sound_light = issues.anywhere(is_sound & (values > least))
+    is_remnant = issues.total(issues.above_air * issues.hours * is_present) <= ENOUGH_LIGHT
+    rows = {
+        "source": issues.rows["source"].to_numpy(),
+        "issued_at": to_seconds(issues.rows["issued_at"]),
+        "solar_day": issues.solar_day,
+        "fault": pd.Series(flags).where(~is_sound & ~is_remnant & ~has_sound_light),
+    }
+    days = pd.DataFrame(rows).groupby(issues.day).first()
+    in_previous_issue = days.groupby(["source", "solar_day"])["fault"].shift()
+    on_day_before = days.groupby(["source", "issued_at"])["fault"].shift()
+    inherited = in_previous_issue.fillna(on_day_before).fillna("").to_numpy(str)[issues.day]
+    middle = np.mean(issues.span, axis=0)
+    noon = middle - (solar_days(issues.site, middle) % 1 - 0.5) * DAY
+    is_same_date = issues.site.dates(to_times(middle)) == issues.site.dates(to_times(noon))
+    return np.where(is_present & is_sound & is_remnant & is_same_date & ~has_sound_light, inherited, flags)
 
 
 def passed(rows: pd.DataFrame) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from solar_pipeline.lake.fingerprints import READERS
 from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.operations.landing.parsing import read_files
 from solar_pipeline.operations.landing.site_years import file_versions, merged_year, sum_over
-from solar_pipeline.quality.weather import validate_forecasts
+from solar_pipeline.quality.weather import extra_columns, validate_forecasts
 from solar_pipeline.sites import Site
 
 
@@ -47,15 +47,23 @@ def raw_observations(lake: Lake, site: Site, year: int) -> pd.DataFrame:
     return merged_year(lake, site, "raw_observations", year, merge)
 
 
+def _weather_files(lake: Lake, site: Site, year: int) -> list[list[str]]:
+    """What identifies the weather forecasts of a year, and of the one before."""
+    return [file_versions("weather_forecasts", lake, site, each) for each in (year - 1, year)]
+
+
 @stage(
     by="year",
-    version=1,
+    version=2,
     inputs=landed_files.outputs,
     also_writes=("weather_findings",),
     settings=PLACE,
-    reads=partial(file_versions, "weather_forecasts"),
+    reads=_weather_files,
 )
 def weather_forecasts(lake: Lake, site: Site, year: int) -> tuple[pd.DataFrame, ...]:
     """Every weather forecast, landed or fetched, with its issue time and a flag on each value that failed a check."""
     rows = merged_year(lake, site, "weather_forecasts", year, merge_forecasts)
-    return validate_forecasts(site, rows) if len(rows) else ()
+    if rows.empty:
+        return ()
+    earlier = merged_year(lake, site, "weather_forecasts", year - 1, merge_forecasts) if extra_columns(rows) else None
+    return validate_forecasts(site, rows, earlier)

@@ -62,3 +62,47 @@ def test_other_radiation_goes_with_the_global_but_other_extras_stay():
     given.loc[DAY, ["ghi", "dni", "direct"]] = 0
     usable = passed(validate_forecasts(SITE, given)[0])
     assert usable.loc[DAY, ["ghi", "dni", "direct", "sky"]].isna().all().tolist() == [True, True, True, False]
+
+
+@pytest.mark.parametrize("factor", [0, 0.001, 3600])
+@pytest.mark.parametrize("split_at", ["19:00", "22:00"])
+def test_the_evening_of_a_spoilt_day_goes_too_where_it_lies_in_the_next_issue(factor, split_at):
+    later = SOUND.time >= SITE.utc([f"2023-04-05 {split_at}"])[0]
+    given = SOUND.assign(issued_at=SOUND.issued_at.min() + later.astype(int) * pd.Timedelta(hours=1))
+    given.loc[DAY, "ghi"] *= factor
+    usable = passed(validate_forecasts(SITE, given)[0]).ghi
+    assert usable[DAY].isna().all()
+    assert usable[~SITE.dates(given.time).isin(pd.to_datetime(["2023-04-05", "2023-04-06"]))].notna().all()
+    assert usable[~DAY & (given.ghi > 0)].notna().all()
+
+
+MONTH = weather("2023-04-01", "2023-05-01")[1].assign(**LAYOUT)
+EXTRA = MONTH.assign(ghi=MONTH.ghi * 0.0036).rename(columns={"ghi": "rad"})  # in MJ/m², which nothing declares
+LATE_DAY = (SITE.dates(EXTRA.time) == "2023-04-25") & SITE.local(EXTRA.time).hour.isin(range(3, 24))
+
+
+@pytest.mark.parametrize(
+    ("spoil", "check"),
+    [
+        (lambda values: 0, "forecast_too_dark"),
+        (lambda values: values / 1000, "forecast_too_dark"),
+        (lambda values: values * 3600, "forecast_too_bright"),
+        (lambda values: 9999, "forecast_too_bright"),
+        (lambda values: -99.9, "forecast_range"),
+    ],
+)
+@pytest.mark.parametrize("year_begins", ["2023-03-01", "2023-04-24"])
+def test_radiation_in_an_extra_column_is_judged_by_its_own_earlier_days(spoil, check, year_begins):
+    given = EXTRA.copy()
+    given.loc[LATE_DAY, "rad"] = spoil(given.loc[LATE_DAY, "rad"])
+    is_earlier = SITE.dates(given.time) < year_begins
+    rows, findings = validate_forecasts(SITE, given[~is_earlier], given[is_earlier])
+    assert findings[["check", "column"]].values.tolist() == [[check, "rad"]]
+    assert passed(rows).rad[LATE_DAY[~is_earlier]].isna().all()
+    assert passed(rows).rad[SITE.dates(rows.time) != "2023-04-25"].notna().all()
+
+
+def test_extra_columns_that_are_not_global_radiation_may_be_zero_all_day():
+    day = SITE.dates(EXTRA.time).day
+    given = EXTRA.assign(direct=EXTRA.rad * np.array([1, 0.01, 0])[day % 3], haze=1.0 * (day < 25), anomaly=20.0 - day)
+    assert validate_forecasts(SITE, given)[1].empty
