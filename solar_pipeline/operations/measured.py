@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from solar_pipeline.evaluation.monitoring import LastMeasurement
 from solar_pipeline.lake import Lake
+from solar_pipeline.quality.timeline import sun_height, to_seconds
 from solar_pipeline.schema import TOTAL_OF
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR
 
 MEASURED = ("validated_observations", "hourly_observations", "daily_observations")  # the tables that say so
+LOWEST_SUN = 0.05  # cosine of the zenith
 
 
 def last_measurement(lake: Lake, site: Site, by: pd.Timestamp) -> LastMeasurement:
@@ -38,10 +41,36 @@ def _usable_until(lake: Lake, site: Site, column: str, by: pd.Timestamp) -> pd.T
     ends = []
     if hour is not None:  # the blank night after a sensor's last reading is filled with zeros, which are no readings
         reading = last_reading(lake, site, [column], by) or hour
-        ends.append(min(hour, _last_row(lake, site, "hourly_observations", [column], reading) or hour) + HOUR)
+        hour = min(hour, _last_row(lake, site, "hourly_observations", [column], reading) or hour)
+        ends.append(_first_missed_daylight(lake, site, column, hour) or hour + HOUR)
     if day is not None:
         ends.append(site.utc(site.dates([day]) + DAY)[0])
     return max(ends, default=None)
+
+
+def _first_missed_daylight(lake: Lake, site: Site, column: str, by: pd.Timestamp) -> pd.Timestamp | None:
+    """The first hour of broad daylight, up to `by`, after the last that was measured. None if there is none.
+
+    A dead meter may go on writing zeros at night, which say nothing of it.
+    """
+    since = by
+    for part in reversed(lake.parts("hourly_observations", site.name)):
+        hours = lake.read(part, ["time", column]).set_index("time").dropna(how="all").index
+        hours = hours[hours <= by]
+        if len(daylight := _broad_daylight(site, hours)):
+            since = daylight.max()
+            break
+        since = hours.min() if len(hours) else since
+    missed = _broad_daylight(site, pd.date_range(since + HOUR, by, freq="h"))
+    return missed[0] if len(missed) else None
+
+
+def _broad_daylight(site: Site, hours: pd.Index) -> pd.Index:
+    """Those of `hours` in which the sun has over half of its noon height, and is over 3° up."""
+    middle = to_seconds(hours) + HOUR.total_seconds() / 2
+    half_day = DAY.total_seconds() / 2
+    noon = sun_height(site, middle - half_day, middle + half_day)
+    return hours[sun_height(site, middle) > np.maximum(noon / 2, LOWEST_SUN)]
 
 
 def _last_row(lake: Lake, site: Site, table: str, columns: Sequence[str], by: pd.Timestamp) -> pd.Timestamp | None:

@@ -60,6 +60,16 @@ def test_a_dead_meter_needs_action_while_the_pyranometer_reads_and_all_say_so_al
     assert all(message in shown for shown in (run.stderr, command_line("status").stdout, *pages))
 
 
+@pytest.mark.parametrize("rows_absent", [False, True])
+def test_a_dead_meter_needs_action_though_it_writes_zeros_at_night(lake, live, rows_absent):
+    silent = last_days(live, 8) & (live.ac_power > 0)
+    land(lake, "plant", "meter.csv", live[~silent] if rows_absent else live.assign(ac_power=live.ac_power.mask(silent)))
+    command_line(*RUN)
+    code, (record,) = status("plant")
+    assert code == 1 and "fresh_data" in errors(record)
+    assert abs(pd.Timestamp(record["last_measurement"]) - live.time[silent].min()) < DAY
+
+
 def test_rows_dated_in_the_future_are_named_and_hide_no_silence(lake, live):
     kept = live[~last_days(live, 10)]
     land(lake, "plant", "meter.csv", kept)
