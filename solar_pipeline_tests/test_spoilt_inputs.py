@@ -53,7 +53,9 @@ def test_a_month_in_watts_counts_as_a_month_of_silence(site_file):
     assert "a thousand times off: 2023-05-16 to 2023-06-15" in spoilt.said("wrong_unit")
 
 
-@pytest.mark.parametrize(("capacity", "check"), [(1000, "wrong_capacity"), (10, "above_capacity")])
+@pytest.mark.parametrize(
+    ("capacity", "check"), [(1000, "wrong_capacity"), (100_000, "wrong_capacity"), (10, "above_capacity")]
+)
 def test_a_wrong_capacity_is_named_and_moves_no_forecast(capacity, check):
     misstated = night(site_file=SITE_FILE.replace("100", str(capacity)))
     assert misstated.shares_of(clean()) == UNMOVED

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.quality.expectations import impossible
-from solar_pipeline.quality.plant_size import PlantSize, plant_size
+from solar_pipeline.quality.plant_size import Output, PlantSize, plant_size
 from solar_pipeline.quality.timeline import (
     DAILY,
     DAY,
@@ -73,7 +73,10 @@ class Feed:
 
     @cached_property
     def plant(self) -> PlantSize:
-        return plant_size(self.usable("ac_power"), np.floor(self.day), self.sun, self.site.plant.capacity_kw)
+        power, step = self.usable("ac_power"), self.duration.copy()
+        present = ~np.isnan(power)
+        step[present] = logging_step(self.end[present], self.duration[present])
+        return plant_size(Output(power, np.floor(self.day), self.sun, self.end, step), self.site.plant.capacity_kw)
 
     def usable(self, column: str) -> np.ndarray:
         """A column without the readings that earlier checks ruled out on sight."""

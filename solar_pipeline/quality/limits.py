@@ -75,7 +75,8 @@ def _thousandfold(sensor: Sensor) -> np.ndarray:
 
 def _thousandth(sensor: Sensor) -> np.ndarray:
     """A faint copy of a sunny day, and every reading until the first of normal size."""
-    faint = sensor.value < TOO_SMALL * sensor.size
+    floor = sensor.feed.plant.floor[sensor.rows] if sensor.column == "ac_power" else TOO_SMALL * sensor.size
+    faint = sensor.value < floor
     spells = sensor.spells(faint)
     alive = faint & (sensor.value > 0.0001 * sensor.size) & (sensor.change != 0) & (sensor.sun > 0.2)
     proven = spells.total(alive * np.minimum(sensor.step, 6 * HOUR)) >= 12 * HOUR

@@ -5,7 +5,7 @@ import pandas as pd
 
 from solar_pipeline.quality.check import POWER, Check
 from solar_pipeline.quality.feed import Sensor
-from solar_pipeline.quality.timeline import HOUR, to_times
+from solar_pipeline.quality.timeline import HOUR, NEVER, to_times
 
 
 def _declared(sensor: Sensor) -> np.ndarray:
@@ -15,6 +15,12 @@ def _declared(sensor: Sensor) -> np.ndarray:
         dates = feed.site.dates(to_times((feed.start + feed.end)[sensor.rows] / 2))
         inside |= (dates >= pd.Timestamp(period.first)) & (dates <= pd.Timestamp(period.last))
     return sensor.on_sight(inside & (sensor.sun > 0))
+
+
+def _beyond_plant(sensor: Sensor) -> np.ndarray:
+    """Readings above the ceiling, and whole days that were too high: a meter's wrong factor spares no dawn."""
+    whole_day = np.where((sensor.value > 0) | (sensor.sun > 0), sensor.feed.plant.day_ruled_out_at[sensor.rows], NEVER)
+    return np.minimum(sensor.on_sight(sensor.value > sensor.ceiling), whole_day)
 
 
 def _clipping(sensor: Sensor) -> np.ndarray:
@@ -41,8 +47,8 @@ BEYOND_PLANT = Check(
     "Check the meter and the column's `unit`. If the plant has grown that much, give its new `plant.capacity_kw`.",
     severity="error",
     columns=POWER,
-    flag=lambda sensor: sensor.on_sight(sensor.value > sensor.ceiling),
-    fault="were more than the plant can produce",
+    flag=_beyond_plant,
+    fault="were more than the plant can produce, or lay in a period that was",
 )
 CLIPPING = Check(
     "Output does not flatten at the inverter's limit.",

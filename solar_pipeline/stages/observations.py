@@ -35,7 +35,7 @@ def _year_and_margins(table: str, ahead: pd.Timedelta, lake: Lake, site: Site, y
 
 @stage(
     by="year",
-    version=1,
+    version=2,
     inputs=("raw_observations", "landed_files"),
     also_writes=("quality_findings", "quality_checks"),
     settings=(*PLACE, "plant", "exclude", "sources"),
