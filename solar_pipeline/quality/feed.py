@@ -37,9 +37,14 @@ def value_columns(table: pd.DataFrame) -> list[str]:
 class Feed:
     """The rows of one source, all daily or all shorter, in order of time: a `year` and its margins."""
 
-    def __init__(self, site: Site, rows: pd.DataFrame, year: int, zones: Mapping[str, str]) -> None:
-        """`zones` has the clock that each file was read by, unless its stamps state their own offset."""
-        self.site, self.rows, self.zones = site, rows, zones
+    def __init__(
+        self, site: Site, rows: pd.DataFrame, year: int, zones: Mapping[str, str], first_kw: float = np.nan
+    ) -> None:
+        """`zones` has the clock that each file was read by, unless its stamps state their own offset.
+
+        `first_kw` is the plant's size in the source's first year, if that lies before the `rows`.
+        """
+        self.site, self.rows, self.zones, self.first_kw = site, rows, zones, first_kw
         self.source = int(rows["source"].iloc[0])
         self.settings = site.sources[self.source] if self.source < len(site.sources) else None
         self.start, self.end = spans(rows)
@@ -76,7 +81,8 @@ class Feed:
         power, step = self.usable("ac_power"), self.duration.copy()
         present = ~np.isnan(power)
         step[present] = logging_step(self.end[present], self.duration[present])
-        return plant_size(Output(power, np.floor(self.day), self.sun, self.end, step), self.site.plant.capacity_kw)
+        output = Output(power, np.floor(self.day), self.sun, self.end, step)
+        return plant_size(output, self.site.plant.capacity_kw, self.first_kw)
 
     def usable(self, column: str) -> np.ndarray:
         """A column without the readings that earlier checks ruled out on sight."""

@@ -71,10 +71,13 @@ class _Bounds(NamedTuple):
     impossible: float
 
 
-def plant_size(output: Output, stated_kw: float | None) -> PlantSize:
-    """What the days before each reading had shown: the third best of a year, by what each held for hours."""
-    stated = stated_kw or np.nan
-    record = _Record(output, stated)
+def plant_size(output: Output, stated_kw: float | None, first_kw: float = np.nan) -> PlantSize:
+    """What the days before each reading had shown: the third best of a year, by what each held for hours.
+
+    `first_kw` is the size in the plant's first year, where `output` begins after it. Without a stated capacity it
+    tells the unit, so that years of watts do not become the norm.
+    """
+    record = _Record(output, stated_kw or np.nan, stated_kw or first_kw)
     by_day = []
     for today in range(len(record.level)):
         record.drop_false_start(today)
@@ -82,18 +85,21 @@ def plant_size(output: Output, stated_kw: float | None) -> PlantSize:
         size, ceiling, floor = record.size(), record.ceiling(today), record.floor()
         by_day.append((size, ceiling, floor))
         is_ruled_out = record.judge(today)
-        most = ceiling if record.is_settled else TOO_LARGE * stated
-        if not is_ruled_out and not record.level[today] > most and record.has_produced(today):
+        too_high = record.level[today] > ceiling if record.is_settled else record.is_thousandfold(today)
+        if not is_ruled_out and not too_high and record.has_produced(today):
             record.believed = [*record.believed, today][-REMEMBERED_DAYS:]
     size, ceiling, floor = np.array(by_day)[record.position].T
     return PlantSize(size, ceiling, floor, np.maximum(record.ruled_out_at[record.position], output.end))
 
 
 class _Record:
-    """A plant's days, numbered from 0, and the verdicts on them as they fall. `stated` is in kW, or NaN."""
+    """A plant's days, numbered from 0, and the verdicts on them as they fall.
 
-    def __init__(self, output: Output, stated: float) -> None:
-        self.output, self.stated = output, stated
+    `stated` is the capacity, and `expected` stands for the size until the days show it. Both are in kW, or NaN.
+    """
+
+    def __init__(self, output: Output, stated: float, expected: float) -> None:
+        self.output, self.stated, self.expected = output, stated, expected
         self.position = np.unique(output.day, return_inverse=True)[1]
         self.first_row = np.searchsorted(self.position, np.arange(self.position[-1] + 2))
         self.noon_sun = pd.Series(output.sun).groupby(self.position).max().to_numpy()
@@ -113,11 +119,11 @@ class _Record:
         return len(self.believed) >= SETTLING_DAYS
 
     def size(self) -> float:
-        """At first the stated capacity, unless the days so far put it in another unit."""
+        """At first what was expected, unless the days so far put it in another unit."""
         shown = _third_best(self.level[self.believed])
         if self.is_settled:
             return shown
-        return np.nan if self.stated > TOO_LARGE * shown else self.stated
+        return np.nan if self.expected > TOO_LARGE * shown else self.expected
 
     def floor(self) -> float:
         """A stated capacity alone sets none, since it may itself be in the wrong unit."""
@@ -132,6 +138,10 @@ class _Record:
         """An inverter on standby reads a little too, and must not set the size of a plant that has yet to start."""
         level = self.level[today]
         return level > 0 and not level < self.floor() and (self.is_settled or self.follows_sun[today])
+
+    def is_thousandfold(self, today: int) -> bool:
+        """Whether this day or one just before was a thousand times what was expected. A dull one would not show it."""
+        return bool((self.level[max(today - DULL_DAYS, 0) : today + 1] > TOO_LARGE * self.expected).any())
 
     def judge(self, today: int) -> bool:
         """Whether the day is too high. If so it is ruled out, with the days of its fault that had looked sound."""

@@ -22,11 +22,20 @@ class Validation(NamedTuple):
     checks: pd.DataFrame
 
 
-def validate(site: Site, raw: pd.DataFrame, year: int, zones: Mapping[str, str] | None = None) -> Validation:
-    """Validate the site's `year`. `raw` should also hold the year before it and the first three weeks after it."""
+def validate(
+    site: Site,
+    raw: pd.DataFrame,
+    year: int,
+    zones: Mapping[str, str] | None = None,
+    first_kw: Mapping[int, float] | None = None,
+) -> Validation:
+    """Validate the site's `year`. `raw` should also hold the year before it and the first three weeks after it.
+
+    `first_kw` is `plant_sizes` of the site's first year, if `raw` begins after that.
+    """
     require_structure(raw, f"{site.name}, {year}")
     readings, found = [], []
-    for feed in _feeds(site, raw, year, zones or {}):
+    for feed in _feeds(site, raw, year, zones or {}, first_kw or {}):
         rows, findings = flag_feed(feed)
         readings.append(rows)
         files = f" In {', '.join(feed.settings.files)}." if feed.settings and raw["source"].nunique() > 1 else ""
@@ -41,13 +50,24 @@ def validate(site: Site, raw: pd.DataFrame, year: int, zones: Mapping[str, str] 
     return Validation(table.sort_values("time", kind="stable", ignore_index=True), _rated(findings, checks), checks)
 
 
-def _feeds(site: Site, raw: pd.DataFrame, year: int, zones: Mapping[str, str]) -> Iterator[Feed]:
+def plant_sizes(site: Site, raw: pd.DataFrame, year: int) -> dict[int, float]:
+    """By source, the plant's size in kW at the end of a `year` of `raw` observations. NaN where that shows none."""
+    if "ac_power" not in raw:
+        return {}
+    feeds = (Feed(site, _in_order(rows), year, {}) for _, rows in raw.dropna(subset="ac_power").groupby("source"))
+    return {feed.source: feed.plant.size[-1] for feed in feeds}
+
+
+def _feeds(
+    site: Site, raw: pd.DataFrame, year: int, zones: Mapping[str, str], first_kw: Mapping[int, float]
+) -> Iterator[Feed]:
     """Each source's rows by the right clock. A stamp that was moved is kept as `recorded_time`."""
     for _, rows in raw.groupby([raw["source"], raw["duration"] >= DAILY]):
-        feed = Feed(site, _in_order(rows), year, zones)
+        size = first_kw.get(rows["source"].iloc[0], np.nan)
+        feed = Feed(site, _in_order(rows), year, zones, size)
         if (error := clock_faults.daylight_saving_error(feed)).any():
             moved = {"time": to_times(feed.start - error), "recorded_time": feed.rows["time"].where(error != 0)}
-            feed = Feed(site, _in_order(feed.rows.assign(**moved)), year, zones)
+            feed = Feed(site, _in_order(feed.rows.assign(**moved)), year, zones, size)
         if feed.in_year.any():
             yield feed
 

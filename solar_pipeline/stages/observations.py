@@ -13,7 +13,7 @@ from solar_pipeline.lake.fingerprints import VALIDATORS, content_digest
 from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.quality.flags import PATIENCE
 from solar_pipeline.quality.timeline import DAILY
-from solar_pipeline.quality.validation import validate
+from solar_pipeline.quality.validation import plant_sizes, validate
 from solar_pipeline.sites import Site
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,21 @@ def _year_and_margins(table: str, ahead: pd.Timedelta, lake: Lake, site: Site, y
     return digests[:3]
 
 
+def _first_year(lake: Lake, site: Site, year: int) -> Part | None:
+    """The site's first raw observations, if no capacity tells the plant's unit and `LOOK_BACK` does not reach them."""
+    parts = [part for part in lake.parts("raw_observations", site.name) if int(part.key) < year - 1]
+    if site.plant.capacity_kw or not parts:
+        return None
+    footer = lake.footer(parts[0])
+    return parts[0] if footer is None or "ac_power" in footer.columns else None
+
+
+def _raw_rows(lake: Lake, site: Site, year: int) -> list[str | None]:
+    """What identifies the raw observations by which a year is validated."""
+    first = _first_year(lake, site, year)
+    return [*_year_and_margins("raw_observations", LOOK_AHEAD, lake, site, year), lake.digest(first) if first else None]
+
+
 @stage(
     by="year",
     version=2,
@@ -40,7 +55,7 @@ def _year_and_margins(table: str, ahead: pd.Timedelta, lake: Lake, site: Site, y
     also_writes=("quality_findings", "quality_checks"),
     settings=(*PLACE, "plant", "exclude", "sources"),
     libraries=VALIDATORS,
-    reads=partial(_year_and_margins, "raw_observations", LOOK_AHEAD),
+    reads=_raw_rows,
 )
 def validated_observations(lake: Lake, site: Site, year: int) -> tuple[pd.DataFrame, ...]:
     """The raw values, with a flag on each that failed a check. Later stages use only what passed."""
@@ -49,7 +64,10 @@ def validated_observations(lake: Lake, site: Site, year: int) -> tuple[pd.DataFr
     log.info("%s: validating %d", site.name, year)
     files = lake.read(Part("landed_files", site.name), ["file", "zone"]).dropna()
     zones = {row["file"]: row["zone"] for row in files.to_dict("records")}
-    result = validate(site, _with_margins(lake, site, "raw_observations", year, (LOOK_BACK, LOOK_AHEAD)), year, zones)
+    first = _first_year(lake, site, year)
+    first_kw = plant_sizes(site, lake.read(first), int(first.key)) if first else {}
+    raw = _with_margins(lake, site, "raw_observations", year, (LOOK_BACK, LOOK_AHEAD))
+    result = validate(site, raw, year, zones, first_kw)
     if len(result.readings) > LARGE:
         gc.collect()
     return result

@@ -6,6 +6,7 @@ import pytest
 
 from solar_pipeline.quality.checks import excluded_at
 from solar_pipeline.quality.timeline import to_seconds
+from solar_pipeline.quality.validation import plant_sizes, validate
 from solar_pipeline.sites import Plant
 from solar_pipeline_tests.quality.station import SITE, checked, during, rows_at, station
 
@@ -84,6 +85,15 @@ def test_a_record_that_began_under_snow_gives_way_to_the_majority():
 def test_a_limit_that_held_from_the_start_is_not_the_plant_s_size():
     limited = SUMMER.ac_power.mask(during(SUMMER, "2021", "2021-08-01"), SUMMER.ac_power.clip(upper=2.5))
     assert not excluded(SUMMER.assign(ac_power=limited), None).any()
+
+
+@pytest.mark.parametrize(("factor", "is_wrong"), [(1000, True), (5, False), (1, False)])
+def test_the_first_year_tells_the_unit_of_a_much_later_one(factor, is_wrong):
+    first_kw = plant_sizes(SITE, station(start="2018-10-01", days=60), 2018)
+    assert 5 < first_kw[0] < 10
+    readings = validate(SITE, SUMMER.assign(ac_power=factor * SUMMER.ac_power), 2021, first_kw=first_kw).readings
+    assert set(readings.ac_power_flag[readings.ac_power > 0].dropna()) == ({"wrong_unit"} if is_wrong else set())
+    assert readings.ac_power_flag[readings.ac_power > 0].notna().all() == is_wrong
 
 
 def test_a_capacity_in_watts_excludes_no_reading():
