@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.condition.like_days import MEASURED, SUN_ALONE, WITNESSES, Day, Past, comparable_days
+from solar_pipeline.condition.like_days import LIKE_DAYS, MEASURED, SUN_ALONE, WITNESSES, Day, Past, comparable_days
 from solar_pipeline.condition.plant_days import PlantDays
 
 Verdict = Literal["low", "high", "ordinary", "not low", "too dull to say"]
@@ -19,6 +19,9 @@ FIRST_DAYS = 10  # that set the plant's first level
 LOW, HIGH = 0.8, 1.25  # shares of the expected output between which a day is ordinary
 BELOW_CLEAR, ABOVE_CLEAR = 0.85, 1.15  # an odd day is also unlike a clear one, so a faulty witness accuses no plant
 PROOF = np.log(2000)  # the log of the odds against weather
+LATE_START_PROOF = 1.5 * PROOF  # for a spell's later days alone, since there are many such stretches to choose from
+# How much of a loss that a sensor shows, on a log scale, the weather forecast must show too: at first, and later.
+BORNE_OUT, BORNE_OUT_AFTER_DISPUTE = 0.5, 0.75
 LOWEST_LEVEL = 0.1  # a smaller share never becomes the level: the plant is as good as down
 UNPROVEN_DAYS = 28  # after which a spell is taken for the season
 FORGOTTEN_DAYS = 10  # without another high day, after which the last was chance
@@ -59,6 +62,7 @@ class Spell:
     days: list[Day] = field(default_factory=list)
     odd: list[tuple[Day, float]] = field(default_factory=list)
     proven_on: int | None = None
+    is_disputed: bool = False  # a sensor showed a loss, and the weather forecast did not bear it out
 
     @property
     def share(self) -> float:
@@ -78,6 +82,12 @@ class Spell:
         """A day darker than the spell's share counts as no darker: that much of it was cloud."""
         floor = self.share if self.kind == "low" else 0
         return sum(past.evidence(day, max(share, floor)) for day, share in self.odd)
+
+    def after_brightest(self) -> "Spell":
+        """The spell from after its brightest odd day, which may have been a cloudy one before the fault began."""
+        brightest = max(range(len(self.odd)), key=lambda position: self.odd[position][1])
+        later_days = [day for day in self.days if day.number > self.odd[brightest][0].number]
+        return Spell(self.kind, later_days, self.odd[brightest + 1 :])
 
     def has_lasted(self) -> bool:
         needed = WITNESSES[self.odd[-1][0].witness].lasting_days
@@ -131,7 +141,10 @@ class _Tracker:
         spell.days.append(day)
         if verdict == spell.kind:
             spell.odd.append((compared, share))
-        if spell.proven_on is None and spell.evidence(self.past) >= PROOF:
+        if spell.proven_on is None and (proven := self._proven_part(spell)):
+            for earlier in spell.days[: len(spell.days) - len(proven.days)]:
+                self.past.add(earlier, self.lasting.level)
+            spell = self.spell = proven
             spell.proven_on = day.number
         of_earlier = share * self.lasting.level / self.lasting.earlier_level
         if verdict == "high" and LOW < of_earlier < HIGH:  # one day proves that a loss is mended
@@ -148,6 +161,21 @@ class _Tracker:
         elif spell:
             for day in spell.days:
                 self.past.add(day, self.lasting.level)
+
+    def _proven_part(self, spell: Spell) -> Spell | None:
+        """The spell, or its later days, if weather would hardly make them. A sensor alone cannot accuse a plant
+        that makes what it used to for the weather forecast.
+        """
+        is_low, witness = spell.kind == "low", spell.odd[-1][0].witness
+        if spell.evidence(self.past) >= PROOF:
+            of_forecast = self.past.share_of_forecast(spell.days) / self.lasting.level
+            borne_out = BORNE_OUT_AFTER_DISPUTE if spell.is_disputed else BORNE_OUT
+            spell.is_disputed = is_low and witness in MEASURED and of_forecast > spell.share**borne_out
+            return None if spell.is_disputed else spell
+        while is_low and witness == SUN_ALONE and len((spell := spell.after_brightest()).odd) >= LIKE_DAYS:
+            if spell.evidence(self.past) >= LATE_START_PROOF:
+                return spell
+        return None
 
     def _settle(self, spell: Spell, level: float) -> None:
         proven_on = spell.last if spell.proven_on is None else spell.proven_on

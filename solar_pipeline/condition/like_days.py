@@ -1,11 +1,13 @@
 """What a plant should have made on a day, going by like days before it, and how often the weather alone misleads."""
 
+from bisect import insort
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from solar_pipeline.condition.plant_days import PlantDays
+from solar_pipeline.condition.plant_days import DIMMEST_DAY, PlantDays
 from solar_pipeline.core.grid import ratio, weighted_mean
 
 
@@ -32,12 +34,16 @@ BRIGHTEST = 1.15  # times the clear sky. More is the sensor's or the forecast's 
 LOW_SUN, HIGH_SUN = 0.17, 0.45  # cosines of the zenith at noon. Under 10° shade decides a day, and under 27° cloud may
 LIKE_DAYS, MONTH, SEASON, YEAR = 7, 30, 90, 365
 UNLIKE_AFTER_DAYS = 300  # an age that makes a past day as unlike as the whole range of light does
+TOO_BRIGHT = 1.25  # times the clear sky, and times a sensor's own clear days: its calibration has changed
+DISTRUSTED_DAYS = 2 * MONTH  # after such a day. By then no like day has the old calibration
+LEAST_OF_LATEST = 0.6  # of the latest days' output for their light. Like days that gave less lay under snow
 
 
 class Day(NamedTuple):
     """`output` is the day's energy over `PlantDays.clear`'s, in kW, and `light` the `witness`'s clear-sky index.
 
-    `tilt_gain` is what a tilted array gains over a level one in that season.
+    `tilt_gain` is what a tilted array gains over a level one in that season. `forecast_light` is the forecast's
+    clear-sky index, whichever the witness, or NaN.
     """
 
     number: int
@@ -46,6 +52,7 @@ class Day(NamedTuple):
     light: float
     tilt_gain: float
     has_high_sun: bool
+    forecast_light: float
 
     @property
     def is_telling(self) -> bool:
@@ -57,14 +64,25 @@ def comparable_days(days: PlantDays, is_held: np.ndarray) -> list[Day]:
     weights = days.clear * ~np.isnan(days.power)
     output = ratio(np.nansum(days.power, axis=1), weights.sum(axis=1))
     witness, light = np.full(len(days), SUN_ALONE, object), np.ones(len(days))
+    indices, noon_sun = {}, days.sun.max(axis=1)
     for name, shares in reversed(days.light.items()):
         saw = ratio((weights * ~np.isnan(shares)).sum(axis=1), weights.sum(axis=1)) > WITNESSED
-        witness[saw], light[saw] = name, weighted_mean(shares, weights)[saw].clip(max=BRIGHTEST)
+        index = indices[name] = np.where(saw, weighted_mean(shares, weights), np.nan)
+        if name in MEASURED and saw.any():
+            saw &= _is_credible(index, days.is_whole & (noon_sun > LOW_SUN))
+        witness[saw], light[saw] = name, index[saw].clip(max=BRIGHTEST)
     tilt_gain = ratio(days.on_plane.sum(axis=1), days.on_level.sum(axis=1))
-    noon_sun = days.sun.max(axis=1)
     chosen = days.is_whole & ~is_held & (output > 0) & (noon_sun > LOW_SUN)
-    columns = (np.arange(len(days)), output, witness, light, tilt_gain, noon_sun > HIGH_SUN)
+    columns = (np.arange(len(days)), output, witness, light, tilt_gain, noon_sun > HIGH_SUN, indices["forecast"])
     return list(map(Day, *(column[chosen].tolist() for column in columns)))
+
+
+def _is_credible(index: np.ndarray, is_judged: np.ndarray) -> np.ndarray:
+    """Marks the days on which a sensor can be believed, from its clear-sky `index` (days) where `is_judged`."""
+    judged = pd.Series(index).where(is_judged)
+    clear_days = judged.rolling(YEAR, min_periods=LIKE_DAYS).quantile(0.95).shift().clip(lower=1)
+    read_high = (judged > TOO_BRIGHT * clear_days).rolling(DISTRUSTED_DAYS, min_periods=1).max()
+    return (index >= DIMMEST_DAY) & (read_high == 0).to_numpy()
 
 
 @dataclass
@@ -79,6 +97,7 @@ class Past:
     shares: dict[str, list[float]] = field(default_factory=lambda: {name: [] for name in WITNESSES})
     clear_output: float = np.nan
     best_output: float = np.inf
+    sunny_outputs: list[float] = field(default_factory=list)  # of the last year's days of high sun, kept sorted
 
     def add(self, day: Day, level: float) -> None:
         day = day._replace(output=day.output / level)
@@ -87,8 +106,12 @@ class Past:
                 self.shares[seen.witness].append(day.output / expected)
         self.days.append(day)
         self.clear_output = _upper([each.output for each in self.days[-MONTH:]], 0.9)
-        if len(sunny := [each.output for each in self.days[-YEAR:] if each.has_high_sun]) >= MONTH:
-            self.best_output = max(self.clear_output, _upper(sunny, 0.97))
+        if day.has_high_sun:
+            insort(self.sunny_outputs, day.output)
+        if len(self.days) > YEAR and (year_old := self.days[-YEAR - 1]).has_high_sun:
+            self.sunny_outputs.remove(year_old.output)
+        if len(self.sunny_outputs) >= MONTH:
+            self.best_output = max(self.clear_output, _upper(self.sunny_outputs, 0.97))
 
     @staticmethod
     def unwitnessed(day: Day) -> Day:
@@ -101,8 +124,15 @@ class Past:
         like = [other for other in self.days[-2 * MONTH :] if other.witness == day.witness and other.light > 0]
         if len(like) < LIKE_DAYS:
             return None
+        latest = [other.output / other.light for other in like[-LIKE_DAYS:]]
         like.sort(key=lambda other: abs(other.light - day.light) + (day.number - other.number) / UNLIKE_AFTER_DAYS)
-        return day.light * _upper([other.output / other.light for other in like[:LIKE_DAYS]], 0.5)
+        usual = _upper([other.output / other.light for other in like[:LIKE_DAYS]], 0.5)
+        least = LEAST_OF_LATEST * _upper(latest, 0.5) if day.has_high_sun else 0  # in winter, snow is usual
+        return day.light * max(usual, least)
+
+    def share_of_forecast(self, days: list[Day]) -> float:
+        """The output of `days` for their forecast light, as a share of the last month's. NaN without forecasts."""
+        return _output_for_forecast(days) / _output_for_forecast(self.days[-MONTH:])
 
     def seasonal_doubt(self, day: Day) -> float:
         """The factor by which the season alone could have moved an array of unknown tilt since the last month."""
@@ -116,6 +146,12 @@ class Past:
         odds = (len(shares) + witness.prior_days + 2) / (as_far_off.sum() + 1)
         weight = witness.independence * min((1 - share) / witness.clear_loss, 1) if share < 1 else 1
         return weight * np.log(odds)
+
+
+def _output_for_forecast(days: list[Day]) -> float:
+    """In kW for each unit of the forecast's clear-sky index, or NaN."""
+    forecast = [day for day in days if day.forecast_light > 0]
+    return sum(day.output for day in forecast) / sum(day.forecast_light for day in forecast) if forecast else np.nan
 
 
 def _upper(values: list[float], quantile: float) -> float:

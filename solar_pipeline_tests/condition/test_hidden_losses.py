@@ -6,10 +6,11 @@ import pytest
 
 from solar_pipeline.condition.assessment import Assessment
 from solar_pipeline.condition.findings import findings
+from solar_pipeline.condition.like_days import LEAST_OF_LATEST, Day, Past
 from solar_pipeline.condition.plant_days import plant_days
 from solar_pipeline.evaluation.monitoring import producing
 from solar_pipeline.sites import parse_site
-from solar_pipeline_tests.bad_nights import DAY, HOUR, MEASURED, NO_CAPACITY, NOW, clean, night, with_power
+from solar_pipeline_tests.bad_nights import DAY, FORECAST, HOUR, MEASURED, NO_CAPACITY, NOW, clean, night, with_power
 from solar_pipeline_tests.synthetic_site import SITE_FILE
 
 SITE = parse_site("plant", SITE_FILE)
@@ -149,3 +150,36 @@ def test_these_losses_are_the_same_whatever_comes_later():
     for at in pd.date_range(DAWN - 61 * DAY, DAWN, freq="43h"):
         for then, now in zip(as_known(assessed(measured[measured.time < at]), at), as_known(whole, at), strict=True):
             pd.testing.assert_frame_equal(then, now)
+
+
+@pytest.mark.parametrize("days", [2, 5, 20])
+def test_a_pyranometer_that_reads_high_is_not_blamed_on_the_plant(days):
+    """The sky is dull from the day the sensor changes, so only the weather forecast can speak for the plant."""
+    measured, forecast = UNTIL_DAWN.copy(), FORECAST.copy()
+    measured.loc[measured.time >= DAWN - days * DAY, ["ac_power", "ghi"]] *= [0.6, 0.6 * 1.6]
+    forecast.loc[forecast.time >= DAWN - days * DAY, "ghi"] *= 0.6
+    spoilt = night(measured, forecast)
+    assert spoilt.health.value == 1 and not spoilt.said("low_output") + spoilt.said("capacity_step")
+
+
+def test_a_pyranometer_far_above_the_clear_sky_is_no_witness():
+    measured = UNTIL_DAWN.copy()
+    measured.loc[measured.time >= DAWN - 20 * DAY, "ghi"] *= 1.6
+    condition = assessed(measured).condition()
+    assert (condition.output_share[condition.day > DAWN - 17 * DAY] == 1).all()
+
+
+def test_a_cloudy_day_before_a_loss_does_not_hide_it_from_the_sun_alone():
+    meter = with_power(lambda power: power / 4, DAWN - 20 * DAY, measured=UNTIL_DAWN.drop(columns="ghi"))
+    day_before = meter.time.between(DAWN - 21 * DAY, DAWN - 20 * DAY)
+    sums = UNTIL_DAWN.ac_power.groupby(UNTIL_DAWN.time.dt.date).sum()
+    meter.loc[day_before, "ac_power"] *= 0.7 * sums[-50:-21].quantile(0.9) / meter.ac_power[day_before].sum()
+    assert state(meter).level == pytest.approx(0.25, rel=0.15)
+
+
+def test_days_under_snow_do_not_set_what_a_spring_day_should_give():
+    def day(number, output, light):
+        return Day(number, output, "forecast", light, tilt_gain=1, has_high_sun=True, forecast_light=light)
+
+    snowy, latest = [day(number, 7, 0.7) for number in range(10)], [day(number, 100, 1) for number in range(10, 20)]
+    assert Past(snowy + latest).expected(day(20, 17, 0.7)) == pytest.approx(0.7 * 100 * LEAST_OF_LATEST)
