@@ -24,11 +24,9 @@ HIGH_SUN, DARK_HOURS = 350, 2  # W/m² above the air, with the sun 15° up; and 
 ENOUGH_LIGHT = 300  # Wh/m² above the air that a day's rows must span, to be called too dark or too bright
 LOW_SUN = 150  # W/m² above the air, with the sun 6° up
 CLEAR = 0.6  # of the light above the air: such a day has direct light
-KNOWN_AFTER_DAYS = 7  # of a column of unknown meaning, before it can be taken for radiation
-DULL, BRIGHTEST = (
-    0.05,
-    10,
-)  # times a fair day: most days of global radiation lie above the first, no hour above the second
+KNOWN_AFTER_DAYS = 30  # of a column of unknown meaning, before it can be taken for radiation
+FAINT, BRIGHTEST = 0.05, 10  # times a fair day: global radiation is seldom below the first, and never above the second
+MOST_DAYS, FEW_DAYS = 0.75, 0.01  # the shares of its days on which it is sunlike, and on which it may be faint
 ROUNDING = 0.5  # in any unit: packing and differencing leave a cloud cover of 100.001%, or rain of -0.01 mm
 ZERO_HOURS = 20  # for which hardly any temperature stays at exactly 0 °C
 
@@ -114,15 +112,19 @@ def extra_columns(rows: pd.DataFrame) -> list[str]:
 def _usual_clearness(issues: Issues, column: str) -> np.ndarray:
     """For each row, the upper quartile of the clearness of its source's earlier days, in the column's own unit.
 
-    NaN unless those days behaved as global radiation does: mostly zero at night, and never near zero by day.
+    NaN unless those days behaved as global radiation does. Most were zero at night and not by day, unlike rain;
+    and hardly any was faint, unlike direct radiation, which may rightly be zero all day.
     """
     earlier = [issues.earlier] if issues.earlier and column in issues.earlier.rows else []
     days = pd.concat([_light_by_day(each, column) for each in (*earlier, issues)], ignore_index=True)
     usual = pd.Series(np.nan, days.index)
     for _, own in days.groupby("source"):
-        lit = own.clearness.where((own.clearness > 0) & (own.lit_at_night != 1)).shift().expanding(KNOWN_AFTER_DAYS)
-        fair, dull = lit.quantile(0.75), lit.quantile(0.1)
-        usual[own.index] = fair.where((own.lit_at_night.shift().expanding().mean() < 0.5) & (dull > DULL * fair))
+        clearness = own.clearness.dropna()
+        is_sunlike = (clearness > 0) & (own.lit_at_night[clearness.index] != 1)
+        fair = clearness.where(is_sunlike).expanding(KNOWN_AFTER_DAYS).quantile(0.75)
+        is_faint = is_sunlike & clearness.between(DARKEST * fair, FAINT * fair)
+        is_global = (is_sunlike.expanding().mean() > MOST_DAYS) & (is_faint.expanding().mean() < FEW_DAYS)
+        usual[own.index] = fair.where(is_global).reindex(own.index, method="ffill").shift()
     return usual.to_numpy()[-(issues.day.max() + 1) :][issues.day]
 
 

@@ -54,7 +54,7 @@ def _weather_files(lake: Lake, site: Site, year: int) -> list[list[str]]:
 
 @stage(
     by="year",
-    version=2,
+    version=3,
     inputs=landed_files.outputs,
     also_writes=("weather_findings",),
     settings=PLACE,

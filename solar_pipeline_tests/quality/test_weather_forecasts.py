@@ -76,8 +76,8 @@ def test_the_evening_of_a_spoilt_day_goes_too_where_it_lies_in_the_next_issue(fa
     assert usable[~DAY & (given.ghi > 0)].notna().all()
 
 
-MONTH = weather("2023-04-01", "2023-05-01")[1].assign(**LAYOUT)
-EXTRA = MONTH.assign(ghi=MONTH.ghi * 0.0036).rename(columns={"ghi": "rad"})  # in MJ/m², which nothing declares
+WEEKS = weather("2023-03-15", "2023-05-01")[1].assign(**LAYOUT)
+EXTRA = WEEKS.assign(ghi=WEEKS.ghi * 0.0036).rename(columns={"ghi": "rad"})  # in MJ/m², which nothing declares
 LATE_DAY = (SITE.dates(EXTRA.time) == "2023-04-25") & SITE.local(EXTRA.time).hour.isin(range(3, 24))
 
 
@@ -104,5 +104,6 @@ def test_radiation_in_an_extra_column_is_judged_by_its_own_earlier_days(spoil, c
 
 def test_extra_columns_that_are_not_global_radiation_may_be_zero_all_day():
     day = SITE.dates(EXTRA.time).day
-    given = EXTRA.assign(direct=EXTRA.rad * np.array([1, 0.01, 0])[day % 3], haze=1.0 * (day < 25), anomaly=20.0 - day)
+    given = EXTRA.assign(direct=EXTRA.rad * np.array([1, 0.01, 0])[day % 3], haze=1.0 * ~LATE_DAY, anomaly=20.0 - day)
+    given["showers"] = given.rad * (day % 2)
     assert validate_forecasts(SITE, given)[1].empty
