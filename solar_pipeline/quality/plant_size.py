@@ -146,10 +146,9 @@ class _Record:
     def judge(self, today: int) -> bool:
         """Whether the day is too high. If so it is ruled out, with the days of its fault that had looked sound."""
         bounds = self._bounds(today)
-        suspect_at = self._held_above(bounds.suspect, today)
-        self.is_suspect[today] = suspect_at < NEVER
+        self.is_suspect[today] = self._held_above(bounds.suspect, today) < NEVER
         goes_on = bool(self.fault) and today - self.fault[-1] <= DULL_DAYS + 1
-        proven_at = suspect_at if goes_on else self._held_above(bounds.impossible, today)
+        proven_at = self._held_above(self._still_wrong(bounds) if goes_on else bounds.impossible, today)
         if goes_on and self.fault[-1] == today - 1 and self.level[today - 1] < TOO_LARGE * self.size():
             self.ruled_out_at[today] = self._ahead_of_sun(bounds.suspect, today)
         if proven_at == NEVER:
@@ -195,6 +194,11 @@ class _Record:
         beyond_year = ABOVE_BEST * np.fmax(best * (1 if is_confirmed else doubt), self.stated_level)
         impossible = max(HEADROOM * of_season * (1 if is_confirmed else doubt), beyond_year)
         return _Bounds(min(ABOVE_SEASON * of_season * doubt, beyond_year), impossible)
+
+    def _still_wrong(self, bounds: _Bounds) -> float:
+        """The kW above which a day continues the fault. In spring, a mended meter can outdo all the believed days."""
+        of_fault = _third_best(np.nan_to_num(self.level[self.fault])) / HEADROOM
+        return min(max(of_fault, bounds.suspect), bounds.impossible)
 
     def _youth(self, days: list[int]) -> float:
         """How many times too few of these `days` had a high sun. At least 1."""

@@ -50,7 +50,7 @@ def _raw_rows(lake: Lake, site: Site, year: int) -> list[str | None]:
 
 @stage(
     by="year",
-    version=2,
+    version=3,
     inputs=("raw_observations", "landed_files"),
     also_writes=("quality_findings", "quality_checks"),
     settings=(*PLACE, "plant", "exclude", "sources"),

@@ -40,6 +40,13 @@ def test_a_meter_s_wrong_factor_takes_its_whole_period_and_at_most_one_day_more(
     assert not found[~during(rows, f"2021-{month}-01", f"2021-{month + 1}-02")].any()
 
 
+def test_a_meter_that_is_mended_after_a_dull_winter_is_believed_again():
+    rows, _ = scaled(scaled(YEAR, "2021", "2021-03-15", 0.5)[0], "2021-03-15", "2021-04-15", 10)
+    found = excluded(rows, None)
+    assert found[during(rows, "2021-03-16", "2021-04-14") & (rows.ac_power > 0)].all()
+    assert not found[during(rows, "2021-04-16", "2022")].any()
+
+
 def test_a_wrong_factor_is_found_in_daily_totals():
     means = YEAR.ac_power.groupby(SITE.dates(YEAR.time)).mean()
     rows, wrong = scaled(rows_at(SITE.utc(means.index), 86400, ac_power=means), "2021-06-01", "2021-07-01", 5)
