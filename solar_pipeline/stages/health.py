@@ -3,7 +3,7 @@
 import pandas as pd
 
 from solar_pipeline.lake import Lake, Part
-from solar_pipeline.lake.stage import stage
+from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.operations.health_checks import HEALTH_CHECKS
 from solar_pipeline.operations.measured import MEASURED
 from solar_pipeline.sites import Site
@@ -13,7 +13,7 @@ from solar_pipeline.sites import Site
     by="site",
     version=1,
     inputs=(*MEASURED, "plant_condition", "track_record", "estimates"),
-    settings=("timezone", "plant"),
+    settings=(*PLACE, "plant"),
     writes_itself=True,
     describes_today=True,
 )
