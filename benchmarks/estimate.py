@@ -38,7 +38,7 @@ def measure(name: str, data: Path, model: str, lake: Lake) -> str:
         lake.store.put(f"landing/{name}/{path.name}", path.read_bytes())
     ingest(lake, name)
     site = lake.site(name)
-    issues = ESTIMATE.backtest_issues(site, pd.Timestamp(first), pd.Timestamp(last))
+    issues = ESTIMATE.specification.backtest_issues(site, pd.Timestamp(first), pd.Timestamp(last))
     table = ESTIMATE.table(read_history(lake, site), target, issues)
     rows = backtest(ESTIMATE, table, folds(ESTIMATE, table, issues, None), {model: {}}, site.levels)
     rows = rows.dropna(subset="observed")

@@ -19,7 +19,7 @@ import pandas as pd
 
 from solar_pipeline.errors import PipelineError
 from solar_pipeline.evaluation.backtest import backtest, folds
-from solar_pipeline.forecasting.power.table import day_ahead
+from solar_pipeline.forecasting.power.table import MONTH_AHEAD
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.history import read_history
 from solar_pipeline.orchestration.experiments import Experiment, replay
@@ -67,8 +67,8 @@ def forecasts(lake: Lake, name: str, case: Case) -> pd.DataFrame:
     """The default model's rows, as `solar-pipeline backtest --output` writes them."""
     site, first, last = lake.site(name), pd.Timestamp(case.first), pd.Timestamp(case.last)
     if case.task == "month":
-        task = day_ahead(reach="month")
-        issues, model = task.backtest_issues(site, first, last), task.default_model
+        task = MONTH_AHEAD
+        issues, model = task.specification.backtest_issues(site, first, last), task.default_model
         table = task.table(read_history(lake, site), "ac_power", issues)
         rows = backtest(task, table, folds(task, table, issues, 1), {model: {}}, PERCENTILES)
     else:

@@ -49,7 +49,6 @@ TOTAL_OF = {"ghi": "insolation", "ac_power": "energy"}
 FIELDS = QUANTITIES | DAILY_TOTALS
 
 FIRST_YEAR = 1940  # the start of the longest reanalysis
-OUTLOOK_DAYS = {"7d": 7, "14d": 14, "21d": 21, "28d": 28}
 
 # Models describe a distribution by its quantiles at GRID. Forecast tables keep LEVELS, and any that a site asks for.
 GRID = np.r_[0.001, np.arange(1, 100) / 100, 0.999]

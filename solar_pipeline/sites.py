@@ -78,6 +78,12 @@ class Site(Settings):
         """The quantiles that this site's forecasts hold."""
         return sorted({*LEVELS, *self.quantiles})
 
+    @property
+    def source_names(self) -> list[str]:
+        """By the lake's `source`: those listed, then the files that none of them names, then the fetched ones."""
+        given = [*(source.name for source in self.sources), None, "open_meteo"]
+        return [name or f"source_{number}" for number, name in enumerate(given, 1)]
+
     def local(self, times: Any) -> pd.DatetimeIndex:
         """What the site's clock reads at UTC `times`, without a zone."""
         return pd.DatetimeIndex(times).tz_convert(self.timezone).tz_localize(None)

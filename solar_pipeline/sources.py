@@ -109,6 +109,7 @@ def is_lake_name(name: str) -> bool:
 
 class Source(Settings):
     files: Texts = Field(min_length=1)
+    name: str | None = Field(default=None, pattern=r"^\w[\w-]{0,63}$")
     sheet: str | None = None
     where: dict[str, str] = Field(default_factory=dict)
     sum_over: str | None = None

@@ -10,11 +10,16 @@ HOUR = pd.Timedelta(hours=1)
 DAY = pd.Timedelta(days=1)
 DAYLIGHT_ZENITH = 85  # degrees; forecasts are verified only while the sun is higher
 SAMPLES = 4  # points that stand for an interval
+IRRADIANCES = ["ghi", "dni", "dhi", "dni_extra"]
+# pvlib iterates until the worst of the times given has converged. With these among them, that is always as long,
+# so that the sun's position at a time does not depend on which other times were asked for.
+ROUND_THE_ORBIT = pd.date_range("2001-01-01", periods=24, freq="15D", tz="UTC")
 
 
 def position(site: Site, times: pd.DatetimeIndex) -> pd.DataFrame:
     """The sun's `zenith`, `apparent_zenith` and `azimuth` (degrees) and `solar_time` (hours) at `times`."""
-    return pvlib.solarposition.ephemeris(times, site.latitude, site.longitude)
+    padded = times.tz_convert("UTC").append(ROUND_THE_ORBIT.as_unit(times.unit))
+    return pvlib.solarposition.ephemeris(padded, site.latitude, site.longitude)[: len(times)].set_axis(times)
 
 
 def clear_sky(site: Site, times: pd.DatetimeIndex) -> pd.DataFrame:
@@ -23,16 +28,21 @@ def clear_sky(site: Site, times: pd.DatetimeIndex) -> pd.DataFrame:
     dni_extra = pvlib.irradiance.get_extra_radiation(times)
     location = pvlib.location.Location(site.latitude, site.longitude, altitude=site.altitude)
     sky = location.get_clearsky(times, solar_position=sun, dni_extra=dni_extra)
-    return sun.join(sky).assign(dni_extra=dni_extra)
+    return pd.concat([sun, sky], axis=1).assign(dni_extra=dni_extra)
 
 
-def clear_hours(site: Site, starts: pd.DatetimeIndex) -> pd.DataFrame:
-    """`clear_sky` for the hours from `starts`: irradiance is the hour's mean, the position its mid-point's."""
-    offsets = pd.to_timedelta((np.arange(SAMPLES) + 0.5) / SAMPLES, unit="h")
-    samples = [clear_sky(site, starts + offset)[["ghi", "dni", "dhi", "dni_extra"]].to_numpy() for offset in offsets]
-    hours = position(site, starts + HOUR / 2).set_axis(starts)
-    hours[["ghi", "dni", "dhi", "dni_extra"]] = np.mean(samples, axis=0)
-    return hours
+def clear_intervals(site: Site, starts: pd.DatetimeIndex, step: pd.Timedelta = HOUR) -> pd.DataFrame:
+    """`clear_sky` for the intervals from `starts`: irradiance is the interval's mean, the position its mid-point's."""
+    offsets = (step * (np.arange(SAMPLES) + 0.5) / SAMPLES).astype("timedelta64[us]")
+    samples = clear_sky(site, starts.repeat(SAMPLES) + pd.to_timedelta(np.tile(offsets, len(starts))))[IRRADIANCES]
+    intervals = position(site, starts + step / 2).set_axis(starts)
+    intervals[IRRADIANCES] = samples.to_numpy().reshape(-1, SAMPLES, len(IRRADIANCES)).mean(axis=1)
+    return intervals
+
+
+def clear_sky_index_under(cloud_cover: np.ndarray) -> np.ndarray:
+    """The share of clear-sky irradiance that arrives under `cloud_cover` (%), after Kasten and Czeplak (1980)."""
+    return 1 - 0.75 * (cloud_cover / 100) ** 3.4
 
 
 def extraterrestrial_insolation(site: Site, dates: pd.DatetimeIndex) -> np.ndarray:

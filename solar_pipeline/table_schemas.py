@@ -244,10 +244,14 @@ TABLES = {
         "The features of each target's model",
         _HORIZON
         | _TARGET
+        | _MODEL
         | {
             "feature": (TEXT, "A candidate's name"),
             "selected": (FLAG, "Whether the model uses it"),
-            "importance": (NUMBER, "Its weight in the last round of elimination that it took part in"),
+            "importance": (
+                NUMBER,
+                "A kept lag's weight in elimination; else the size of its correlation with the target",
+            ),
             "rank": (NUMBER, "1 for the best, where features were eliminated"),
         },
         ("horizon",),
@@ -263,6 +267,19 @@ TABLES = {
             "settings": (TEXT, "Its settings, as JSON"),
             "features": (TEXT, "The features that it uses, as JSON"),
             "importances": (TEXT, "What it learned of their importance, as JSON"),
+        },
+        ("horizon",),
+    ),
+    "model_arrays": Table(
+        "The fitted models as plain arrays, from which forecasts are issued. Their layout may change in any release",
+        _HORIZON
+        | _TARGET
+        | {
+            "name": (TEXT, "Which of the model's arrays it is"),
+            "content": (
+                pa.binary(),
+                "The array in NumPy's `.npy` format. The first row is JSON, and ties them together",
+            ),
         },
         ("horizon",),
     ),

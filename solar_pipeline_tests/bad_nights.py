@@ -39,27 +39,35 @@ class Night:
         return " ".join(self.findings.message[self.findings.check == check])
 
 
+def with_features(folder, measured=MEASURED, forecast=FORECAST, site_file=SITE_FILE, years=(2023,)):
+    """A lake in `folder` and its site, with every table that the models read."""
+    lake = Lake(folder)
+    lake.store.put("sites/plant.yaml", site_file.encode())
+    land(lake, "plant", "meter.csv", measured)
+    if forecast is not None:
+        land(lake, "plant", "forecast.csv", forecast)
+    site = lake.site("plant")
+    ingestion.landed_files(lake, site)
+    for stage in (
+        ingestion.raw_observations,
+        ingestion.weather_forecasts,
+        observations.validated_observations,
+        observations.hourly_observations,
+        observations.daily_observations,
+    ):
+        for year in years:
+            stage(lake, site, year)
+    all_features(lake, site)
+    return lake, site
+
+
 def night(measured=MEASURED, forecast=FORECAST, site_file=SITE_FILE):
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", f"{folder}/.cache")
-        lake = Lake(folder)
-        lake.store.put("sites/plant.yaml", site_file.encode())
-        land(lake, "plant", "meter.csv", measured)
-        if forecast is not None:
-            land(lake, "plant", "forecast.csv", forecast)
-        site = lake.site("plant")
-        ingestion.landed_files(lake, site)
-        for stage in (
-            ingestion.raw_observations,
-            ingestion.weather_forecasts,
-            observations.validated_observations,
-            observations.hourly_observations,
-            observations.daily_observations,
-        ):
-            stage(lake, site, 2023)
-        all_features(lake, site)
+        lake, site = with_features(folder, measured, forecast, site_file)
         for horizon in ("day_ahead", "7d"):
-            forecasts.forecasts(lake, site, horizon, HORIZONS[horizon].issue_as_of(site, NOW))
+            for stage in (forecasts.selected_features, forecasts.trained_models, forecasts.forecasts):
+                stage(lake, site, horizon, HORIZONS[horizon].issue_as_of(site, NOW))
         hours, days = (archive.latest(lake, "plant", horizon) for horizon in ("day_ahead", "7d"))
         return Night(
             hours[hours.valid_at >= TOMORROW],

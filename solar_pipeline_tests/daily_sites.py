@@ -31,7 +31,7 @@ def history_of(daily, site=MADRID, **more):
 
 def outlook(history, first, last=None, model=OUTLOOK.default_model, target="insolation"):
     """The days and the totals of a backtest with one fit."""
-    issues = OUTLOOK.backtest_issues(history.site, pd.Timestamp(first), pd.Timestamp(last or first))
+    issues = OUTLOOK.specification.backtest_issues(history.site, pd.Timestamp(first), pd.Timestamp(last or first))
     rows = backtest(
         OUTLOOK, OUTLOOK.table(history, target, issues), [issues], {model: {}}, [n / 10 for n in range(1, 10)]
     )

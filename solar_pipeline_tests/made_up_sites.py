@@ -9,7 +9,7 @@ from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.outlook.differences import seasonal_differences
 from solar_pipeline.forecasting.outlook.lags import lag_windows
 from solar_pipeline.sites import Site
-from solar_pipeline.sun import clear_hours, extraterrestrial_insolation
+from solar_pipeline.sun import clear_intervals, extraterrestrial_insolation
 
 PLACE = {"latitude": 36, "longitude": 0, "timezone": "UTC"}
 
@@ -21,7 +21,7 @@ def plant(days=40):
     hours = pd.date_range("2024-03-01", periods=24 * days, freq="h", tz="UTC", unit="us", name="time")
     cloud = random.uniform(0, 100, days).repeat(24)
     weather = pd.DataFrame({"cloud_cover": cloud, "temp_air": random.normal(15, 3, len(hours))}, hours)
-    ghi = clear_hours(site, hours).ghi * (1 - 0.008 * cloud) * random.normal(1, 0.03, len(hours))
+    ghi = clear_intervals(site, hours).ghi * (1 - 0.008 * cloud) * random.normal(1, 0.03, len(hours))
     issued_at = hours.floor("D") - pd.Timedelta(days=1)
     forecasts = weather.assign(issued_at=issued_at, duration=3600.0, instant=False, source=0).reset_index()
     return History(site, weather.assign(ghi=ghi, ac_power=ghi / 10), _no_days(), forecasts)

@@ -115,7 +115,8 @@ def test_a_stage_reads_only_what_it_declares(whole_run, stage):
     _, tables, keys = whole_run
     assert tables[stage.name] and tables[stage.name] <= {*stage.inputs, *stage.outputs}
     if stage.by != "portfolio":  # whose fingerprint holds its members' whole site files
-        by_file = {"sources"} if "parsed_files" in (*stage.inputs, *stage.outputs) else set()
+        reads_sources = "parsed_files" in (*stage.inputs, *stage.outputs) or "source_names" in stage.settings
+        by_file = {"sources"} if reads_sources else set()
         assert keys[stage.name] <= {"name", *by_file, *(key.split(".")[0] for key in stage.settings)}
 
 

@@ -8,13 +8,11 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.forecasting.engine import Recipe, chosen, fit, issue, select
+from solar_pipeline.evaluation.backtest import backtest
 from solar_pipeline.forecasting.tasks import TASKS
-from solar_pipeline.lake import Lake
 from solar_pipeline.operations.history import read_history
-from solar_pipeline.orchestration.experiments import all_features
-from solar_pipeline.stages import ingestion, observations
-from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
+from solar_pipeline_tests.bad_nights import with_features
+from solar_pipeline_tests.synthetic_site import weather
 
 MEASURED, FORECAST = weather("2022-10-20", "2023-01-25")
 # A meter that sticks across the turn of the year: only later readings show whether it was a fault.
@@ -29,30 +27,17 @@ FUTURES = {
 
 def forecasts_of(measured, forecast, at, tasks):
     with tempfile.TemporaryDirectory() as folder:
-        lake = Lake(folder)
-        lake.store.put("sites/plant.yaml", SITE_FILE.encode())
-        land(lake, "plant", "meter.csv", measured.dropna(how="all", subset=measured.columns[1:]))
-        land(lake, "plant", "forecast.csv", forecast.dropna(subset="ghi"))
-        site = lake.site("plant")
-        ingestion.landed_files(lake, site)
-        for stage in (
-            ingestion.raw_observations,
-            ingestion.weather_forecasts,
-            observations.validated_observations,
-            observations.hourly_observations,
-            observations.daily_observations,
-        ):
-            for year in (2022, 2023):
-                stage(lake, site, year)
-        all_features(lake, site)
+        measured, forecast = measured.dropna(how="all", subset=measured.columns[1:]), forecast.dropna(subset="ghi")
+        lake, site = with_features(folder, measured, forecast, years=(2022, 2023))
         history = read_history(lake, site)
     results = []
     for task in map(TASKS.get, tasks):
         issues = pd.DatetimeIndex([at if task.name == "day_ahead" else HORIZONS["7d"].last_issue(site, at)])
         for target in task.targets(history):
             table = task.table(history, target, issues)
-            recipe = Recipe(task.default_model, issues[0], chosen(select(task, table, issues[0])))
-            results.append(issue(task, table, fit(task, table, recipe), issues, site.levels))
+            results.append(
+                backtest(task, table, [issues], {task.default_model: {}}, site.levels).drop(columns="observed")
+            )
     return pd.concat(results, ignore_index=True)
 
 

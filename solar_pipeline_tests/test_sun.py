@@ -27,5 +27,5 @@ def test_polar_night_has_no_sun():
 
 def test_an_hour_is_labelled_by_its_start():
     # In mid-April the sun crosses the Greenwich meridian at noon, so the hours either side are alike.
-    hours = sun.clear_hours(place(10), pd.DatetimeIndex(["2023-04-15 07:00Z", "2023-04-15 16:00Z"]))
+    hours = sun.clear_intervals(place(10), pd.DatetimeIndex(["2023-04-15 07:00Z", "2023-04-15 16:00Z"]))
     assert hours.ghi.iloc[0] == pytest.approx(hours.ghi.iloc[1], rel=0.01)

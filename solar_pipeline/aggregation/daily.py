@@ -5,6 +5,7 @@ import pandas as pd
 
 from solar_pipeline.aggregation.hourly import combination, hour_edges, point_in_time_columns, sensors
 from solar_pipeline.aggregation.integrate import MIN_COVERAGE, bearing
+from solar_pipeline.core.as_of import Measurements
 from solar_pipeline.quality.feed import value_columns
 from solar_pipeline.quality.timeline import DAILY, DAY, HOUR, NEVER, SOLAR, sun_height, to_seconds, to_times
 from solar_pipeline.schema import TOTAL_OF
@@ -72,7 +73,7 @@ def _from_hours(site: Site, hours: pd.DataFrame) -> dict[str, pd.DataFrame]:
     starts = to_times(hour_edges(hours, site.timezone))
     starts = starts[site.dates(starts).isin(site.dates(hours["time"]))]
     hours, dates = hours.set_index("time").reindex(starts), site.dates(starts)
-    day_end = to_seconds(site.utc(dates + pd.Timedelta(days=1)))
+    day_end = site.utc(dates + pd.Timedelta(days=1))
     samples = [sun_height(site, to_seconds(starts) + part * HOUR) for part in (1 / 6, 1 / 2, 5 / 6)]
     sun = pd.Series(np.mean(np.clip(samples, 0, None) ** 1.2, axis=0), dates)  # the shape of a clear day
     standing = {}
@@ -93,14 +94,9 @@ def _from_hours(site: Site, hours: pd.DataFrame) -> dict[str, pd.DataFrame]:
     }
 
 
-def _as_at(hours: pd.DataFrame, name: str, moment: np.ndarray) -> pd.DataFrame:
-    value, withdrawn_at = hours[name].to_numpy(), np.full(len(hours), NEVER)
-    if f"{name}_withdrawn_at" in hours:
-        withdrawn_at = to_seconds(hours[f"{name}_withdrawn_at"])
-        value = np.where(np.isnan(value) & (withdrawn_at > moment), hours[f"{name}_provisional"], value)
-    if f"{name}_available_at" in hours:
-        available_at = to_seconds(hours[f"{name}_available_at"])
-        value = np.where(np.isfinite(available_at) & (available_at > moment), np.nan, value)
+def _as_at(hours: pd.DataFrame, name: str, moment: pd.DatetimeIndex) -> pd.DataFrame:
+    measured = Measurements.read(hours, name, hours.index, hours.index)
+    value, withdrawn_at = measured.known(moment), to_seconds(measured.to_frame().withdrawn_at)
     return pd.DataFrame({"value": value, "withdrawn_at": np.where(np.isnan(value), NEVER, withdrawn_at)})
 
 

@@ -11,7 +11,7 @@ from solar_pipeline.condition.levels import Levels, find_levels
 from solar_pipeline.condition.outages import Outages, find_outages
 from solar_pipeline.condition.plant_days import PlantDays
 from solar_pipeline.condition.recurring import Recurring, find_recurring, share_left
-from solar_pipeline.core.grid import ratio
+from solar_pipeline.core.arrays import ratio
 
 LIMIT_LASTING_DAYS = 7
 NEW_FOR_DAYS = 30  # a lower level or a limit counts against the plant for this long

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.forecasting.forecaster import mean_of
-from solar_pipeline.schema import GRID
+from solar_pipeline.core.distributions import mean_of, mixture
 from solar_pipeline.sun import DAY, HOUR
 
 # The columns that `delivery_terms` adds to a task's table. No model receives them.
@@ -63,7 +62,7 @@ def of_intervals(rows: pd.DataFrame, potential: np.ndarray) -> np.ndarray:
     passed, lasting = delivered(rows, potential)
     chances = rows.passing_chance.to_numpy()
     for row in np.flatnonzero((chances > 0) & passed.any(axis=1)):
-        passed[row] = _mixture(np.stack([passed[row], lasting[row]]), np.array([1 - chances[row], chances[row]]))
+        passed[row] = mixture(np.stack([passed[row], lasting[row]]), np.array([1 - chances[row], chances[row]]))
     return passed
 
 
@@ -77,7 +76,7 @@ def of_total(rows: pd.DataFrame, potential: np.ndarray, total: np.ndarray) -> np
         return total
     shares = (np.r_[0, np.cumsum(lasting)] + np.r_[np.cumsum(passed[::-1])[::-1], 0]) / whole
     weights = -np.diff(np.r_[1, rows.passing_chance, 0])
-    return _mixture(np.outer(shares, total), weights) if weights[0] < 1 else shares[0] * total
+    return mixture(np.outer(shares, total), weights) if weights[0] < 1 else shares[0] * total
 
 
 def _limited(values: np.ndarray, limit: np.ndarray, is_daily: np.ndarray) -> np.ndarray:
@@ -87,11 +86,3 @@ def _limited(values: np.ndarray, limit: np.ndarray, is_daily: np.ndarray) -> np.
     height = np.minimum(limit / values.clip(min=1e-9), 1)
     onset = np.arcsin(height)
     return values * np.where(is_daily, 1 - np.cos(onset) + height * (np.pi / 2 - onset), height)
-
-
-def _mixture(outcomes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Quantiles at GRID of a mixture of distributions, each a row of quantiles at GRID."""
-    masses, values = np.outer(weights, np.gradient(GRID)).ravel(), outcomes.ravel()
-    order = np.argsort(values, kind="stable")
-    below = np.cumsum(masses[order]) - masses[order] / 2
-    return np.interp(GRID, below / masses.sum(), values[order])

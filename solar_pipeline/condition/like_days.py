@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.condition.plant_days import DIMMEST_DAY, PlantDays
-from solar_pipeline.core.grid import ratio, weighted_mean
+from solar_pipeline.core.arrays import ratio, weighted_mean
 
 
 class Witness(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.condition.plant_days import DIMMEST_DAY, PlantDays
-from solar_pipeline.core.grid import weighted_mean
+from solar_pipeline.core.arrays import weighted_mean
 
 NOTHING = 0.001  # of the plant's size
 LOW_SUN, HIGH_SUN = 0.12, 0.26  # cosines of the zenith, with the sun 7° and 15° up

@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.as_of import as_first_known
-from solar_pipeline.core.grid import Measured, SolarDays, ratio
+from solar_pipeline.core.arrays import ratio
+from solar_pipeline.core.as_of import measured_times
+from solar_pipeline.core.grid import TimeGrid
+from solar_pipeline.core.local_days import measured_days
 from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.plant_size import high_mark
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR, clear_sky
-from solar_pipeline.weather.forecasts import LAYOUT, latest_forecast
+from solar_pipeline.weather.forecasts import LAYOUT, latest_forecasts
 
 MIN_COVERAGE = 0.6  # of a day's light, for the day to be judged as a whole
 DIMMEST_DAY = 0.02  # of the clear sky's light. A pyranometer that reads less over a day is covered or broken
@@ -87,14 +89,11 @@ class PlantDays:
 
 def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: pd.DataFrame) -> PlantDays | None:
     """From the lake's tables, of which the first two are indexed by time. None where no output was ever measured."""
-    measured = [
-        as_first_known(rows, name).observed.dropna() for rows, name in ((hourly, "ac_power"), (daily, "energy"))
-    ]
-    ends = [time for values in measured if len(values) for time in values.index[[0, -1]]]
-    if not ends:
+    measured = measured_times(hourly, "ac_power").union(measured_times(daily, "energy"))
+    if measured.empty:
         return None
-    every = SolarDays.spanning(site, min(ends), max(ends), days_ahead=1).hours
-    hours = every[every.searchsorted(min(ends) - DAY) // 24 * 24 :]
+    grid = TimeGrid.spanning(site, measured[0] - DAY, measured[-1] + DAY)
+    hours = grid.starts
     sky = clear_sky(site, hours + HOUR / 2)
     sun, on_level = np.cos(np.radians(sky.zenith.to_numpy())), sky.ghi.to_numpy() / 1000
     on_plane = clear_yield(site, sky)
@@ -102,16 +101,18 @@ def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: p
     is_lit = (on_level > 0).reshape(-1, 24)
     judged_at = hours[::24] + (24 - is_lit[:, ::-1].argmax(axis=1)) * HOUR
     positions = np.arange(len(hours)).reshape(-1, 24)
-    meter, *sensors = (Measured(hourly, name, hours) for name in ("ac_power", "poa_global", "ghi"))
-    power, poa, ghi = (each.known(positions, judged_at) for each in (meter, *sensors))
+    meter, *sensors = (grid.measured(hourly, name) for name in ("ac_power", "poa_global", "ghi"))
+    power, poa, ghi = (each.known(judged_at, positions) for each in (meter, *sensors))
     totals = _spread(site, daily, "energy", hours, on_plane)
-    first_power = np.where(is_lit, meter.values.reshape(-1, 24), np.nan)
+    first_power = np.where(is_lit, meter.observed.reshape(-1, 24), np.nan)
     is_spread = np.isnan(first_power).all(axis=1) & ~np.isnan(totals).all(axis=1)
     judged_at = judged_at.where(~is_spread, site.utc(site.dates(judged_at - HOUR) + DAY))
-    arrived_at = meter.outcomes.available_at.to_numpy("datetime64[us]").reshape(-1, 24)
+    arrived_at = meter.available_at.reshape(-1, 24)
     ghi = np.where(is_spread[:, None], 1000 * _spread(site, daily, "insolation", hours, on_level), ghi)
 
-    forecast = latest_forecast(weather.filter([*LAYOUT, "ghi"]), hours, hours).reindex(columns=["ghi"]).ghi
+    forecast = (
+        latest_forecasts(site, weather.filter([*LAYOUT, "ghi"]), hours, hours).values.reindex(columns=["ghi"]).ghi
+    )
     light = {
         "poa_global": ratio(poa.ravel() / 1000, on_plane),
         "ghi": ratio(ghi.ravel() / 1000, on_level),
@@ -124,8 +125,8 @@ def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: p
         power=np.where(is_lit, np.where(is_spread[:, None], totals, power), np.nan),
         first_power=np.where(is_lit & is_spread[:, None], totals, first_power),
         arrived_at=np.where(is_spread[:, None], judged_at.tz_localize(None).to_numpy()[:, None], arrived_at),
-        stands=meter.outcomes.withdrawn_at.isna().to_numpy().reshape(-1, 24),
-        around_the_clock=meter.values.reshape(-1, 24),
+        stands=np.isnat(meter.withdrawn_at).reshape(-1, 24),
+        around_the_clock=meter.observed.reshape(-1, 24),
         is_spread=is_spread,
         light={origin: share.reshape(-1, 24) for origin, share in light.items()},
         sun=sun.reshape(-1, 24),
@@ -139,5 +140,5 @@ def _spread(site: Site, daily: pd.DataFrame, total: str, hours: pd.DatetimeIndex
     if daily.empty:
         return np.full((len(hours) // 24, 24), np.nan)
     dates = site.dates(hours)
-    totals = as_first_known(daily, total).observed.set_axis(site.dates(daily.index)).reindex(dates).to_numpy()
+    totals = measured_days(site, daily, total, dates).observed
     return (totals * ratio(shape, pd.Series(shape).groupby(dates).transform("sum").to_numpy())).reshape(-1, 24)

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.as_of import as_first_known
-from solar_pipeline.core.grid import ratio
+from solar_pipeline.core.arrays import ratio
+from solar_pipeline.core.as_of import Measurements
 from solar_pipeline.sites import Site
 
 
@@ -27,7 +27,8 @@ def restated(
 def _restate(rows: pd.DataFrame, column: str, potential: pd.DataFrame) -> pd.DataFrame:
     if rows.empty or rows.filter(regex=f"^{column}(_provisional)?$").empty:
         return rows
-    known, potential = as_first_known(rows, column), potential.reindex(rows.index)
+    known = Measurements.read(rows, column, rows.index, rows.index).to_frame().set_axis(rows.index)
+    potential = potential.reindex(rows.index)
     value = known.observed * np.nan_to_num(ratio(potential.potential.to_numpy(), potential.ac_power.to_numpy()), nan=1)
     withdrawn_at = pd.concat([known.withdrawn_at, potential.set_aside_at], axis=1).min(axis=1)
     columns = {

@@ -11,7 +11,7 @@ import pandas as pd
 from solar_pipeline.condition.export_limits import SAME_LIMIT, Limits
 from solar_pipeline.condition.outages import HIGH_SUN, Outages
 from solar_pipeline.condition.plant_days import PlantDays
-from solar_pipeline.core.grid import ratio
+from solar_pipeline.core.arrays import ratio
 
 PROOF_DAYS = 2  # with lost hours, that make a run
 FREE_DAYS = 2  # in a row, on which the plant showed that it was not held back, that end a run

@@ -1,14 +1,61 @@
-"""Measurements as they stood at the time, before later findings withdrew some."""
+"""The one reader of measurements as they were known at a given time.
 
+The lake's hours and days hold final values. A forecast must not know better than its issue time did, so:
+
+- a value counts only from `available_at`: its interval's end, or later where a longer reading covers it;
+- a value that a check later ruled out counts until `withdrawn_at`, with what it read at first.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
 import pandas as pd
 
-from solar_pipeline.schema import TIME
+
+@dataclass(frozen=True)
+class Measurements:
+    """One value for each interval, NaN where none was measured. Times are datetime64 in UTC, NaT for "never"."""
+
+    observed: np.ndarray
+    available_at: np.ndarray
+    withdrawn_at: np.ndarray
+
+    @classmethod
+    def read(cls, table: pd.DataFrame, column: str, starts: pd.DatetimeIndex, ends: pd.DatetimeIndex) -> Self:
+        """`column` of the lake's hours or days, indexed by time, for the intervals from `starts` to `ends`."""
+        suffixes = ("", "_provisional", "_available_at", "_withdrawn_at")
+        rows = table.reindex(columns=[column + suffix for suffix in suffixes]).reindex(starts)
+        final, provisional, available_at, withdrawn_at = (values for _, values in rows.items())
+        observed = final.astype(float).fillna(provisional.astype(float)).to_numpy()
+        return cls(observed, np.fmax(_instants(available_at), _instants(ends)), _instants(withdrawn_at))
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> Self:
+        """From rows with the columns of `to_frame`."""
+        return cls(rows.observed.to_numpy(), _instants(rows.available_at), _instants(rows.withdrawn_at))
+
+    def to_frame(self) -> pd.DataFrame:
+        """`observed`, `available_at` and `withdrawn_at`, in order."""
+        times = {name: pd.to_datetime(getattr(self, name), utc=True) for name in ("available_at", "withdrawn_at")}
+        return pd.DataFrame({"observed": self.observed, **times})
+
+    def known(self, at: pd.Timestamp | pd.DatetimeIndex, positions: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The values at `positions` as they stood `at` a time: NaN where not yet measured, or withdrawn.
+
+        `at` is one time, or one for each position, or one for each row of positions.
+        """
+        observed = self.observed[positions]
+        moments = at.asm8 if isinstance(at, pd.Timestamp) else _instants(at).reshape(-1, *[1] * (observed.ndim - 1))
+        counts = (self.available_at[positions] <= moments) & ~(self.withdrawn_at[positions] <= moments)
+        return np.where(counts, observed, np.nan)
 
 
-def as_first_known(observations: pd.DataFrame, column: str) -> pd.DataFrame:
-    """`observed`, the value of `column` as its interval ended, and `withdrawn_at`, when it ceased to count."""
-    names = [column, f"{column}_provisional", f"{column}_withdrawn_at"]
-    final, provisional, withdrawn_at = (values for _, values in observations.reindex(columns=names).items())
-    observed = final.astype(float).fillna(provisional.astype(float))
-    withdrawn_at = pd.to_datetime(withdrawn_at, utc=True).dt.as_unit(TIME.unit)
-    return pd.DataFrame({"observed": observed, "withdrawn_at": withdrawn_at})
+def measured_times(table: pd.DataFrame, column: str) -> pd.DatetimeIndex:
+    """The starts of the hours or days of which `column` was ever measured, withdrawn or not."""
+    is_measured = table.filter([column, f"{column}_provisional"]).notna().any(axis=1)
+    return pd.DatetimeIndex(table.index[is_measured], tz="UTC").as_unit("us")
+
+
+def _instants(times: Any) -> np.ndarray:
+    return pd.DatetimeIndex(times, tz="UTC").as_unit("us").tz_localize(None).to_numpy()

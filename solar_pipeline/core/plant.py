@@ -11,7 +11,7 @@ USUAL_TILT = 30  # degrees; arrays are tilted about as much as the latitude, up 
 
 
 def on_plane(sky: pd.DataFrame, tilt: float, azimuth: float) -> np.ndarray:
-    """The irradiance (W/m²) that `sky`, as from `sun.clear_hours`, puts on a plane."""
+    """The irradiance (W/m²) that `sky`, as from `sun.clear_intervals`, puts on a plane."""
     angles = (sky[name].to_numpy() for name in ("apparent_zenith", "azimuth"))
     light = (sky[name].to_numpy() for name in ("dni", "ghi", "dhi"))
     return pvlib.irradiance.get_total_irradiance(tilt, azimuth, *angles, *light)["poa_global"]

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.as_of import as_first_known
+from solar_pipeline.core.arrays import ratio
+from solar_pipeline.core.as_of import Measurements, measured_times
 from solar_pipeline.core.clear_days import clear_peaks
-from solar_pipeline.core.grid import ratio
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, HOUR, extraterrestrial_insolation
 
@@ -34,29 +34,25 @@ def plant_size(site: Site, dates: pd.DatetimeIndex, output: np.ndarray, clear: n
     return np.where(is_overstated, shown, np.maximum(stated, shown / HEADROOM))
 
 
-def size_at_dawn(site: Site, dates: pd.DatetimeIndex, energy: pd.DataFrame, clear: np.ndarray) -> np.ndarray:
-    """`plant_size` as each of `dates` began. `energy` is from `as_first_known`, a row a date."""
-    counted = energy.observed.mask(energy.withdrawn_at <= site.utc(dates + DAY)).to_numpy()
+def size_at_dawn(site: Site, dates: pd.DatetimeIndex, energy: Measurements, clear: np.ndarray) -> np.ndarray:
+    """`plant_size` as each of `dates` began. `energy` has a value for each date."""
+    counted = energy.known(site.utc(dates + DAY))
     return np.r_[site.plant.capacity_kw or 0, plant_size(site, dates, counted, clear)[:-1]]
 
 
 def size_at(site: Site, hourly: pd.DataFrame, times: pd.DatetimeIndex) -> pd.DataFrame:
     """By `times`, from the days that had ended: the plant's `size` (kW; 1 if unknown) and its `best` hours (kW)."""
     stated = site.plant.capacity_kw or 0
-    known = as_first_known(hourly, "ac_power").dropna(subset="observed")
-    if known.empty:
+    hours = measured_times(hourly, "ac_power")
+    if hours.empty:
         return pd.DataFrame({"size": stated or 1.0, "best": 0.0}, times)
-    dates = site.dates(known.index)
-    day_ends = site.utc(dates + DAY)
-    arrived = hourly.get("ac_power_available_at", pd.Series(index=known.index, dtype=day_ends.dtype))[known.index]
-    counted = known.observed.mask((known.withdrawn_at <= day_ends) | (arrived > day_ends))
-    peaks = counted.groupby(dates).max()
+    power, dates = Measurements.read(hourly, "ac_power", hours, hours + HOUR), site.dates(hours)
+    peaks = pd.Series(power.known(site.utc(dates + DAY))).groupby(dates).max()
 
     ended = site.utc(peaks.index + DAY).searchsorted(times, side="right")
     size = np.r_[stated, plant_size(site, peaks.index, peaks.to_numpy(), clear_peaks(site, peaks.index))][ended]
     for position in np.flatnonzero(size == 0):  # on its first day, a plant is as large as its best hour so far
-        so_far = known[(known.index + HOUR <= times[position]) & ~(known.withdrawn_at <= times[position])]
-        size[position] = max(so_far.observed.max(), 0) if len(so_far) else 0
+        size[position] = np.fmax.reduce(power.known(times[position]), initial=0)
     best = ABOVE_MARK * np.r_[0, high_mark(peaks.to_numpy())][ended]
     return pd.DataFrame({"size": np.where(size > 0, size, 1), "best": best}, times)
 

@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.errors import DataError
-from solar_pipeline.evaluation.refitting import RefittedBaseline
-from solar_pipeline.forecasting.engine import IDENTITY, Recipe, chosen, fit, issue, select, training_rows
+from solar_pipeline.forecasting.engine import IDENTITY, Recipe, chosen, fit, issue, select
 from solar_pipeline.forecasting.names import BASELINES
+from solar_pipeline.forecasting.table import Table, training_rows
 from solar_pipeline.forecasting.task import Task
 from solar_pipeline.sun import DAY, HOUR
 
 log = logging.getLogger(__name__)
 
 
-def folds(task: Task, table: pd.DataFrame, issues: pd.DatetimeIndex, refit_every: int | None) -> list[pd.DatetimeIndex]:
+def folds(task: Task, table: Table, issues: pd.DatetimeIndex, refit_every: int | None) -> list[pd.DatetimeIndex]:
     """The issue times that share a fit. The first of each is the fit's cut-off."""
     groups = []
     while len(issues):
-        history = training_rows(table, issues[0]).valid_at
+        history = training_rows(table.rows, issues[0]).valid_at
         days = refit_every or task.refit_every((issues[0] - history.min()).days if len(history) else 0)
         shared = issues < issues[0] + days * DAY - 2 * HOUR  # a day is shorter when the clocks change
         groups.append(issues[shared])
@@ -32,7 +32,7 @@ def folds(task: Task, table: pd.DataFrame, issues: pd.DatetimeIndex, refit_every
 
 def backtest(
     task: Task,
-    table: pd.DataFrame,
+    table: Table,
     origins: list[pd.DatetimeIndex],
     models: dict[str, dict[str, Any]],
     levels: list[float],
@@ -47,30 +47,28 @@ def backtest(
     forecasts, failures = [], defaultdict(list)
     for number, issues in enumerate(origins, 1):
         log.info("%s backtest: fit %d of %d, as of %s", task.name, number, len(origins), f"{issues[0]:%Y-%m-%d}")
-        features = chosen(select(task, table, issues[0]))
         for name, settings in models.items():
+            recipe = Recipe(name, issues[0], settings)
+            recipe = replace(recipe, features=() if name in BASELINES else chosen(select(task, table, recipe)))
             try:
-                fitted = fit(task, table, Recipe(name, issues[0], features, settings))
+                fitted = fit(task, table, recipe, issues)
             except DataError as error:
                 failures[name].append(str(error))
-                blank = table.loc[table.issued_at.isin(issues), IDENTITY]
+                blank = table.rows.loc[table.rows.issued_at.isin(issues), IDENTITY]
                 forecasts.append(blank.assign(mean=np.nan, total=False, model=name))
             else:
-                if name in BASELINES:
-                    fitted = replace(fitted, model=RefittedBaseline(fitted.model, table, issues[1:]))
-                forecasts.append(issue(task, table, fitted, issues, levels))
+                forecasts.append(issue(task, table, recipe, fitted, issues, levels, refit=name in BASELINES))
     for name, reasons in failures.items():
         if name == required and len(reasons) == len(origins):
             raise DataError(f"{name} gave no forecast: {reasons[-1]}")
         log.warning("%s gave no forecast from %d of %d fits: %s", name, len(reasons), len(origins), reasons[-1])
-    return with_outcomes(pd.concat(forecasts, ignore_index=True), table)
+    return with_outcomes(pd.concat(forecasts, ignore_index=True), table.rows)
 
 
 def with_outcomes(forecasts: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
     """Add `observed`, `scale` and `scored`. A total is observed only when each of its days was."""
     rows = table[table.issued_at.isin(forecasts.issued_at)].sort_values(["issued_at", "valid_at"])
-    observed = rows.get("metered", rows.observed.where(rows.withdrawn_at.isna()))
-    rows = rows.assign(observed=observed, scale=rows.scale * rows.get("level", 1), total=False)
+    rows = rows.assign(observed=rows.metered, scale=rows.scale * rows.get("level", 1), total=False)
     by_issue = rows.groupby("issued_at")
     running = by_issue[["observed", "scale"]].cumsum(skipna=False)
     totals = rows.assign(observed=running.observed, scale=running.scale, scored=by_issue.scored.cummax(), total=True)

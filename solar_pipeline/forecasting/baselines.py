@@ -1,4 +1,4 @@
-"""The forecasts that any model must beat. They work on the ratio to `scale`, and nothing corrects them afterwards."""
+"""The forecasts that any model must beat. They work on the clear-sky index, and nothing corrects them afterwards."""
 
 from typing import Self
 
@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.forecasting.calibration import Record
-from solar_pipeline.forecasting.climate import Climate, is_daily
-from solar_pipeline.forecasting.forecaster import MIN_DAYS, Forecaster
-from solar_pipeline.forecasting.point import ratio_of
+from solar_pipeline.forecasting.climate import Climate
+from solar_pipeline.forecasting.forecaster import MAX_INDEX, MIN_DAYS, Forecaster, clear_sky_index, is_daily
+from solar_pipeline.forecasting.table import Feature
 from solar_pipeline.schema import GRID
 from solar_pipeline.sun import DAY
 
@@ -16,13 +16,16 @@ from solar_pipeline.sun import DAY
 class Climatology(Forecaster):
     """What earlier days gave at this time of year and hour of day."""
 
+    def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str]:
+        return []
+
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         once = ~X.valid_at.duplicated().to_numpy()
-        self.climate_ = Climate.of(X.loc[once, ["valid_at", "valid_until"]], ratio_of(X, y).to_numpy()[once])
+        self.climate_ = Climate.of(X.loc[once, ["valid_at", "valid_until"]], clear_sky_index(X, y).to_numpy()[once])
         return self
 
     def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
-        return self._ratios(X) * X.scale.to_numpy()[:, None]
+        return self._indices(X) * X.scale.to_numpy()[:, None]
 
     def out_of_sample(self, X: pd.DataFrame, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         """A baseline's errors serve only for totals over days."""
@@ -33,26 +36,26 @@ class Climatology(Forecaster):
     def update(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
         return quantiles
 
-    def _ratios(self, X: pd.DataFrame) -> np.ndarray:
+    def _indices(self, X: pd.DataFrame) -> np.ndarray:
         return self.climate_.quantiles(self.climate_.at(X))
 
 
 class Persistence(Climatology):
-    """The latest ratio holds, give or take as much as it has changed before. Without one, it is climatology."""
+    """The latest index holds, give or take as much as it has changed before. Without one, it is climatology."""
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        changes = np.abs(ratio_of(X, y) - _latest(X)).dropna()
+        changes = np.abs(clear_sky_index(X, y) - _latest(X)).dropna()
         self.changes_ = np.quantile(np.r_[-changes, changes, 0], GRID)
         return super().fit(X, y)
 
-    def _ratios(self, X: pd.DataFrame) -> np.ndarray:
+    def _indices(self, X: pd.DataFrame) -> np.ndarray:
         latest = _latest(X)[:, None]
-        # The band narrows evenly towards zero, so that the forecast's mean stays the latest ratio.
-        ratios = latest + self.changes_.clip(-latest, latest)
+        # The band narrows evenly towards zero, so that the forecast's mean stays the latest index.
+        indices = latest + self.changes_.clip(-latest, latest)
         unknown = np.isnan(latest[:, 0])
         if unknown.any():
-            ratios[unknown] = super()._ratios(X[unknown])
-        return ratios
+            indices[unknown] = super()._indices(X[unknown])
+        return indices
 
 
 class ClimatologyPersistence(Climatology):
@@ -63,17 +66,17 @@ class ClimatologyPersistence(Climatology):
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         usual = super().fit(X, y).climate_.means(X)
-        before, after = _latest(X) - usual, ratio_of(X, y).to_numpy() - usual
+        before, after = _latest(X) - usual, clear_sky_index(X, y).to_numpy() - usual
         weights = X.scale.to_numpy() ** 2 * ~np.isnan(before)  # errors count in the target's unit
         before, lead = np.nan_to_num(before), _lead_groups(X)
         covariance, variance = (np.bincount(lead, weights * before * other, LEADS) for other in (after, before))
         self.weights_ = (covariance / np.maximum(variance, 1e-12)).clip(0, 1)
         return self
 
-    def _ratios(self, X: pd.DataFrame) -> np.ndarray:
+    def _indices(self, X: pd.DataFrame) -> np.ndarray:
         usual, latest = self.climate_.means(X)[:, None], _latest(X)[:, None]
         weight = np.where(np.isnan(latest), 0, self.weights_[_lead_groups(X), None])
-        spread = np.sqrt(1 - weight**2) * (super()._ratios(X) - usual)
+        spread = np.sqrt(1 - weight**2) * (super()._indices(X) - usual)
         return usual + weight * np.nan_to_num(latest - usual) + spread
 
 
@@ -86,4 +89,4 @@ def _lead_groups(X: pd.DataFrame) -> np.ndarray:
 
 
 def _latest(X: pd.DataFrame) -> np.ndarray:
-    return X.persistence.to_numpy(float).clip(0, 2)
+    return X.persistence.to_numpy(float).clip(0, MAX_INDEX)

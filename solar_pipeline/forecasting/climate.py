@@ -1,4 +1,4 @@
-"""The climate of a ratio: its distribution at each time of year and hour of day."""
+"""The climate of the clear-sky index: its distribution at each time of year and hour of day."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.local_days import HOURS_A_DAY
+from solar_pipeline.forecasting.forecaster import is_daily
 from solar_pipeline.schema import GRID
 
 SEASONS = 73  # of five days each
@@ -20,22 +22,19 @@ FAR_WEIGHT = 0.002  # of a day at another time of year, so that a season not yet
 
 @dataclass(frozen=True)
 class Climate:
-    """Histograms: `shares[hour, season]` of the ratio lie between `edges`. Daily data have one hour."""
+    """Histograms: `shares[hour, season]` of the index lie between `edges`. Daily data have one hour."""
 
     edges: np.ndarray
     shares: np.ndarray
 
     @classmethod
-    def of(
-        cls,
-        X: pd.DataFrame,
-        ratio: np.ndarray,
-    ) -> Self:
-        sample = np.r_[ratio, PRIOR_SAMPLE[:: 1 if len(ratio) < 500 else 7]]
+    def of(cls, X: pd.DataFrame, index: np.ndarray) -> Self:
+        """From the clear-sky `index` that was measured in each row of `X`."""
+        sample = np.r_[index, PRIOR_SAMPLE[:: 1 if len(index) < 500 else 7]]
         edges = np.unique(np.quantile(sample, np.linspace(0, 1, BINS + 1)))
         edges = np.unique(np.r_[edges, np.linspace(edges[0], edges[-1], BINS // 4)])
-        shape = (1 if is_daily(X) else 24, SEASONS, len(edges) - 1)
-        cell = np.ravel_multi_index((*_cells(X, shape[0]), _bins(edges, ratio)), shape)
+        shape = (1 if is_daily(X) else HOURS_A_DAY, SEASONS, len(edges) - 1)
+        cell = np.ravel_multi_index((*_cells(X, shape[0]), _bins(edges, index)), shape)
         counts = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
         apart = (np.subtract.outer(np.arange(SEASONS), np.arange(SEASONS)) + SEASONS // 2) % SEASONS - SEASONS // 2
         window = np.exp(-0.5 * (apart * 365 / SEASONS / WINDOW_DAYS) ** 2) + FAR_WEIGHT
@@ -60,14 +59,10 @@ class Climate:
         return np.interp(GRID + offsets, (below + offsets).ravel(), np.tile(self.edges, len(shares)))
 
 
-def is_daily(X: pd.DataFrame) -> bool:
-    return X.empty or X.valid_until.iloc[0] - X.valid_at.iloc[0] > pd.Timedelta(hours=12)
-
-
 def _cells(X: pd.DataFrame, hours: int) -> tuple[np.ndarray, np.ndarray]:
     times = pd.DatetimeIndex(X.valid_at)
     return times.hour.to_numpy() % hours, (times.day_of_year.to_numpy() - 1) * SEASONS // 366
 
 
-def _bins(edges: np.ndarray, ratio: np.ndarray) -> np.ndarray:
-    return np.searchsorted(edges[1:-1], ratio, side="right")
+def _bins(edges: np.ndarray, index: np.ndarray) -> np.ndarray:
+    return np.searchsorted(edges[1:-1], index, side="right")

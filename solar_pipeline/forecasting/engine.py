@@ -1,17 +1,29 @@
-"""The step that every task and model shares, at night and in a backtest: select, fit, then issue."""
+"""The three steps that every task and model shares, at night and in a backtest: `select`, `fit`, then `issue`.
 
-from dataclasses import dataclass, field, replace
+No forecast sees its future, because:
+
+- each row of a table holds only what was known at its own `issued_at`;
+- `select` and `fit` see only the outcomes that were known at the cut-off (`training_rows`);
+- `issue` corrects each forecast only by the errors that were known at its issue time.
+"""
+
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from solar_pipeline.condition import delivery
-from solar_pipeline.forecasting.calibration import Record, quantiles_at
-from solar_pipeline.forecasting.forecaster import CONTEXT, Forecaster, mean_of
+from solar_pipeline.core.as_of import Measurements
+from solar_pipeline.core.distributions import mean_of, quantiles_at
+from solar_pipeline.forecasting.calibration import Record
+from solar_pipeline.forecasting.forecaster import Forecaster
 from solar_pipeline.forecasting.registry import make_model
-from solar_pipeline.forecasting.task import Task, feature_names
+from solar_pipeline.forecasting.selection import varying_features
+from solar_pipeline.forecasting.table import CONTEXT, Table, names, training_rows
+from solar_pipeline.forecasting.task import Task
 from solar_pipeline.forecasting.totals import totals_over_days
 from solar_pipeline.schema import GRID, quantile_column
 
@@ -20,120 +32,145 @@ IDENTITY = ["issued_at", "valid_at", "valid_until", "basis"]
 
 @dataclass(frozen=True)
 class Recipe:
-    """All that it takes, beside the lake's data, to fit the same model again."""
+    """All that it takes, beside the lake's data, to fit the same model again. `settings` are its parameters."""
 
     model: str
     cutoff: pd.Timestamp
-    features: tuple[str, ...]
     settings: dict[str, Any] = field(default_factory=dict)
+    features: tuple[str, ...] = ()
     seed: int = 0
+
+    def inputs(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """What the model is given of a table's `rows`. A feature that they lack is NaN."""
+        return rows.reindex(columns=[*CONTEXT, *self.features])
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """A fitted model, with the quantiles that it gave out of sample to the table's rows at `held_out`."""
+    """All that issuing needs of the past: the model, its out-of-sample `record`, and the table's `memory`."""
 
-    recipe: Recipe
     model: Forecaster
-    held_out: pd.Index
-    held_out_quantiles: np.ndarray
+    record: Record
+    memory: pd.DataFrame
 
 
-def known(rows: pd.DataFrame, at: pd.Timestamp) -> np.ndarray:
-    """Marks the rows whose measurement had arrived by `at` and had not been withdrawn."""
-    return _within(_counted(rows), at)
-
-
-def _counted(rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """From when, and until when, each row's measurement counted."""
-    since = rows.get("available_at", rows.valid_until).where(rows.observed.notna())
-    return since.to_numpy("datetime64[us]"), rows.withdrawn_at.to_numpy("datetime64[us]")
-
-
-def _within(spans: tuple[np.ndarray, np.ndarray], at: pd.Timestamp) -> np.ndarray:
-    return (spans[0] <= at.asm8) & ~(spans[1] <= at.asm8)
-
-
-def training_rows(table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
-    return table[table.trains & (table.scale > 0) & known(table, cutoff)]
-
-
-def select(task: Task, table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
-    """The task's choice of features, made on what was known at `cutoff`."""
-    rows = training_rows(task.for_fit(table, cutoff), cutoff)
-    return task.select(rows[[*CONTEXT, *feature_names(rows)]], rows.observed)
+def select(task: Task, table: Table, recipe: Recipe) -> pd.DataFrame:
+    """`feature`, `selected` and `importance` for each feature: the model's choice, or else the task's."""
+    rows = training_rows(task.in_hindsight(table.rows, _memory_at(table, recipe.cutoff)), recipe.cutoff)
+    X = rows[[*CONTEXT, *names(table.features)]]
+    model = make_model(recipe.model, task.name, recipe.settings)
+    if (wanted := model.inputs(X, table.features)) is None:
+        selection = task.select(X, rows.observed, table.features)
+        return selection.assign(selected=selection.selected & ~selection.feature.isin(model.ignores))
+    scores = varying_features(X, rows.observed, [feature for feature in table.features if feature.name in wanted])
+    every = pd.DataFrame({"feature": names(table.features)})
+    return every.assign(
+        selected=every.feature.isin(wanted), importance=every.feature.map(scores.set_index("feature").importance)
+    )
 
 
 def chosen(selection: pd.DataFrame) -> tuple[str, ...]:
     return tuple(selection.feature[selection.selected])
 
 
-def fit(task: Task, table: pd.DataFrame, recipe: Recipe) -> Fitted:
-    """The costly step. Raises DataError when the model has too little to learn from."""
+def fit(task: Task, table: Table, recipe: Recipe, issues: pd.DatetimeIndex | None = None) -> Fitted:
+    """The costly step, for the forecasts at `issues` (by default the cut-off). Raises DataError on too little data."""
     model = make_model(recipe.model, task.name, recipe.settings)
     if "random_state" in model.get_params() and "random_state" not in recipe.settings:
         model.set_params(random_state=recipe.seed)
-    table = task.for_fit(table, recipe.cutoff)
-    rows = training_rows(table, recipe.cutoff)
-    if model.selects_features:
-        seen = pd.concat([rows, table[table.issued_at == recipe.cutoff]]) if model.reads_new_features else rows
-        recipe = replace(recipe, features=tuple(name for name in feature_names(seen) if seen[name].notna().any()))
-    X = _inputs(rows, recipe)
-    taught = {"irradiance": rows.get("irradiance")} if has_fit_parameter(model, "irradiance") else {}
-    held_out, quantiles = model.fit(X, rows.observed, **taught).out_of_sample(X, rows.observed)
-    return Fitted(recipe, model, rows.index[held_out], quantiles)
+    memory = _memory_at(table, recipe.cutoff)
+    rows = task.in_hindsight(table.rows, memory)
+    training = training_rows(rows, recipe.cutoff)
+    upcoming = _to_forecast(rows, recipe.cutoff, pd.DatetimeIndex([recipe.cutoff]) if issues is None else issues)
+    offered = {
+        "features": [feature for feature in table.features if feature.name in recipe.features],
+        "upcoming": recipe.inputs(upcoming[upcoming.scale > 0]),
+        "irradiance": training.get("irradiance"),
+    }
+    X, y = recipe.inputs(training), training.observed
+    model.fit(X, y, **{name: value for name, value in offered.items() if has_fit_parameter(model, name)})
+    held_out, quantiles = model.out_of_sample(X, y)
+    return Fitted(model, Record.of(training[held_out], quantiles), memory)
 
 
 def issue(
-    task: Task, table: pd.DataFrame, fitted: Fitted, issues: pd.DatetimeIndex, levels: list[float]
+    task: Task,
+    table: Table,
+    recipe: Recipe,
+    fitted: Fitted,
+    issues: pd.DatetimeIndex,
+    levels: list[float],
+    refit: bool = False,
 ) -> pd.DataFrame:
-    """Forecasts at `issues`, none before the fit's cut-off. Each is updated from the errors known by its time."""
-    table = task.for_fit(table, fitted.recipe.cutoff)
-    asked = table.issued_at.isin(issues)
-    since_fit = table.trains & (table.valid_until > fitted.recipe.cutoff) & (table.valid_until <= issues.max())
-    rows = table[asked | since_fit]
-    X, lit = _inputs(rows, fitted.recipe).copy(), (rows.scale > 0).to_numpy()
+    """Forecasts at `issues`, none before the cut-off: the columns of `describe`, `total` and `model`.
+
+    With `refit`, a model without features is fitted anew for each issue. That is how a backtest gives the baselines
+    their nightly fits, without the cost of a fold for every night.
+    """
+    every = task.in_hindsight(table.rows, fitted.memory)
+    rows = _to_forecast(every, recipe.cutoff, issues)
+    X, is_lit = recipe.inputs(rows).copy(), (rows.scale > 0).to_numpy()
     raw = np.zeros((len(rows), len(GRID)))
-    if lit.any():
-        raw[lit] = fitted.model.predict_quantiles(X[lit])
+    if is_lit.any():
+        raw[is_lit] = fitted.model.predict_quantiles(X[is_lit])
 
-    checkable = lit & since_fit[rows.index].to_numpy()
-    past = pd.concat([table.loc[fitted.held_out], rows[checkable]])
-    record = Record.of(past, np.vstack([fitted.held_out_quantiles, raw[checkable]]))
-
-    final, totals, counted = raw.copy(), [], _counted(past)
+    verifiable = is_lit & rows.trains.to_numpy()
+    record = fitted.record.joined(Record.of(rows[verifiable], raw[verifiable]))
+    outcomes = Measurements.of(record.rows)
+    without_features = every[[*CONTEXT, "observed", "available_at", "withdrawn_at", "trains"]]
+    potential, totals = raw.copy(), []
     for issued_at in issues:
         own = rows.issued_at.array == issued_at
-        so_far = record.where(_within(counted, issued_at))
-        if (own & lit).any():
-            final[own & lit] = fitted.model.update(X[own & lit], raw[own & lit], so_far)
-        final[own] = np.sort(final[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])
-        sums = totals_over_days(final[own], so_far, task.totals)
-        if "level" in rows:
-            days = [slice(span) for span in task.totals]
-            sums = [delivery.of_total(rows[own][d], final[own][d], each) for d, each in zip(days, sums, strict=True)]
-        totals += sums
-    own = asked[rows.index].to_numpy()
-    if "level" in rows:
-        final[own] = delivery.of_intervals(rows[own], final[own])
-    intervals = describe(rows[own], final[own], levels).assign(total=False)
-    spans = [_totals(task, rows[own], np.array(totals), levels)] if totals else []
-    return pd.concat([intervals, *spans], ignore_index=True).assign(model=fitted.recipe.model)
+        so_far = record.where(~np.isnan(outcomes.known(issued_at)))
+        if (lit := own & is_lit).any():
+            if refit and issued_at > recipe.cutoff:
+                known = training_rows(without_features, issued_at)
+                raw[lit] = clone(fitted.model).fit(recipe.inputs(known), known.observed).predict_quantiles(X[lit])
+            potential[lit] = fitted.model.update(X[lit], raw[lit], so_far)
+        potential[own] = np.sort(potential[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])
+        if spans := task.specification.totals:
+            totals.append(_totals(rows[own], potential[own], so_far, spans, levels))
+
+    asked = rows.issued_at.isin(issues).to_numpy()
+    rows, potential = rows[asked], potential[asked]
+    intervals = describe(rows, delivery.of_intervals(rows, potential) if _is_of_a_plant(rows) else potential, levels)
+    return pd.concat([intervals.assign(total=False), *totals], ignore_index=True).assign(model=recipe.model)
 
 
 def describe(rows: pd.DataFrame, quantiles: np.ndarray, levels: list[float]) -> pd.DataFrame:
-    """Distributions at GRID as a forecast table's columns: the rows' IDENTITY, `mean` and a column a level."""
+    """Distributions (rows, GRID) as a forecast table: the rows' IDENTITY, `mean`, and a column for each of `levels`."""
     values = np.column_stack([mean_of(quantiles), quantiles_at(quantiles, np.array(levels))])
     return rows[IDENTITY].join(pd.DataFrame(values, rows.index, ["mean", *map(quantile_column, levels)]))
 
 
-def _inputs(rows: pd.DataFrame, recipe: Recipe) -> pd.DataFrame:
-    return rows[[*CONTEXT, *recipe.features]]
+def _is_of_a_plant(rows: pd.DataFrame) -> bool:
+    """Whether the rows carry a plant's condition, by which what it could make becomes what it will deliver."""
+    return set(delivery.TERMS) <= set(rows)
 
 
-def _totals(task: Task, days: pd.DataFrame, quantiles: np.ndarray, levels: list[float]) -> pd.DataFrame:
-    """A row for each issue and span, from its first day's start to its last day's end."""
-    first = np.flatnonzero(~days.issued_at.duplicated())[:, None]
-    spans = days[IDENTITY].iloc[first.repeat(len(task.totals))].reset_index(drop=True)
-    spans["valid_until"] = days.valid_until.array[(first + task.totals - 1).ravel()]
-    return describe(spans, quantiles, levels).assign(total=True)
+def _memory_at(table: Table, cutoff: pd.Timestamp) -> pd.DataFrame:
+    return table.memory.loc[:cutoff].tail(1)
+
+
+def _to_forecast(rows: pd.DataFrame, cutoff: pd.Timestamp, issues: pd.DatetimeIndex) -> pd.DataFrame:
+    """The rows of `issues`, and those measured since the cut-off, whose errors correct them."""
+    since_fit = rows.trains & (rows.valid_until > cutoff) & (rows.valid_until <= issues.max())
+    return rows[rows.issued_at.isin(issues) | since_fit]
+
+
+def _totals(
+    days: pd.DataFrame, potential: np.ndarray, record: Record, spans: tuple[int, ...], levels: list[float]
+) -> pd.DataFrame:
+    """For one issue's `days`, a row for the sum over the first of them, for each number in `spans`.
+
+    A total has its first day's `basis`.
+    """
+    sums = totals_over_days(potential, record, spans)
+    if _is_of_a_plant(days):
+        sums = [
+            delivery.of_total(days[:span], potential[:span], total) for span, total in zip(spans, sums, strict=True)
+        ]
+    rows = days[IDENTITY].iloc[[0] * len(spans)].reset_index(drop=True)
+    return describe(
+        rows.assign(valid_until=days.valid_until.array[np.array(spans) - 1]), np.array(sums), levels
+    ).assign(total=True)

@@ -1,4 +1,4 @@
-"""What every model is: an estimator of a distribution, with a costly fit and a cheap update."""
+"""What every model is: a scikit-learn estimator of a distribution, with a costly fit and a cheap update."""
 
 from typing import ClassVar, Self
 
@@ -6,25 +6,28 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
+from solar_pipeline.core.distributions import mean_of
 from solar_pipeline.errors import DataError
-from solar_pipeline.forecasting.calibration import Record, calibrate
-from solar_pipeline.schema import GRID
+from solar_pipeline.forecasting.calibration import Calibration, Record
+from solar_pipeline.forecasting.table import CONTEXT, Feature
 
-# Every task's table has these columns, and every model receives them. Its other columns are numeric features.
-CONTEXT = {
-    "issued_at": "When the forecast is made. The row holds nothing that was unknown then.",
-    "valid_at": "Start of the interval forecast.",
-    "valid_until": "End of the interval forecast.",
-    "scale": "Roughly what a cloudless interval gives, in the target's unit. Models never see rows where it is 0.",
-    "limit": "The most that the interval can give, or infinity.",
-    "persistence": "The latest ratio of the target to `scale` that was known, or null.",
-}
 HELD_OUT_SHARE = 0.2
 MIN_DAYS = 10
+MAX_INDEX = 2  # at dawn `scale` is so small that a clear-sky index means little
 
 
 def features_of(X: pd.DataFrame) -> pd.DataFrame:
     return X.drop(columns=list(CONTEXT))
+
+
+def clear_sky_index(X: pd.DataFrame, y: pd.Series) -> pd.Series:
+    """The target as a share of what a cloudless interval gives."""
+    return (y / X.scale).clip(0, MAX_INDEX)
+
+
+def is_daily(X: pd.DataFrame) -> bool:
+    """Whether the rows' intervals are days."""
+    return X.empty or X.valid_until.iloc[0] - X.valid_at.iloc[0] > pd.Timedelta(hours=12)
 
 
 def latest_rows(X: pd.DataFrame) -> np.ndarray:
@@ -34,26 +37,30 @@ def latest_rows(X: pd.DataFrame) -> np.ndarray:
     return (X.valid_at > X.valid_at.quantile(1 - HELD_OUT_SHARE)).to_numpy()
 
 
-def mean_of(quantiles: np.ndarray) -> np.ndarray:
-    """The mean of distributions given by their quantiles at GRID."""
-    return np.trapezoid(quantiles, GRID, axis=-1) / (GRID[-1] - GRID[0])
-
-
 class Forecaster(RegressorMixin, BaseEstimator):
-    """`X` holds CONTEXT and features, which may be null; `y` and the results are in the target's unit.
+    """`X` holds the table's CONTEXT and the selected features, which may be NaN. `y` is in the target's unit.
 
-    `fit` raises DataError when the rows are too few. Randomness comes from a `random_state` parameter.
+    `fit` raises DataError when the rows are too few, and nothing else fits. It may also take any of these:
+
+    - `features`: the declarations of `X`'s features;
+    - `upcoming`: the rows about to be forecast, without their outcomes;
+    - `irradiance`: the W/m² measured during `X`'s rows.
+
+    Randomness comes from a `random_state` parameter.
     """
 
     tasks: ClassVar[tuple[str, ...]] = ("day_ahead", "outlook", "estimate")
-    selects_features: ClassVar[bool] = False  # true: receives every feature, not only those that the task selected
-    reads_new_features: ClassVar[bool] = False  # true: also those that first appear in the issue being made
+    ignores: ClassVar[tuple[str, ...]] = ()  # features that it has no use for, should the task choose them
+
+    def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str] | None:
+        """The features that this model reads, given the training rows. None leaves the choice to the task."""
+        return None
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         raise NotImplementedError
 
     def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
-        """A row of ascending quantiles at GRID for each row of `X`, which depends on no other issue."""
+        """Quantiles (rows, GRID) in the target's unit. A row's depend on no other issue's rows."""
         raise NotImplementedError
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
@@ -69,7 +76,7 @@ class Forecaster(RegressorMixin, BaseEstimator):
 
     def update(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
         """One issue's `quantiles`, corrected by the out-of-sample errors that were known when it was made."""
-        return calibrate(X, quantiles, record)
+        return Calibration().apply(X, quantiles, record)
 
     def importances(self) -> pd.Series:
         """How much each feature matters to the fitted model, where it can tell."""

@@ -1,4 +1,4 @@
-"""What the lake holds on one site, and what of it was known at a given time."""
+"""What the lake holds on one site."""
 
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -7,6 +7,8 @@ import pandas as pd
 
 from solar_pipeline.condition.potential import restated
 from solar_pipeline.sites import Site
+
+LOOK_BACK = pd.Timedelta(days=75)  # before a model's cut-off: all that issuing from it reads of the history
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from solar_pipeline.forecasting import learners
 from solar_pipeline.forecasting.baselines import Climatology, ClimatologyPersistence, Persistence
 from solar_pipeline.forecasting.estimate.same_day_blend import SameDayBlend
 from solar_pipeline.forecasting.forecaster import Forecaster
-from solar_pipeline.forecasting.outlook.analogs import SeasonalAnalogs
+from solar_pipeline.forecasting.outlook.seasonal_analogs import SeasonalAnalogs
 from solar_pipeline.forecasting.power.blend import Blend
 from solar_pipeline.papers import comparators
 from solar_pipeline.papers.bagged_boosted_stack.model import BaggedBoostedStack
@@ -48,6 +48,7 @@ MODELS: dict[str, Callable[[], Forecaster]] = {
     "boosting": comparators.boosting,
     "bagging-boosting": comparators.bagging_boosting,
 }
+TUNED = ("blend", "seasonal-analogs", "same-day-blend")  # their settings are all positive numbers
 
 
 def models_for(task: str) -> list[str]:
@@ -58,7 +59,14 @@ def make_model(name: str, task: str, settings: dict[str, Any]) -> Forecaster:
     """An unfitted model. `settings` are its scikit-learn parameters."""
     if name not in MODELS or task not in (model := MODELS[name]()).tasks:
         raise SiteError(f"There is no {task} model {name!r}; {suggestion(name, models_for(task))}")
-    for key in settings:
-        if key not in model.get_params():
-            raise SiteError(f"The model {name} has no setting {key!r}; {suggestion(key, model.get_params())}")
+    defaults = model.get_params()
+    for key, value in settings.items():
+        if key not in defaults:
+            raise SiteError(f"The model {name} has no setting {key!r}; {suggestion(key, defaults)}")
+        if name in TUNED and key != "random_state" and not _is_like(value, defaults[key]):
+            raise SiteError(f"The setting {key} is {value!r}. Give a positive value like its default, {defaults[key]}.")
     return model.set_params(**settings)
+
+
+def _is_like(value: Any, default: Any) -> bool:
+    return type(value) in (int, type(default)) and isinstance(default, int | float) and 0 < value < float("inf")

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from solar_pipeline.forecasting.calibration import Record, quantiles_at
-from solar_pipeline.forecasting.forecaster import mean_of
+from solar_pipeline.core.distributions import mean_of, quantiles_at
+from solar_pipeline.forecasting.calibration import Record
 from solar_pipeline.schema import GRID
 
 DRAWS = 2000
@@ -27,8 +27,6 @@ def sum_of(quantiles: np.ndarray, correlation: np.ndarray) -> np.ndarray:
 
 def totals_over_days(quantiles: np.ndarray, record: Record, spans: tuple[int, ...]) -> list[np.ndarray]:
     """Quantiles of the total over the first days, for each number in `spans`. Errors correlate as in `record`."""
-    if not spans:
-        return []
     near, lasting = _correlations(record)
     apart = np.abs(np.subtract.outer(np.arange(len(quantiles)), np.arange(len(quantiles))))
     draws = _draws(quantiles, np.where(apart == 0, 1, near * FADING ** (apart - 1.0) + lasting))
@@ -61,7 +59,7 @@ def _correlations(record: Record) -> tuple[float, float]:
     lead = np.rint((valid - issued)[several] / np.timedelta64(1, "D")).astype(int).clip(0)
     scores = np.zeros((issue.max() + 1, lead.max() + 1))
     present = scores.copy()
-    scores[issue, lead], present[issue, lead] = ndtri(record.rows.level.to_numpy()[several].clip(0.01, 0.99)), 1
+    scores[issue, lead], present[issue, lead] = ndtri(record.rows.probability.to_numpy()[several].clip(0.01, 0.99)), 1
     products, pairs = scores.T @ scores / max(np.mean(scores[issue, lead] ** 2), 1e-9), present.T @ present
     far = np.triu(products, 4).sum() / max(np.triu(pairs, 4).sum(), 1)
     adjacent = np.trace(products, 1) / max(np.trace(pairs, 1), 1)

@@ -16,7 +16,7 @@ from solar_pipeline.sites import Site
 # Keys of the site file, for a stage's `settings`.
 PLACE = ("latitude", "longitude", "timezone")
 PLANT = (*PLACE, "altitude", "plant")
-FORECASTING = (*PLANT, "day_ahead", "outlook", "quantiles")
+FORECASTING = (*PLANT, "source_names", "day_ahead", "outlook", "quantiles")
 
 
 @dataclass(frozen=True)

@@ -3,23 +3,38 @@
 import pandas as pd
 
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.lake import Lake
+from solar_pipeline.lake import Lake, stack
 from solar_pipeline.quality.weather import passed
 from solar_pipeline.sites import Site
 
 OBSERVED = ("hourly_observations", "daily_observations", "weather_forecasts")
 DERIVED = ("lag_windows", "plant_condition", "potential_output")
 HISTORY = (*OBSERVED, *DERIVED)  # the tables that `read_history` reads
+MARGIN = pd.Timedelta(days=17)  # a weather forecast may be filed under a year that it reaches beyond
 
 
-def read_history(lake: Lake, site: Site) -> History:
-    return History(site, *read_observed(lake, site), *(lake.read_all(table, site.name) for table in DERIVED))
+def read_history(lake: Lake, site: Site, since: pd.Timestamp | None = None) -> History:
+    """All of it, or only the rows from `since` on. Then earlier years' files are not even opened."""
+    lag_windows, potential = (_rows(lake, site, table, since) for table in ("lag_windows", "potential_output"))
+    condition = lake.read_all("plant_condition", site.name)
+    return History(site, *read_observed(lake, site, since), lag_windows, condition, potential)
 
 
-def read_observed(lake: Lake, site: Site) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def read_observed(
+    lake: Lake, site: Site, since: pd.Timestamp | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Hours and days by their `time`, and the weather forecasts that passed their checks."""
-    hourly, daily, weather = (lake.read_all(table, site.name) for table in OBSERVED)
+    hourly, daily, weather = (_rows(lake, site, table, since) for table in OBSERVED)
     return by_time(hourly), by_time(daily), passed(weather)
+
+
+def _rows(lake: Lake, site: Site, table: str, since: pd.Timestamp | None) -> pd.DataFrame:
+    if since is None:
+        return lake.read_all(table, site.name)
+    parts = [
+        part for part in lake.parts(table, site.name) if table in DERIVED or int(part.key) >= (since - MARGIN).year
+    ]
+    return stack(rows[rows.time >= since] for rows in map(lake.read, parts) if len(rows))
 
 
 def by_time(rows: pd.DataFrame) -> pd.DataFrame:

@@ -51,7 +51,7 @@ def replay(lake: Lake, site: Site, experiment: Experiment) -> tuple[pd.DataFrame
         raise DataError(f"The {task.name} task cannot predict {target!r} here; {suggestion(target, targets)}")
     _check_period(experiment, history.daily.date)
 
-    issues = task.backtest_issues(site, experiment.first, experiment.last)
+    issues = task.specification.backtest_issues(site, experiment.first, experiment.last)
     table = task.table(history, target, issues)
     levels = sorted({*site.levels, *experiment.quantiles})
     rows = backtest(task, table, folds(task, table, issues, experiment.refit_every), models, levels, chosen)

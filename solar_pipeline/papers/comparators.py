@@ -17,9 +17,9 @@ class SampledForecaster(PointForecaster):
         super().__init__(regressor, random_state)
         self.max_rows = max_rows
 
-    def _fit_ratio(self, X: pd.DataFrame, ratio: pd.Series) -> Any:
+    def _fit_index(self, X: pd.DataFrame, ratio: pd.Series) -> Any:
         rows = X.sample(min(len(X), self.max_rows), random_state=self.random_state)
-        return super()._fit_ratio(rows, ratio[rows.index])
+        return super()._fit_index(rows, ratio[rows.index])
 
 
 def linear() -> PointForecaster:

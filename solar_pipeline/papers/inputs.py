@@ -10,6 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from solar_pipeline.errors import SiteError
 from solar_pipeline.forecasting.forecaster import Forecaster, features_of
+from solar_pipeline.forecasting.table import Feature, Group, names
 from solar_pipeline.settings import suggestion
 
 WEATHER = ["temp_air", "relative_humidity", "wind_speed", "wind_direction"]
@@ -25,13 +26,20 @@ def check_settings(model: Forecaster, **ranges: tuple[float, float]) -> None:
             raise SiteError(f"The setting {name} is {value!r}. Give a {'whole ' * whole}number from {low} to {high}.")
 
 
+def having_values(X: pd.DataFrame, features: list[Feature], *groups: Group) -> list[str]:
+    """The features of `groups`, or of all, that have a value in some row of `X`."""
+    return [name for name in names(features, *groups) if X[name].notna().any()]
+
+
 def sky_column(X: pd.DataFrame, given: str | None = None) -> str:
     """The feature that tells how cloudy it is: cloud cover, else a source's own sky code, else irradiance."""
-    names = list(features_of(X).dropna(axis=1, how="all"))
-    if given is not None and given not in names:
-        raise SiteError(f"The setting sky names {given!r}, which the site's weather lacks; {suggestion(given, names)}")
-    codes = sorted((name for name in names if re.fullmatch("(?i)[^:]*(cloud|sky)[^:]*", name)), key=len)
-    return given or next((name for name in ("cloud_cover", *codes, "ghi") if name in names), "cloud_cover")
+    offered = list(features_of(X).dropna(axis=1, how="all"))
+    if given is not None and given not in offered:
+        raise SiteError(
+            f"The setting sky names {given!r}, which the site's weather lacks; {suggestion(given, offered)}"
+        )
+    codes = sorted((name for name in offered if re.fullmatch("(?i)[^:]*(cloud|sky)[^:]*", name)), key=len)
+    return given or next((name for name in ("cloud_cover", *codes, "ghi") if name in offered), "cloud_cover")
 
 
 def day_of(X: pd.DataFrame) -> pd.Series:

@@ -8,11 +8,11 @@ import pandas as pd
 
 from solar_pipeline.errors import DataError
 from solar_pipeline.evaluation.metrics import point_metrics
-from solar_pipeline.forecasting.engine import training_rows
-from solar_pipeline.forecasting.forecaster import CONTEXT, HELD_OUT_SHARE, MIN_DAYS
+from solar_pipeline.forecasting.forecaster import HELD_OUT_SHARE, MIN_DAYS
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.forecasting.task import feature_names
+from solar_pipeline.forecasting.table import CONTEXT, Feature, training_rows
 from solar_pipeline.forecasting.tasks import TASKS
+from solar_pipeline.papers.inputs import having_values
 from solar_pipeline.schema import DAILY_TOTALS
 from solar_pipeline.sun import DAY
 
@@ -29,6 +29,7 @@ class Split:
     test: pd.DataFrame
     first: pd.Timestamp
     last: pd.Timestamp
+    features: list[Feature]
 
     @property
     def X(self) -> pd.DataFrame:
@@ -49,7 +50,7 @@ class Split:
 
     def inputs(self, rows: pd.DataFrame) -> pd.DataFrame:
         """What a model may see of `rows`."""
-        return rows[[*CONTEXT, *(name for name in feature_names(self.train) if self.train[name].notna().any())]]
+        return rows[[*CONTEXT, *having_values(self.train, self.features)]]
 
     def tested(self, predict: Callable[[pd.DataFrame], np.ndarray]) -> pd.DataFrame:
         """The test rows with `predicted`, which is 0 at night."""
@@ -66,13 +67,14 @@ def split(history: History, task: str, target: str, days: int | None = None) -> 
         raise DataError(f"This study needs {FEWEST_DAYS} days of {target}, and {site.name} has {len(dates)}.")
     last = dates[-1]
     first = max(last - (days - 1) * DAY, dates[len(dates) // 2]) if days else dates[-int(HELD_OUT_SHARE * len(dates))]
-    issues = TASKS[task].backtest_issues(site, first, last)
+    issues = TASKS[task].specification.backtest_issues(site, first, last)
     table = TASKS[task].table(history, target, issues)
-    test = table[table.issued_at.isin(issues) & (site.dates(table.valid_at) >= first)].drop_duplicates("valid_at")
-    train, test = training_rows(table, issues[0]), test[test.observed.notna() & test.withdrawn_at.isna()]
+    rows = table.rows
+    test = rows[rows.issued_at.isin(issues) & (site.dates(rows.valid_at) >= first)].drop_duplicates("valid_at")
+    train, test = training_rows(rows, issues[0]), test[test.observed.notna() & test.withdrawn_at.isna()]
     if site.dates(train.valid_at).nunique() < MIN_DAYS or not test.scored.any():
         raise DataError(f"{site.name} has too few days with {target} and the {task} task's inputs for this study.")
-    return Split(task, target, train, test, first, last)
+    return Split(task, target, train, test, first, last, table.features)
 
 
 def scores(tested: pd.DataFrame) -> dict[str, float]:

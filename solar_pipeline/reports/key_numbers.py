@@ -10,7 +10,7 @@ from solar_pipeline.aggregation.daily import TOTAL_PER_MEAN
 from solar_pipeline.evaluation.metrics import forecast_metrics
 from solar_pipeline.evaluation.monitoring import RECENT, record_skill
 from solar_pipeline.evaluation.verification import leaderboard, scored
-from solar_pipeline.forecasting.outlook.lags import is_lag
+from solar_pipeline.forecasting.outlook.lags import LAG_FEATURES
 from solar_pipeline.lake import Lake, fingerprint, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.quality.checks import EXCLUDING
@@ -133,7 +133,7 @@ KEY_NUMBERS: dict[str, Callable[[Site, pd.DataFrame], Numbers]] = {
     "daily_observations": lambda site, rows: _means(rows, DAILY_TOTALS, "days"),
     "plant_condition": lambda site, rows: {"share of earlier output (%)": 100 * rows.output_share.iloc[-1]},
     "seasonal_differences": _spreads,
-    "lag_windows": lambda site, rows: {"lags": sum(map(is_lag, rows))},
+    "lag_windows": lambda site, rows: {"lags": sum(lag.name in rows for lag in LAG_FEATURES)},
     "selected_features": _selection,
     "trained_models": _recipe,
     "forecasts": _forecast,

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.errors import SiteError
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.promotion import successor
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.forecasting.horizons import task_of, within
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import MODELS, models_for
 from solar_pipeline.forecasting.task import Task
+from solar_pipeline.forecasting.tasks import task_of
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
@@ -34,7 +35,7 @@ FITS = 3
 
 @stage(
     by="horizon",
-    version=1,
+    version=2,
     inputs=(*HISTORY, "validated_observations", "champions"),
     settings=FORECASTING,
     libraries=LEARNERS,
@@ -64,7 +65,8 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     if not due:
         return
     slot = (lake.store.location(), site.name, task.name, TABLE)
-    rows = within(cached(slot, fingerprint(inputs, due), lambda: _replay(history, task, days, due)), horizon)
+    replayed = cached(slot, fingerprint(inputs, due), lambda: _replay(history, task, days, due))
+    rows = HORIZONS[horizon].cut(replayed).assign(horizon=horizon)
     evidence = pd.concat([*map(lake.read, lake.parts(TABLE, site.name, horizon)), rows], ignore_index=True)
     if not champion.pinned and may_promote(lake, site, as_of) and (winner := successor(evidence, champion.model)):
         log.info("%s: %s is the new %s champion: %s", site.name, winner[0], horizon, winner[1])
@@ -101,7 +103,7 @@ def _digest_until(history: History, end: pd.Timestamp) -> list[str]:
 def _replay(history: History, task: Task, days: tuple[pd.Timestamp, pd.Timestamp], names: list[str]) -> pd.DataFrame:
     site = history.site
     issues, models = (
-        task.backtest_issues(site, *days),
+        task.specification.backtest_issues(site, *days),
         {name: champions.settings_of(site, task, name) for name in names},
     )
     refit_every = -(-(days[1] - days[0] + DAY).days // FITS)

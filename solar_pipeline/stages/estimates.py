@@ -7,13 +7,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.as_of import as_first_known
+from solar_pipeline.core.as_of import measured_times
+from solar_pipeline.core.distributions import mean_of
 from solar_pipeline.errors import DataError
-from solar_pipeline.forecasting.calibration import Record, calibrate
-from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, describe, fit, select, training_rows
+from solar_pipeline.forecasting.calibration import Calibration, Record
+from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, describe, fit, select
 from solar_pipeline.forecasting.estimate.table import ESTIMATE, MEASURED_WEATHER, PLANT
-from solar_pipeline.forecasting.forecaster import CONTEXT, mean_of
 from solar_pipeline.forecasting.history import History
+from solar_pipeline.forecasting.table import Table, training_rows
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
@@ -31,7 +32,7 @@ UNSEEN_DAYS = 30  # the model learns nothing from the latest days, so that a new
 
 @stage(
     by="site",
-    version=1,
+    version=2,
     inputs=HISTORY,
     settings=(*PLACE, "altitude", "plant", "estimate", "quantiles"),
     libraries=LEARNERS,
@@ -64,12 +65,13 @@ def _estimate(lake: Lake, history: History, target: str) -> pd.DataFrame:
     measured = history.daily if target in DAILY_TOTALS else history.hourly
     first, last = site.dates(measured.index[[0, -1]])
     if target in PLANT:  # before its first reading a plant may not have stood, and its size shows only after it
-        first = min(last, site.dates([as_first_known(measured, target).observed.first_valid_index()])[0] + DAY)
-    table = ESTIMATE.table(history, target, ESTIMATE.backtest_issues(site, first, last))
-    table = table[(table.basis == MEASURED_WEATHER) & (site.dates(table.issued_at) >= first)]
+        first = min(last, site.dates(measured_times(measured, target))[0] + DAY)
+    whole = ESTIMATE.table(history, target, ESTIMATE.specification.backtest_issues(site, first, last))
+    table = whole.rows[(whole.rows.basis == MEASURED_WEATHER) & (site.dates(whole.rows.issued_at) >= first)]
     unseen = last - UNSEEN_DAYS * DAY
     try:
-        fitted = _fitted(lake, site, target, table, site.utc([unseen - unseen.weekday() * DAY])[0])
+        cutoff = site.utc([unseen - unseen.weekday() * DAY])[0]
+        recipe, fitted = _fitted(lake, site, target, replace(whole, rows=table), cutoff)
     except DataError as error:
         log.info(
             "%s: no estimate of %s yet, as the last %d days stay unseen: %s", site.name, target, UNSEEN_DAYS, error
@@ -77,34 +79,33 @@ def _estimate(lake: Lake, history: History, target: str) -> pd.DataFrame:
         return pd.DataFrame()
 
     quantiles, lit = np.zeros((len(table), len(GRID))), (table.scale > 0).to_numpy()
-    quantiles[lit] = _calibrated(table, fitted, table.loc[lit, [*CONTEXT, *fitted.recipe.features]])
+    quantiles[lit] = _calibrated(fitted, recipe.inputs(table[lit]), cutoff)
     rows = describe(table, np.sort(quantiles).clip(0, table[["limit"]].to_numpy()), site.levels)
     observed = pd.Series(measured.reindex(table.valid_at)[target].to_numpy(), table.index)
-    rows = rows.drop(columns="issued_at").assign(target=target, model=fitted.recipe.model, observed=observed)
+    rows = rows.drop(columns="issued_at").assign(target=target, model=recipe.model, observed=observed)
     return rows.assign(value=observed.fillna(rows["mean"]), filled=observed.isna())
 
 
-def _calibrated(table: pd.DataFrame, fitted: Fitted, X: pd.DataFrame) -> np.ndarray:
+def _calibrated(fitted: Fitted, X: pd.DataFrame, cutoff: pd.Timestamp) -> np.ndarray:
     """Quantiles at GRID for each row of `X`: the model's mean, in a band calibrated on the days that it held out.
 
     Their bias is no guide to the sign of the next month's, but it is to its size, so each error also counts mirrored.
     Errors after the cut-off are left out, or the band would widen to take in a new fault.
     """
-    held_out = Record.of(table.loc[fitted.held_out], fitted.held_out_quantiles)
-    mirrored = held_out.rows.assign(level=1 - held_out.rows.level)
-    record = Record(pd.concat([held_out.rows, mirrored]), np.vstack([held_out.quantiles] * 2))
+    held_out = fitted.record
+    mirrored = Record(held_out.rows.assign(probability=1 - held_out.rows.probability), held_out.quantiles)
     raw = fitted.model.predict_quantiles(X)
-    band = calibrate(X.assign(issued_at=fitted.recipe.cutoff), raw, record)
+    band = Calibration().apply(X.assign(issued_at=cutoff), raw, held_out.joined(mirrored))
     return band + (mean_of(raw) - mean_of(band))[:, None]
 
 
-def _fitted(lake: Lake, site: Site, target: str, table: pd.DataFrame, cutoff: pd.Timestamp) -> Fitted:
+def _fitted(lake: Lake, site: Site, target: str, table: Table, cutoff: pd.Timestamp) -> tuple[Recipe, Fitted]:
     """The cut-off moves once a week, and on the other nights the cache has the model."""
 
-    def build() -> Fitted:
-        features = chosen(select(ESTIMATE, table, cutoff))
-        return fit(ESTIMATE, table, Recipe(model, cutoff, features, site.estimate.settings))
+    def build() -> tuple[Recipe, Fitted]:
+        recipe = Recipe(site.estimate.model or ESTIMATE.default_model, cutoff, site.estimate.settings)
+        recipe = replace(recipe, features=chosen(select(ESTIMATE, table, recipe)))
+        return recipe, fit(ESTIMATE, table, recipe)
 
-    model = site.estimate.model or ESTIMATE.default_model
-    inputs = estimates.fingerprint_of(site, cutoff, content_digest(training_rows(table, cutoff)))
+    inputs = estimates.fingerprint_of(site, cutoff, content_digest(training_rows(table.rows, cutoff)))
     return cached((lake.store.location(), site.name, TABLE, target), inputs, build)

@@ -13,7 +13,13 @@ from solar_pipeline.operations.history import OBSERVED, by_time, read_observed
 from solar_pipeline.sites import Site
 
 
-@stage(by="site", version=1, inputs=OBSERVED, also_writes=("potential_output", "plant_findings"), settings=PLANT)
+@stage(
+    by="site",
+    version=2,
+    inputs=OBSERVED,
+    also_writes=("potential_output", "plant_findings"),
+    settings=(*PLANT, "source_names"),
+)
 def plant_condition(lake: Lake, site: Site) -> tuple[pd.DataFrame, ...]:
     """A plant's outages, limits and level of output from day to day, and what it could have made without them.
 
@@ -30,7 +36,7 @@ def seasonal_differences(lake: Lake, site: Site) -> pd.DataFrame:
     """Each day's values less those of a year before, and less the seasonal mean of earlier years."""
     hourly, daily, potential = (lake.read_all(table, site.name) for table in seasonal_differences.inputs)
     _, daily = restated(site, by_time(hourly), by_time(daily), potential)
-    return differences.seasonal_differences(site, daily, hourly)
+    return differences.seasonal_differences(site, daily, by_time(hourly))
 
 
 @stage(by="site", version=1, inputs=("seasonal_differences",))

@@ -11,7 +11,7 @@ from solar_pipeline.sites import Site
 
 @stage(
     by="site",
-    version=1,
+    version=2,
     inputs=(*MEASURED, "plant_condition", "track_record", "estimates"),
     settings=(*PLACE, "plant"),
     writes_itself=True,

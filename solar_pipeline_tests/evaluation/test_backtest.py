@@ -16,7 +16,7 @@ from solar_pipeline_tests.made_up_sites import plant, station
 )
 def test_baselines_are_those_of_nightly_refits_however_seldom_models_are_fitted(name, history, target, days):
     task, history = TASKS[name], history()
-    issues = task.backtest_issues(history.site, *pd.to_datetime(days))
+    issues = task.specification.backtest_issues(history.site, *pd.to_datetime(days))
     table = task.table(history, target, issues)
 
     def replayed(refit_every):

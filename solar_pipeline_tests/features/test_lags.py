@@ -1,10 +1,13 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import Ridge
 
 from solar_pipeline.forecasting.outlook.differences import seasonal_differences
 from solar_pipeline.forecasting.outlook.lags import lag_windows
-from solar_pipeline.forecasting.outlook.selection import by_correlation, by_ridge, eliminate
+from solar_pipeline.forecasting.selection import eliminate, most_correlated
 from solar_pipeline.lake import Part
 from solar_pipeline.stages import features
 from solar_pipeline_tests.daily_sites import MADRID, days
@@ -12,7 +15,9 @@ from solar_pipeline_tests.synthetic_site import lake_files
 
 
 def windows(daily, hourly=None):
-    return lag_windows(seasonal_differences(MADRID, daily, hourly)).set_index("date")
+    return lag_windows(
+        seasonal_differences(MADRID, daily, None if hourly is None else hourly.set_index("time"))
+    ).set_index("date")
 
 
 def test_lags_and_differences_go_by_date_across_gaps_and_a_leap_day():
@@ -59,12 +64,12 @@ def test_the_stages_join_the_years_and_write_nothing_twice(lake):
     assert written[0] == written[1]
 
 
-@pytest.mark.parametrize("ranker", [by_ridge, by_correlation])
-def test_elimination_keeps_the_features_that_made_the_target(ranker):
+@pytest.mark.parametrize("rank", [partial(eliminate, estimator=Ridge()), most_correlated])
+def test_elimination_keeps_the_features_that_made_the_target(rank):
     rng = np.random.default_rng(0)
     X = pd.DataFrame(rng.normal(size=(500, 20)) * np.geomspace(1e-3, 1e3, 20)).add_prefix("x")
     y = 3 * X.x2 / X.x2.std() - 2 * X.x17 / X.x17.std() + rng.normal(size=500)
     X = X.mask(rng.random(X.shape) < 0.1).assign(constant=1.0, empty=np.nan)
-    ranking = eliminate(X, y, 2, ranker).sort_values("rank")
+    ranking = rank(X, y, 2).sort_values("rank")
     assert list(ranking.feature[ranking.selected]) == ["x2", "x17"]
     assert set(ranking.feature[-2:]) == {"constant", "empty"}

@@ -13,7 +13,7 @@ def test_a_half_hour_change_of_the_clock_loses_no_history(change):
     clock = pd.date_range(day - pd.Timedelta(days=20), day + pd.Timedelta(days=2), freq="h")
     hourly = pd.DataFrame({"ghi": 100.0}, site.utc(clock[clock.hour > 3]).rename("time"))
     issue = site.utc([day + pd.Timedelta("2D 6h")])
-    rows = DAY_AHEAD.table(History(site, hourly), "ghi", issue)
+    rows = DAY_AHEAD.table(History(site, hourly), "ghi", issue).rows
     noons = rows[rows.trains & (site.local(rows.valid_at).hour == 12)]
     assert list(noons.observed) == [100] * 22
     assert set(site.local(rows.valid_at).minute) == {0}

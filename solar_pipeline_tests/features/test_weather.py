@@ -4,9 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solar_pipeline.weather.forecasts import latest_forecast, overdue
+from solar_pipeline.sites import parse_site
+from solar_pipeline.weather.forecasts import latest_forecasts
 
 START = pd.Timestamp("2023-06-01", tz="UTC")
+SOURCES = "sources: [{files: a*, name: icon}, {files: b*}, {files: c*, name: icon}]"
+SITE = parse_site("plant", f"{{latitude: 40, longitude: 0, timezone: UTC, {SOURCES}}}")
 
 
 def at(*hours):
@@ -19,7 +22,7 @@ def issue(issued, hours, step=1, instant=False, source=0, **columns):
 
 
 def asked(weather, issued, hours):
-    return latest_forecast(pd.concat(weather), at(*[issued] * len(hours)), at(*hours))
+    return latest_forecasts(SITE, pd.concat(weather, ignore_index=True), at(*[issued] * len(hours)), at(*hours)).values
 
 
 def test_three_hourly_instants_are_interpolated_within_their_issue_only():
@@ -50,12 +53,25 @@ def test_each_variable_comes_from_the_latest_issue_that_has_it_and_the_first_sou
     older = issue(0, [12], ghi=1, temp_air=1)
     newer = [issue(6, [12], source=source, ghi=value, temp_air=np.nan) for source, value in [(0, 2), (1, 3)]]
     row = asked([older, *newer], 6, [12]).iloc[0]
-    assert (row.ghi, row.temp_air, row.weather_issued_at) == (2, 1, at(6)[0])
+    assert (row.ghi, row.temp_air, row["source_2.ghi"]) == (2, 1, 3)
+
+
+def test_one_source_s_radiation_never_meets_another_s_cloud():
+    radiation = issue(0, [12], ghi=800, cloud_cover=5)
+    cloud = issue(6, [12, 13], source=1, cloud_cover=95, temp_air=9)
+    noon, later = (row for _, row in asked([radiation, cloud], 6, [12, 13]).iterrows())
+    assert noon[["ghi", "cloud_cover", "source_2.cloud_cover", "source_2.age"]].tolist() == [800, 5, 95, 0.25]
+    assert np.isnan(noon.temp_air)
+    assert later.cloud_cover == 95
+
+
+def test_sources_of_one_name_are_one_weather_model():
+    row = asked([issue(0, [12], ghi=800), issue(6, [12], source=2, cloud_cover=5)], 6, [12])
+    assert row.to_dict("records") == [{"ghi": 800, "cloud_cover": 5}]
 
 
 def test_no_weather_gives_a_row_for_each_hour_all_the_same():
-    hours = latest_forecast(pd.DataFrame(), at(0, 0), at(1, 2))
-    assert hours.weather_issued_at.isna().tolist() == [True, True]
+    assert np.isnan(latest_forecasts(SITE, pd.DataFrame(), at(0, 0), at(1, 2)).age).tolist() == [True, True]
 
 
 @given(st.dictionaries(st.integers(0, 30), st.sets(st.integers(0, 12), min_size=1), min_size=1), st.integers(0, 30))
@@ -67,4 +83,9 @@ def test_the_answer_is_the_latest_issue_by_then_that_holds_the_hour(issues, now)
 
 def test_a_daily_forecast_is_overdue_once_a_day_has_passed_without_one():
     weather = pd.concat([issue(issued, [100], ghi=1) for issued in (0, 24, 48)])
-    assert overdue(weather, at(-1, 48, 71, 72)).tolist() == [False, False, False, True]
+    assert latest_forecasts(SITE, weather.reset_index(), at(-1, 48, 71, 72), at(*[100] * 4)).is_older.tolist() == [
+        False,
+        False,
+        False,
+        True,
+    ]

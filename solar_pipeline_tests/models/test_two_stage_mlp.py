@@ -4,6 +4,8 @@ import pytest
 
 from solar_pipeline.errors import DataError, SiteError
 from solar_pipeline.forecasting.engine import Recipe, fit
+from solar_pipeline.forecasting.forecaster import features_of
+from solar_pipeline.forecasting.table import Table
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.papers.inputs import sky_column
 from solar_pipeline.papers.split import split
@@ -23,8 +25,8 @@ def hours():
 
 @pytest.fixture(scope="module")
 def model(hours):
-    recipe = Recipe("two-stage-mlp", hours.test.issued_at.min(), (), {"patience": 1})
-    return fit(TASKS["day_ahead"], hours.train, recipe).model
+    recipe = Recipe("two-stage-mlp", hours.test.issued_at.min(), {"patience": 1}, tuple(features_of(hours.X)))
+    return fit(TASKS["day_ahead"], Table(hours.train, hours.features), recipe).model
 
 
 def weights(stage):

@@ -6,7 +6,7 @@ import pytest
 
 from solar_pipeline.quality.weather import passed, validate_forecasts
 from solar_pipeline.sites import Site, parse_site
-from solar_pipeline.sun import clear_hours
+from solar_pipeline.sun import clear_intervals
 from solar_pipeline_tests.synthetic_site import SITE_FILE, weather
 
 SITE = parse_site("plant", SITE_FILE)
@@ -52,7 +52,7 @@ def test_thick_cloud_and_rounding_are_no_faults():
 def test_a_polar_night_is_no_fault():
     site = Site(name="north", latitude=69.6, longitude=19, timezone="Europe/Oslo")
     hours = pd.date_range("2023-11-01", "2024-02-15", freq="h", tz="UTC", unit="us")
-    ghi = (0.3 * clear_hours(site, hours).ghi).round().to_numpy()
+    ghi = (0.3 * clear_intervals(site, hours).ghi).round().to_numpy()
     given = pd.DataFrame({"issued_at": hours.floor("D"), "time": hours, "ghi": ghi, **LAYOUT})
     assert validate_forecasts(site, given)[1].empty
 

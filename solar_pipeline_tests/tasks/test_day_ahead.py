@@ -9,16 +9,16 @@ import pytest
 
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.metrics import forecast_metrics
-from solar_pipeline.forecasting.engine import Recipe, fit
+from solar_pipeline.forecasting.engine import Recipe, chosen, fit, select
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.forecasting.power.table import DAY_AHEAD, day_ahead
+from solar_pipeline.forecasting.power.table import DAY_AHEAD, MONTH_AHEAD
 from solar_pipeline.sites import Plant, parse_site
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, weather
 
 SITE = parse_site("plant", SITE_FILE)
 MEASURED, FORECAST = weather("2022-01-01", "2022-10-01")
 WHOLE = History(SITE, MEASURED.set_index("time"), weather=FORECAST.assign(duration=3600.0, instant=False, source=0))
-SUMMER = DAY_AHEAD.backtest_issues(SITE, pd.Timestamp("2022-07-01"), pd.Timestamp("2022-09-28"))
+SUMMER = DAY_AHEAD.specification.backtest_issues(SITE, pd.Timestamp("2022-07-01"), pd.Timestamp("2022-09-28"))
 HOUR = pd.Timedelta(hours=1)
 
 
@@ -59,11 +59,22 @@ def test_rows_run_from_the_issue_to_the_end_of_tomorrow_and_tomorrow_s_daylight_
 
 
 def test_a_month_s_reach_ends_with_the_month():
-    task = day_ahead("month")
-    issues = task.backtest_issues(SITE, pd.Timestamp("2022-02-01"), pd.Timestamp("2022-02-28"))
-    table = task.table(WHOLE, "ac_power", issues)
+    issues = MONTH_AHEAD.specification.backtest_issues(SITE, pd.Timestamp("2022-02-01"), pd.Timestamp("2022-02-28"))
+    table = MONTH_AHEAD.table(WHOLE, "ac_power", issues).rows
     assert table.valid_until[table.issued_at == issues[0]].max() == local("2022-03-01")[0]
     assert table.valid_at[table.trains].is_unique
+
+
+def test_a_month_ahead_sees_nothing_of_its_month():
+    issues = MONTH_AHEAD.specification.backtest_issues(SITE, pd.Timestamp("2022-04-01"), pd.Timestamp("2022-04-30"))
+    with_the_month = FORECAST.time.between(issues[0], local("2022-05-01")[0])
+    whole = replace(WHOLE, weather=WHOLE.weather.assign(issued_at=FORECAST.issued_at.mask(with_the_month, issues[0])))
+    then, now = (
+        backtest(MONTH_AHEAD, MONTH_AHEAD.table(history, "ac_power", issues), [issues], {"blend": {}}, SITE.levels)
+        for history in (until(whole, issues[0]), whole)
+    )
+    assert (now.basis[now.scored] == "weather forecast").all()
+    pd.testing.assert_frame_equal(then.drop(columns="observed"), now.drop(columns="observed"), check_exact=True)
 
 
 def test_a_row_is_the_same_whether_history_is_cut_off_at_its_issue_or_whole():
@@ -99,7 +110,7 @@ def test_a_row_is_the_same_whether_history_is_cut_off_at_its_issue_or_whole():
 )
 def test_each_row_says_what_it_had_to_go_on(history, basis):
     issues = local("2022-01-19 12:00")
-    table = DAY_AHEAD.table(history, "ac_power", issues)
+    table = DAY_AHEAD.table(history, "ac_power", issues).rows
     assert set(table.basis[table.scored & table.issued_at.isin(issues)]) == {basis}
 
 
@@ -119,7 +130,7 @@ def test_the_envelope_finds_an_array_that_faces_west_and_whose_size_is_not_state
     plane = pvlib.irradiance.get_total_irradiance(40, 260, sun.zenith, sun.azimuth, sky.dni, sky.ghi, sky.dhi)
     clear = pd.Series(5 * plane.poa_global.to_numpy(), WHOLE.hourly.index)
     clouds = np.random.default_rng(0).choice([1, 0.6, 0.3], len(clear))
-    rows = DAY_AHEAD.table(with_plant(with_power(clear * clouds)), "ac_power", SUMMER[:1])
+    rows = DAY_AHEAD.table(with_plant(with_power(clear * clouds)), "ac_power", SUMMER[:1]).rows
     rows = rows[rows.issued_at.isin(SUMMER) & rows.scored]
     assert np.abs(rows.scale - clear[rows.valid_at].to_numpy()).mean() < 0.04 * clear.max()
 
@@ -152,7 +163,8 @@ def test_it_stays_calibrated_while_the_meter_is_silent():
 def test_a_station_s_irradiance_is_forecast_and_the_radiation_forecast_matters_most():
     station = with_plant(replace(WHOLE, hourly=WHOLE.hourly.drop(columns="ac_power")))
     assert DAY_AHEAD.targets(station) == ["ghi"]
-    fitted = fit(DAY_AHEAD, DAY_AHEAD.table(station, "ghi", SUMMER[:1]), Recipe("blend", SUMMER[0], ()))
+    table, recipe = DAY_AHEAD.table(station, "ghi", SUMMER[:1]), Recipe("blend", SUMMER[0])
+    fitted = fit(DAY_AHEAD, table, replace(recipe, features=chosen(select(DAY_AHEAD, table, recipe))))
     assert fitted.model.importances().idxmax().startswith("ghi:")
 
 

@@ -6,7 +6,7 @@ from solar_pipeline.aggregation.daily import daily
 from solar_pipeline.evaluation.backtest import backtest
 from solar_pipeline.forecasting.estimate.table import ESTIMATE
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.forecasting.task import feature_names
+from solar_pipeline.forecasting.table import names
 from solar_pipeline.lake import Part
 from solar_pipeline.sites import Plant
 from solar_pipeline.stages.estimates import estimates
@@ -22,7 +22,7 @@ def history(hourly):
 
 
 def estimated(known, target, first="2023-05-10", last="2023-05-31"):
-    issues = ESTIMATE.backtest_issues(known.site, pd.Timestamp(first), pd.Timestamp(last))
+    issues = ESTIMATE.specification.backtest_issues(known.site, pd.Timestamp(first), pd.Timestamp(last))
     return backtest(ESTIMATE, ESTIMATE.table(known, target, issues), [issues], {ESTIMATE.default_model: {}}, [0.1, 0.9])
 
 
@@ -42,8 +42,8 @@ def test_a_target_needs_weather_beside_it():
 @pytest.mark.parametrize("target", ["ghi", "insolation"])
 def test_no_measure_of_the_sun_is_an_input_for_irradiance(target):
     table = ESTIMATE.table(history(HOURLY.assign(dni=HOURLY.ghi)), target, PLANT.utc(["2023-03-26"]))
-    assert not [name for name in feature_names(table) if name.startswith(("ghi", "dni", "insol", "ac_", "energy"))]
-    assert (table.issued_at == PLANT.utc(["2023-03-26"])[0]).sum() == (23 if target == "ghi" else 1)
+    assert not [name for name in names(table.features) if name.startswith(("ghi", "dni", "insol", "ac_", "energy"))]
+    assert (table.rows.issued_at == PLANT.utc(["2023-03-26"])[0]).sum() == (23 if target == "ghi" else 1)
 
 
 @pytest.mark.parametrize("target", ["ghi", "insolation"])

@@ -5,19 +5,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from solar_pipeline.evaluation.metrics import pinball
-from solar_pipeline.forecasting.engine import chosen, select
+from solar_pipeline.forecasting.engine import Recipe, chosen, select
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.outlook.table import OUTLOOK
 from solar_pipeline.sites import Plant, Site
-from solar_pipeline.sun import clear_hours, extraterrestrial_insolation
+from solar_pipeline.sun import clear_intervals, extraterrestrial_insolation
 from solar_pipeline_tests.daily_sites import MADRID, days, history_of, outlook
 
 DAILY = days("2017-01-01", "2020-12-31")
 
 
 def test_a_backtest_issues_weekly_at_local_midnight_while_28_days_fit():
-    issues = OUTLOOK.backtest_issues(MADRID, pd.Timestamp("2020-03-24"), pd.Timestamp("2020-05-03"))
+    issues = OUTLOOK.specification.backtest_issues(MADRID, pd.Timestamp("2020-03-24"), pd.Timestamp("2020-05-03"))
     assert list(issues) == [pd.Timestamp("2020-03-23 23:00Z"), pd.Timestamp("2020-03-30 22:00Z")]
 
 
@@ -27,7 +27,7 @@ def test_the_table_is_the_same_whether_history_is_cut_or_whole(day):
     daily = DAILY[:1000].drop(DAILY.index[200:700])
     issues = pd.DatetimeIndex([DAILY.index[day]])
     whole, cut = (
-        OUTLOOK.table(history_of(rows), "insolation", issues) for rows in (daily, daily[daily.index < issues[0]])
+        OUTLOOK.table(history_of(rows), "insolation", issues).rows for rows in (daily, daily[daily.index < issues[0]])
     )
     whole, cut = (
         rows[rows.issued_at == issues[0]].drop(columns=["observed", "metered", "trains"]) for rows in (whole, cut)
@@ -59,7 +59,7 @@ def test_elimination_finds_the_lag_that_foretells_the_day():
         DAILY.assign(pressure=(DAILY.insolation / DAILY.insolation.rolling(30, center=True).mean()).shift(-1))
     )
     issues = MADRID.utc(["2020-06-01"])
-    selection = select(OUTLOOK, OUTLOOK.table(history, "insolation", issues), issues[0])
+    selection = select(OUTLOOK, OUTLOOK.table(history, "insolation", issues), Recipe("seasonal-analogs", issues[0]))
     assert selection.feature[selection["rank"] == 1].item() in ("pressure_lag_1", "pressure_anomaly_lag_1")
     assert sum("_lag_" in name for name in chosen(selection)) == 6
 
@@ -68,7 +68,7 @@ def test_elimination_finds_the_lag_that_foretells_the_day():
 def test_a_first_weather_forecast_moves_and_narrows_only_the_days_it_reaches(share, brighter):
     hours = pd.date_range("2019-05-31 22:00Z", periods=48, freq="h", unit="us")
     layout = {"issued_at": hours[0], "time": hours, "duration": 3600.0, "instant": False, "source": 0}
-    weather = pd.DataFrame(layout | {"ghi": share * clear_hours(MADRID, hours).ghi.to_numpy()})
+    weather = pd.DataFrame(layout | {"ghi": share * clear_intervals(MADRID, hours).ghi.to_numpy()})
     informed, plain = (outlook(history_of(DAILY, weather=given), "2019-06-01")[0] for given in (weather, weather[:0]))
     assert list(informed.basis[:3]) == ["weather forecast", "weather forecast", "history"]
     assert ((informed["mean"] - plain["mean"])[:2] * (1 if brighter else -1) > 0.8).all()

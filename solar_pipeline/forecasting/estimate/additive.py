@@ -6,13 +6,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.local_days import CURVE_HOURS, curves_in
+from solar_pipeline.forecasting.estimate.curves import CURVE_HOURS, curves_in
 from solar_pipeline.forecasting.estimate.traces import traces
-from solar_pipeline.forecasting.forecaster import features_of
+from solar_pipeline.forecasting.table import Feature, Group
 
 TREES = {"num_leaves": 31, "learning_rate": 0.06, "feature_fraction": 0.3, "extra_trees": True, "max_bin": 63}
-ROUNDS = 300
-CENTRES, SHARPNESS, PENALTY = 400, 0.4, 1.0  # of the kernel
+SHARPNESS, PENALTY = 0.4, 1.0  # of the kernel
+DAYLIGHT = 0.03  # of a day's clear noon
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,16 @@ class Hours:
     share: np.ndarray
 
     @classmethod
-    def of(cls, X: pd.DataFrame) -> Self:
+    def of(cls, X: pd.DataFrame, declared: list[Feature]) -> Self:
+        """An hourly row is its own hour. A daily row is unfolded from its curves into its hours of daylight."""
         angle = 2 * np.pi * X.valid_at.dt.day_of_year / 365.25
-        plain, curves = curves_in(features_of(X).drop(columns=["day_of_year", "hour"], errors="ignore"))
+        curves, plain = curves_in(X, declared), X[[each.name for each in declared if each.group is not Group.CURVE]]
+        plain = plain.drop(columns=["day_of_year", "hour"], errors="ignore")
         plain = plain.assign(year_sine=np.sin(angle), year_cosine=np.cos(angle))
         if "clear" not in curves:
             return cls(plain.drop(columns="wind_direction", errors="ignore"), np.arange(len(X)), np.ones(len(X)))
-        clear = np.nan_to_num(curves.pop("clear")) + 1e-9 * (np.array(CURVE_HOURS) == 0)
-        lit = clear >= 0.03 * clear.max(axis=1, keepdims=True)
+        clear = np.nan_to_num(curves.pop("clear")) + 1e-9 * (CURVE_HOURS == 0)
+        lit = clear >= DAYLIGHT * clear.max(axis=1, keepdims=True)
         row, hour = np.nonzero(lit)
         grids = curves | traces(curves, clear) | {"clear": clear}
         features = {name: grid[lit] for name, grid in grids.items()} | {"hour": hour}
@@ -50,7 +52,7 @@ class Hours:
 class Trees:
     """LightGBM's extremely randomised trees. Each hour is told its row's error."""
 
-    def __init__(self, hours: Hours, target: np.ndarray, weights: np.ndarray, seed: int) -> None:
+    def __init__(self, hours: Hours, target: np.ndarray, weights: np.ndarray, seed: int, rounds: int) -> None:
         import lightgbm
 
         curvature = hours.share * weights[hours.row]
@@ -61,7 +63,7 @@ class Trees:
 
         settings = TREES | {"objective": squared_error, "seed": seed, "num_threads": 1, "verbose": -1}
         data = lightgbm.Dataset(hours.features.to_numpy("float32"), params={"feature_pre_filter": False})
-        self.booster = lightgbm.train(settings | {"feature_pre_filter": False}, data, ROUNDS)
+        self.booster = lightgbm.train(settings | {"feature_pre_filter": False}, data, rounds)
         self.booster.params = {}  # the objective cannot be pickled
 
     def predict(self, hours: Hours) -> np.ndarray:
@@ -71,12 +73,12 @@ class Trees:
 class Kernel:
     """Radial basis functions around a sample of the hours (Nyström), refitted with the telling features stretched."""
 
-    def __init__(self, hours: Hours, target: np.ndarray, weights: np.ndarray, seed: int) -> None:
+    def __init__(self, hours: Hours, target: np.ndarray, weights: np.ndarray, seed: int, centres: int) -> None:
         self.centre = hours.features.mean().to_numpy("float32")
         self.spread = hours.features.std().where(lambda spread: spread > 1e-9).to_numpy("float32")
         points, chance = self._points(hours), hours.share * weights[hours.row] + 1e-12
         picked = np.random.default_rng(seed).choice(
-            len(points), min(CENTRES, len(points)), False, chance / chance.sum()
+            len(points), min(centres, len(points)), False, chance / chance.sum()
         )
         self.centres = points[picked]
         self.stretch = np.full(points.shape[1], np.sqrt(SHARPNESS / points.shape[1]), "float32")

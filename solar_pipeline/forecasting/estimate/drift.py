@@ -10,7 +10,7 @@ from solar_pipeline.sun import DAY, HOUR
 PASSES = ((15, [2, 4, 2, 2]), (2, [5]))
 
 
-def followed(rows: pd.DataFrame, estimated: np.ndarray) -> np.ndarray:
+def corrected_for_drift(rows: pd.DataFrame, estimated: np.ndarray) -> np.ndarray:
     """Each of `estimated`, corrected by the errors of earlier issues. Rows whose `observed` is null teach nothing."""
     days, day = np.unique(np.rint((rows.issued_at - rows.issued_at.min()) / DAY).to_numpy(), return_inverse=True)
     scale, observed = rows.scale.to_numpy(), rows.observed.to_numpy()

@@ -6,17 +6,20 @@ It is no forecast. An issue is the start of a local day: models learn from earli
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.as_of import as_first_known
+from solar_pipeline.core import specification
+from solar_pipeline.core.arrays import ratio
+from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.clear_days import clear_days
-from solar_pipeline.core.grid import ratio
-from solar_pipeline.core.local_days import BEFORE, LocalDays, curves
+from solar_pipeline.core.local_days import BEFORE, HOURS_A_DAY, LocalDays, measured_days
 from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.plant_size import most_possible, size_at, size_at_dawn
-from solar_pipeline.forecasting.estimate.traces import Grids, snow_cover, traces
+from solar_pipeline.core.specification import Specification
+from solar_pipeline.forecasting.estimate.curves import as_curves
+from solar_pipeline.forecasting.estimate.traces import SNOW, Grids, snow_cover, traces
 from solar_pipeline.forecasting.history import History
+from solar_pipeline.forecasting.table import Feature, Group, Table, declared, free_name, names
 from solar_pipeline.forecasting.task import Task
 from solar_pipeline.schema import DAILY_TOTALS
-from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, DAYLIGHT_ZENITH, HOUR
 
 MEASURED_WEATHER = "measured weather"
@@ -28,113 +31,109 @@ NOT_VARIABLES = r"^date$|_(?:provisional|withdrawn_at|available_at)$"
 def targets(history: History) -> list[str]:
     """Each measure of the sun that has weather beside it: a plant's first, hours before days."""
     found = []
-    for target in (*PLANT, "ghi", "insolation"):
-        rows = history.daily if target in DAILY_TOTALS else history.hourly
-        if rows.loc[as_first_known(rows, target).observed.notna(), _inputs(rows, target)].notna().any(axis=None):
+    for target in specification.ESTIMATE.targets:
+        rows = _observations(history, target)
+        if rows.loc[measured_times(rows, target), _inputs(rows, target)].notna().any(axis=None):
             found.append(target)
     return found
 
 
-def backtest_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
-    return site.utc(pd.date_range(first, last))
-
-
-def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFrame:
-    """A row for each hour, or for a daily target each day, of `issues`; and each measured one, to learn from."""
-    site, daily, history = history.site, target in DAILY_TOTALS, history.undisturbed()
-    measured = as_first_known(history.daily if daily else history.hourly, target).dropna(subset="observed")
-    dates = site.dates(issues.append(measured.index) if len(measured) else issues).unique().sort_values()
-    days = LocalDays(site, dates.as_unit("us"))
-    rows, weather = (_days if daily else _hours)(history, target, days)
-    informed = weather.filter(regex="^[^:]*$").notna().any(axis=1)
-    rows = rows.assign(
-        trains=rows.observed.notna() & informed & (rows.scale > 0),
-        basis=np.where(informed, MEASURED_WEATHER, "history"),
-        day_of_year=site.local(rows.valid_at).day_of_year,
+def build(
+    kind: Specification, history: History, target: str, asked: pd.DatetimeIndex, memory: pd.DataFrame | None
+) -> Table:
+    """See `Task.table`. A row is an hour, or for a daily target a day. `scale` is the physical model's clear sky."""
+    site, history = history.site, history.undisturbed()
+    dates = site.dates(asked.union(measured_times(_observations(history, target), target))).unique()
+    rows, features = (_days if kind.step_of(target) == DAY else _hours)(history, target, LocalDays(site, dates))
+    table = Table.of(rows, features | declared(Group.CLOCK, {"day_of_year": site.local(rows.valid_at).day_of_year}))
+    has_weather = table.rows[names(table.features, Group.WEATHER)].notna().any(axis=1)
+    rows = table.rows.assign(
+        trains=rows.observed.notna() & has_weather & (rows.scale > 0),
+        basis=np.where(has_weather, MEASURED_WEATHER, "history"),
+        metered=rows.observed.where(rows.withdrawn_at.isna()),
     )
-    asked = site.dates(rows.issued_at).isin(site.dates(issues))
-    return rows.join(weather)[rows.trains | asked].reset_index(drop=True)
+    is_asked = site.dates(rows.issued_at).isin(site.dates(asked))
+    return Table(rows[rows.trains | is_asked].reset_index(drop=True), table.features)
 
 
-def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame, pd.DataFrame]:
-    site, own = history.site, days.own.ravel()
-    hours, sky, day = days.hours[own], days.sky[own], np.nonzero(days.own)[0]
-    clear = _clear(target, days)
+def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame, dict[Feature, np.ndarray]]:
+    site, grid, position, day = history.site, days.grid, days.positions[days.own], np.nonzero(days.own)[0]
+    starts, sky, clear = grid.starts[position], grid.sky.iloc[position], _clear(target, days)
     size, limit = np.ones(len(days.dates)), np.full(len(days.dates), np.inf)
     if target in PLANT:
         size, best = size_at(site, history.hourly, days.starts).to_numpy().T
         limit = most_possible(site, best)
-    yesterday = days.known(history.hourly, target, days.starts)[:, BEFORE - 24 : BEFORE]
-    persistence = ratio(
-        np.nansum(yesterday, axis=1), (clear[:, BEFORE - 24 : BEFORE] * ~np.isnan(yesterday)).sum(axis=1) * size
-    )
-    rows = as_first_known(history.hourly.reindex(hours), target).reset_index(drop=True)
-    rows = rows.assign(
+    yesterday = slice(BEFORE - HOURS_A_DAY, BEFORE)
+    latest = days.known(history.hourly, target, days.starts)[:, yesterday]
+    persistence = ratio(np.nansum(latest, axis=1), (clear[:, yesterday] * ~np.isnan(latest)).sum(axis=1) * size)
+    outcomes = grid.measured(history.hourly, target).to_frame().iloc[position].reset_index(drop=True)
+    rows = outcomes.assign(
         issued_at=days.starts[day],
-        valid_at=hours,
-        valid_until=hours + HOUR,
+        valid_at=starts,
+        valid_until=starts + HOUR,
         scale=clear[days.own] * size[day],
         limit=limit[day],
         persistence=persistence[day],
         scored=sky.zenith.to_numpy() < DAYLIGHT_ZENITH,
-        zenith=sky.zenith.to_numpy(),
-        azimuth=sky.azimuth.to_numpy(),
-        hour=site.local(hours).hour,
     )
-    weather = _weather(history, target, days)
     if target in PLANT:
-        light = (as_first_known(history.hourly.reindex(hours), name).observed for name in ("ghi", "poa_global"))
-        rows["irradiance"] = next(light).fillna(next(light)).to_numpy()
-    weather = {name: grid[:, BEFORE:] for name, grid in weather.items()}
-    weather |= traces(weather, (days.grid(days.sky.ghi) * days.own)[:, BEFORE:])
-    return rows, pd.DataFrame({name: grid[days.own[:, BEFORE:]] for name, grid in weather.items()}, rows.index)
+        ghi, poa = (grid.measured(history.hourly, name).observed[position] for name in ("ghi", "poa_global"))
+        rows["irradiance"] = np.where(np.isnan(ghi), poa, ghi)
+
+    weather = {name: values[:, BEFORE:] for name, values in _weather(history, target, days).items()}
+    views = traces(weather, (days.of(grid.sky.ghi) * days.own)[:, BEFORE:])
+    plain = {name: values for name, values in weather.items() if name != SNOW}
+    grids = declared(Group.WEATHER, plain) | declared(
+        Group.VIEW, {name: weather[name] for name in weather.keys() - plain} | views
+    )
+    clock = declared(Group.CLOCK, {"zenith": sky.zenith, "azimuth": sky.azimuth, "hour": site.local(starts).hour})
+    return rows, clock | {feature: values[days.own[:, BEFORE:]] for feature, values in grids.items()}
 
 
-def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame, pd.DataFrame]:
-    site = history.site
-    yesterday = as_first_known(history.daily.reindex(site.utc(days.dates - DAY)), target)
-    latest = yesterday.observed.mask(yesterday.withdrawn_at <= days.starts).to_numpy()
-    today = history.daily.reindex(days.starts)
-    rows = as_first_known(today, target).reset_index(drop=True)
-    scale = clear_days(site, days.dates, target)
+def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame, dict[Feature, np.ndarray]]:
+    site, daily = history.site, history.daily
+    measured, scale = measured_days(site, daily, target, days.dates), clear_days(site, days.dates, target)
     if target in PLANT:
-        scale = scale * size_at_dawn(site, days.dates, rows, scale)
-    rows = rows.assign(
+        scale = scale * size_at_dawn(site, days.dates, measured, scale)
+    rows = measured.to_frame().assign(
         issued_at=days.starts,
         valid_at=days.starts,
         valid_until=days.ends,
         scale=scale,
         limit=np.inf,
-        persistence=ratio(latest, scale),
+        persistence=ratio(measured_days(site, daily, target, days.dates - DAY).known(days.starts), scale),
         scored=scale > 0,
     )
-    means = {name: as_first_known(today, name).observed.to_numpy() for name in _inputs(today, target)}
+    means = {free_name(name): measured_days(site, daily, name, days.dates).observed for name in _inputs(daily, target)}
     weather = _weather(history, target, days)
-    hourly = curves(days, weather | {"clear": _clear(target, days)}) if weather else {}
-    return rows, pd.DataFrame(means | hourly, rows.index)
+    curves = as_curves(days, weather | {"clear": _clear(target, days)}) if weather else {}
+    return rows, declared(Group.WEATHER, means) | curves
+
+
+def _observations(history: History, target: str) -> pd.DataFrame:
+    return history.daily if target in DAILY_TOTALS else history.hourly
 
 
 def _clear(target: str, days: LocalDays) -> np.ndarray:
-    return days.grid(clear_yield(days.site, days.sky) if target in PLANT else days.sky.ghi)
+    """(days, OFFSETS): a plant's clear-sky output as a share of its size, or else clear-sky irradiance in W/m²."""
+    return days.of(clear_yield(days.grid.site, days.grid.sky) if target in PLANT else days.grid.sky.ghi)
 
 
 def _inputs(rows: pd.DataFrame, target: str) -> list[str]:
     """Irradiance is weather to a plant, but nothing that measures the sun is an input for irradiance."""
     barred = PLANT if target in PLANT else PLANT + IRRADIANCE
-    names = rows.columns.astype(str).str.removesuffix("_provisional").unique()
-    return [name for name in names[~names.str.contains(NOT_VARIABLES)] if name not in barred]
+    columns = rows.columns.astype(str).str.removesuffix("_provisional").unique()
+    return [name for name in columns[~columns.str.contains(NOT_VARIABLES)] if name not in barred]
 
 
 def _weather(history: History, target: str, days: LocalDays) -> Grids:
-    weather = {name: days.known(history.hourly, name, days.ends) for name in _inputs(history.hourly, target)}
-    return weather | snow_cover(weather, days.grid(days.sky.ghi)) if weather and target in PLANT else weather
+    """Each input (days, OFFSETS), as it stood when the day ended."""
+    weather = {free_name(name): days.known(history.hourly, name, days.ends) for name in _inputs(history.hourly, target)}
+    return weather | snow_cover(weather, days.of(days.grid.sky.ghi)) if weather and target in PLANT else weather
 
 
-ESTIMATE = Task(
-    name="estimate",
-    default_model="same-day-blend",
-    targets=targets,
-    table=table,
-    backtest_issues=backtest_issues,
-    refit_every=lambda history_days: int(np.clip(history_days // 8, 7, 92)),
-)
+def _refit_every(days_of_history: int) -> int:
+    return int(np.clip(days_of_history // 8, 7, 92))
+
+
+ESTIMATE = Task(specification.ESTIMATE, "same-day-blend", targets, build, _refit_every)

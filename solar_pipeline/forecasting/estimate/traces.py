@@ -1,16 +1,18 @@
 """The traces that sunshine leaves in other weather: it warms the air above the night's low, and dries it.
 
-Each variable is a grid of days by hours. Derived features have a colon in their name.
+Each variable is a grid of days by hours.
 """
 
 import numpy as np
 
-from solar_pipeline.core.grid import weighted_mean
+from solar_pipeline.core.arrays import weighted_mean
+from solar_pipeline.sun import clear_sky_index_under
 
 Grids = dict[str, np.ndarray]
 
-TELLING = ("temp_air", "relative_humidity", "cloud_cover")
-PLAIN = ("wind_direction", "temp_max", "temp_min", "pressure", "snow:cover")
+SNOW = "snow:cover"
+TELLING = ("temp_air", "relative_humidity", "cloud_cover")  # these tell most of the sun, and get the most traces
+PLAIN = ("wind_direction", "temp_max", "temp_min", "pressure", SNOW)  # these get none
 REACH = 3  # hours looked at on either side
 
 
@@ -50,7 +52,7 @@ def snow_cover(weather: Grids, sun: np.ndarray) -> Grids:
     cover = np.zeros(sun.shape)
     for hour in range(1, sun.shape[1]):
         cover[:, hour] = (0.98 * cover[:, hour - 1] + gain[:, hour]).clip(0)
-    return {"snow:cover": np.sqrt(cover)}
+    return {SNOW: np.sqrt(cover)}
 
 
 def _combined(weather: Grids) -> Grids:
@@ -63,7 +65,7 @@ def _combined(weather: Grids) -> Grids:
         angle = np.radians(weather["wind_direction"])
         columns["wind:east"], columns["wind:north"] = (weather["wind_speed"] * part(angle) for part in (np.sin, np.cos))
     if "cloud_cover" in weather:
-        columns["cloud:index"] = 1 - 0.75 * (weather["cloud_cover"] / 100) ** 3.4  # Kasten and Czeplak (1980)
+        columns["cloud:index"] = clear_sky_index_under(weather["cloud_cover"])
     return columns
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.grid import ratio
+from solar_pipeline.core.arrays import ratio
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from solar_pipeline.core.as_of import as_first_known
+from solar_pipeline.core.arrays import ratio, weighted_mean
 from solar_pipeline.core.clear_days import clear_days
-from solar_pipeline.core.grid import ratio, weighted_mean
-from solar_pipeline.core.local_days import LocalDays
+from solar_pipeline.core.local_days import LocalDays, measured_days
 from solar_pipeline.core.plant_size import size_at_dawn
+from solar_pipeline.core.specification import OUTLOOK
 from solar_pipeline.forecasting.outlook.daily_series import DailySeries
-from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
+from solar_pipeline.schema import DAILY_TOTALS
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY
 
@@ -30,7 +30,7 @@ EVENING = ("temp_air", "temp_dew", "relative_humidity", "wind_speed", "pressure"
 VARIABLES = (*DAILY_TOTALS, *WEATHER)
 YEAR = 365
 MONTH = 30
-NOTICE = max(OUTLOOK_DAYS.values())  # what describes a day ahead must be known this many days before it
+NOTICE = OUTLOOK.days  # what describes a day ahead must be known this many days before it
 ANALOG_YEARS = 10
 
 
@@ -49,17 +49,18 @@ ANALOG_WEIGHTS = _analog_weights()  # how well a day stands for a later one; the
 def seasonal_differences(site: Site, daily: pd.DataFrame, hourly: pd.DataFrame | None = None) -> pd.DataFrame:
     """A row for every date, from the first of `daily` until a year after its last, which the last can still inform.
 
-    Each variable is as first measured, beside the time at which it was withdrawn, if it was. From the `hourly`
-    table comes `<variable>_evening`, the day's last hours less its middle ones: the first sign of tomorrow's weather.
+    `daily` and `hourly` are indexed by time. Each variable is as first measured, beside the time at which it was
+    withdrawn, if it was. From the hours comes `<variable>_evening`, the day's last hours less its middle ones: the
+    first sign of tomorrow's weather.
     """
     if daily.empty:
         return pd.DataFrame()
     dates = pd.date_range(daily.date.min(), daily.date.max() + (YEAR + NOTICE) * DAY, unit="us")
-    days = daily.set_index("date").reindex(dates).reset_index(drop=True)
     columns = {"time": pd.Series(site.utc(dates)), "date": dates}
     evenings = _evenings(site, hourly).reindex(dates) if hourly is not None and len(hourly) else pd.DataFrame()
     for name in VARIABLES:
-        known = as_first_known(days, name)
+        measured = measured_days(site, daily, name, dates)
+        known = measured.to_frame()
         if known.observed.isna().all():
             continue
         series = DailySeries.of(known.observed, known.withdrawn_at, columns["time"])
@@ -70,7 +71,7 @@ def seasonal_differences(site: Site, daily: pd.DataFrame, hourly: pd.DataFrame |
             columns[f"{name}_evening"] = evenings[name].to_numpy()
         if name in DAILY_TOTALS:
             clear = columns[f"{name}_clear"] = clear_days(site, dates, name)
-            columns[f"{name}_size"] = size_at_dawn(site, dates, known, clear) if name == "energy" else 1.0
+            columns[f"{name}_size"] = size_at_dawn(site, dates, measured, clear) if name == "energy" else 1.0
             index = replace(series, values=ratio(series.values, clear))
             columns[f"{name}_anomaly"] = ndtri(index.rank(ANALOG_WEIGHTS).clip(0.02, 0.98))
     return pd.DataFrame(columns)
@@ -82,9 +83,8 @@ def series_of(differences: pd.DataFrame, name: str, suffix: str = "") -> DailySe
 
 
 def _evenings(site: Site, hourly: pd.DataFrame) -> pd.DataFrame:
-    hourly = hourly.set_index("time")
     days = LocalDays(site, site.dates(hourly.index).unique())
-    hour = np.where(days.own, days.grid(site.local(days.hours).hour), -1)
+    hour = np.where(days.own, days.of(site.local(days.grid.starts).hour), -1)
     columns = {}
     for name in filter(hourly.__contains__, EVENING):
         grid = days.known(hourly, name, days.ends)

@@ -1,16 +1,22 @@
 """Sliding windows: a row for each date, holding what was known of the days before it as it began."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.grid import ratio
+from solar_pipeline.core.arrays import ratio
 from solar_pipeline.forecasting.outlook.differences import ANALOG_WEIGHTS, NOTICE, VARIABLES, YEAR, series_of
+from solar_pipeline.forecasting.table import Feature, Group
 from solar_pipeline.schema import DAILY_TOTALS
 
-LAGS = {"_difference": 12, "_anomaly": 2, "_evening": 1, "": 1}
+LAGS = {"_difference": 12, "_anomaly": 2, "_evening": 1, "": 1}  # how many days back, for each form of a variable
+LAG_FEATURES = [
+    Feature(f"{name}{form}_lag_{lag}", Group.LAG, name, form.lstrip("_"))
+    for name in VARIABLES
+    for form, count in LAGS.items()
+    for lag in range(1, count + 1)
+]
 LEVELS = {"level_days": 0.5, "level_weeks": 8, "level_months": 120}  # half-lives, in days
 
 
@@ -25,18 +31,14 @@ def lag_windows(differences: pd.DataFrame) -> pd.DataFrame:
         return pd.DataFrame()
     columns: dict[str, np.ndarray] = {}
     for name in filter(differences.__contains__, VARIABLES):
-        for kind, count in LAGS.items():
-            if name + kind not in differences:
+        for form, count in LAGS.items():
+            if name + form not in differences:
                 continue
-            series = series_of(differences, name, kind)
-            columns |= {f"{name}{kind}_lag_{lag}": series.lag(lag) for lag in range(1, count + 1)}
+            series = series_of(differences, name, form)
+            columns |= {f"{name}{form}_lag_{lag}": series.lag(lag) for lag in range(1, count + 1)}
         if name in DAILY_TOTALS:
             columns |= {f"{name}_{key}": values for key, values in _long_memory(differences, name).items()}
     return differences[["time", "date"]].join(pd.DataFrame(columns, differences.index, dtype="float32"))
-
-
-def is_lag(feature: str) -> bool:
-    return re.search(r"_lag_\d+$", feature) is not None
 
 
 def _long_memory(differences: pd.DataFrame, name: str) -> dict[str, np.ndarray]:

@@ -1,133 +1,150 @@
-"""The outlook: daily insolation and plant energy on each of the 28 days from a local midnight."""
+"""The outlook's table: daily insolation or plant energy, a row for each issue and each day that it reaches."""
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import Ridge
 
 from solar_pipeline.condition.delivery import delivery_terms
-from solar_pipeline.core.as_of import as_first_known
+from solar_pipeline.core import specification
+from solar_pipeline.core.arrays import ratio
+from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.clear_days import clear_days, clear_peaks
-from solar_pipeline.core.grid import ratio
+from solar_pipeline.core.local_days import measured_days
+from solar_pipeline.core.specification import Specification
+from solar_pipeline.forecasting.forecaster import clear_sky_index
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.outlook.daily_weather import daily_forecast
-from solar_pipeline.forecasting.outlook.lags import LEVELS, is_lag
-from solar_pipeline.forecasting.outlook.selection import eliminate
-from solar_pipeline.forecasting.point import ratio_of
-from solar_pipeline.forecasting.task import Task, feature_names, informative_features, size_by
-from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
+from solar_pipeline.forecasting.outlook.lags import LAG_FEATURES, LEVELS
+from solar_pipeline.forecasting.selection import eliminate, varying_features
+from solar_pipeline.forecasting.table import Feature, Group, Table, declared, names
+from solar_pipeline.forecasting.task import Task
 from solar_pipeline.sites import Site
 from solar_pipeline.sun import DAY, extraterrestrial_insolation
 
-REACH = max(OUTLOOK_DAYS.values())
 TRAINING_STEP = 14  # days between the past issues that models learn from in full; of the others, only the first day
 TWILIGHT_LIMIT = 0.2  # kWh/m² that may arrive while the sun is below the horizon
+RADIATION = ("clear_sky_index", "dni", "poa_global")
 LAGS_KEPT = 6
+DROPPED_A_ROUND = 0.15  # of all lags
 SELECTION_DAYS = 3650  # the latest days suffice to rank the lags
+RIDGE_SHARE = 0.1  # the ranker's penalty, as a share of a lag's variance: it keeps near twins from cancelling out
 
 
 def targets(history: History) -> list[str]:
-    measured = [name for name in DAILY_TOTALS if as_first_known(history.daily, name).observed.notna().any()]
-    return [name for name in DAILY_TOTALS if name in measured or (name == "energy" and history.site.plant.capacity_kw)]
+    """What was measured, and energy for a plant that has measured nothing yet."""
+    stated = ["energy"] if history.site.plant.capacity_kw else []
+    return [
+        name for name in specification.OUTLOOK.targets if name in stated or len(measured_times(history.daily, name))
+    ]
 
 
-def backtest_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
-    return site.utc(pd.date_range(first, max(first, last - (REACH - 1) * DAY), freq="7D"))
+def build(
+    kind: Specification, history: History, target: str, asked: pd.DatetimeIndex, memory: pd.DataFrame | None
+) -> Table:
+    """See `Task.table`. `scale` is the physical model's clear day, times a plant's size.
 
-
-def table(history: History, target: str, issues: pd.DatetimeIndex) -> pd.DataFrame:
-    """A row for each issue and day.
-
-    `lead` is 0 on the first day. `normal` is a ratio to `scale`, and `year_ago` is in the target's unit. The levels
-    and lags are those of `lag_windows` at the issue, and `forecast:<name>` is the day's weather forecast.
+    `lead` is 0 on the first day. `normal` is a clear-sky index, and `year_ago` is in the target's unit. The levels and
+    lags are those of the table `lag_windows` at the issue.
     """
-    site = history.site
-    known = as_first_known(history.at_potential().daily, target)
-    known["metered"] = history.daily.reindex(columns=[target])[target].astype(float)
-    known = known.set_axis(site.dates(known.index) if len(known) else pd.DatetimeIndex([]))
-    rows = _days(site, known.observed.dropna().index, issues)
-    issue_days, dates = site.dates(rows.issued_at), site.dates(rows.valid_at)
+    site, daily = history.site, history.at_potential().daily
+    measured = measured_times(daily, target)
+    rows = _rows(
+        kind, site, site.dates(measured if memory is None else measured[measured + DAY > memory.index[0]]), asked
+    )
+    lead, issue_days, dates = rows.pop("lead"), site.dates(rows.issued_at), site.dates(rows.valid_at)
 
     windows = history.lag_windows.set_index("date") if len(history.lag_windows) else pd.DataFrame()
-    past = _at(windows, issue_days, target, ["latest", "size", *LEVELS])
-    day = _at(windows, dates, target, ["normal", "year_ago"])
-    lags = windows[[name for name in windows if is_lag(name)]].reindex(issue_days).reset_index(drop=True)
+    past = _of_target(windows, issue_days, target, ["latest", "size", *LEVELS])
+    day = _of_target(windows, dates, target, ["normal", "year_ago"])
+    lags = [lag for lag in LAG_FEATURES if lag.name in windows]
     weather = daily_forecast(site, history.weather, rows)
-    basis = {
-        "weather forecast": weather.filter(regex="^forecast:(clear_sky_index|dni|poa_global)$").notna().any(axis=1),
-        "sky forecast": weather.notna().any(axis=1),
-        "history": issue_days > known.observed.dropna().index.min(),
-    }
+    has_history = (rows.issued_at > measured.min()) | (memory is not None and memory.has_history.iloc[0])
 
     size = past["size"].fillna(1 if target == "insolation" else site.plant.capacity_kw or 0)
     clear = clear_days(site, dates, target)
-    scale = size * clear
     if target == "energy":
         peak_hours = np.nan_to_num(ratio(clear, clear_peaks(site, dates)), nan=1)
         rows = rows.join(delivery_terms(history.condition, rows, peak_hours))
-    angle = 2 * np.pi * dates.day_of_year / 365.25
-    rows = rows.assign(
+    rows = rows.join(measured_days(site, daily, target, dates).to_frame()).assign(
         size=size,
-        scale=scale,
+        scale=size * clear,
         limit=extraterrestrial_insolation(site, dates) + TWILIGHT_LIMIT if target == "insolation" else np.inf,
         persistence=past.latest / size,
-        scored=scale > 0,
-        basis=np.select(list(basis.values()), list(basis), "physics"),
-        normal=day.normal / size,
-        year_ago=day.year_ago,
-        year_sine=np.sin(angle),
-        year_cosine=np.cos(angle),
+        scored=size * clear > 0,
+        basis=_basis(weather, has_history),
+        metered=history.daily.reindex(columns=[target])[target].reindex(rows.valid_at).to_numpy(float),
     )
-    return pd.concat([rows, known.reindex(dates).reset_index(drop=True), past[list(LEVELS)], weather, lags], axis=1)
+    angle = 2 * np.pi * dates.day_of_year / 365.25
+    season = {
+        "normal": day.normal / size,
+        "year_ago": day.year_ago,
+        "year_sine": np.sin(angle),
+        "year_cosine": np.cos(angle),
+    }
+    features = (
+        declared(Group.CLOCK, {"lead": lead})
+        | declared(Group.SEASON, season)
+        | declared(Group.LEVEL, past[list(LEVELS)])
+    )
+    features |= weather | dict(zip(lags, windows[names(lags)].reindex(issue_days).to_numpy().T, strict=True))
+    by_issue = pd.DataFrame({"size": size, "has_history": has_history}).groupby(rows.issued_at).first()
+    return Table.of(rows, features, memory=by_issue)
 
 
-def select(X: pd.DataFrame, y: pd.Series) -> pd.DataFrame:
-    """RFE among the lags, by what they add to the normal and the levels on an outlook's first day."""
-    lags = [name for name in feature_names(X) if is_lag(name)]
-    first = np.flatnonzero(X.lead == 0)[-SELECTION_DAYS:]
-    days = X.iloc[first]
-    surprise = (ratio_of(days, y.iloc[first]) - days.normal).fillna(0)
-    levels = np.nan_to_num(days[list(LEVELS)].to_numpy())
-    surprise -= levels @ np.linalg.lstsq(levels, surprise)[0]
-    others = informative_features(days.drop(columns=lags), y.iloc[first]).assign(selected=True)
-    return pd.concat([eliminate(days[lags], surprise, LAGS_KEPT), others], ignore_index=True)
+def select(X: pd.DataFrame, y: pd.Series, features: list[Feature]) -> pd.DataFrame:
+    """Elimination among the lags, by what they add to the normal and the levels on an outlook's first day."""
+    first_days = np.flatnonzero(X.lead == 0)[-SELECTION_DAYS:]
+    X, y = X.iloc[first_days], y.iloc[first_days]
+    anomaly = (clear_sky_index(X, y) - X.normal).fillna(0)
+    levels = np.nan_to_num(X[list(LEVELS)].to_numpy())
+    unexplained = anomaly - levels @ np.linalg.lstsq(levels, anomaly)[0]
+    lags = eliminate(
+        X[names(features, Group.LAG)], unexplained, LAGS_KEPT, Ridge(RIDGE_SHARE * len(X)), DROPPED_A_ROUND
+    )
+    others = varying_features(X, y, [feature for feature in features if feature.group is not Group.LAG])
+    return pd.concat([lags, others.assign(selected=True)], ignore_index=True)
 
 
-def _days(site: Site, measured: pd.DatetimeIndex, issues: pd.DatetimeIndex) -> pd.DataFrame:
-    """Every day of `issues`, and the rows to learn from: each measured day as earlier issues would have seen it."""
-    leads = np.arange(REACH)
-    asked = pd.DataFrame({"date": site.dates(issues).repeat(REACH), "lead": np.tile(leads, len(issues))})
-    asked["issued_at"] = issues.tz_convert("UTC").as_unit("us").repeat(REACH)
-    asked["date"] += asked.lead * DAY
+def at_one_size(rows: pd.DataFrame, memory: pd.DataFrame) -> pd.DataFrame:
+    """With every index taken to the plant's size at the cut-off, so that a new estimate of it moves nothing."""
+    size = memory["size"].where(memory["size"] > 0).max()  # of its one row, or NaN
+    factor = (size / rows["size"].where(rows["size"] > 0)).fillna(1)
+    return rows.assign(scale=rows.scale * factor, persistence=rows.persistence / factor, normal=rows.normal / factor)
 
-    number = (measured - pd.Timestamp(0)).days.to_numpy()
-    day, lead = np.nonzero((leads == 0) | ((number[:, None] - leads) % TRAINING_STEP == 0))
+
+def _rows(kind: Specification, site: Site, measured: pd.DatetimeIndex, asked: pd.DatetimeIndex) -> pd.DataFrame:
+    """Every day of the issues `asked` for, and each of the `measured` dates as earlier issues would have seen it."""
+    leads = np.arange(kind.days)
+    ahead = pd.DataFrame({"issued_at": asked.repeat(kind.days), "lead": np.tile(leads, len(asked))})
+    ahead["date"] = site.dates(ahead.issued_at) + ahead.lead * DAY
+
+    day_number = (measured - pd.Timestamp(0)).days.to_numpy()
+    day, lead = np.nonzero((leads == 0) | ((day_number[:, None] - leads) % TRAINING_STEP == 0))
     past = pd.DataFrame({"date": measured[day], "lead": lead, "issued_at": site.utc(measured[day] - lead * DAY)})
 
-    rows = pd.concat([past.assign(trains=True), asked.assign(trains=False)]).drop_duplicates(["issued_at", "lead"])
+    rows = pd.concat([past.assign(trains=True), ahead.assign(trains=False)]).drop_duplicates(["issued_at", "lead"])
     rows = rows.sort_values(["issued_at", "lead"], ignore_index=True)
     return rows.assign(valid_at=site.utc(rows.date), valid_until=site.utc(rows.date + DAY)).drop(columns="date")
 
 
-def at_one_size(table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
-    """With every ratio taken to the plant's size as known at `cutoff`, so that a new estimate of it moves nothing."""
-    factor = (size_by(table, cutoff) / table["size"].where(table["size"] > 0)).fillna(1)
-    return table.assign(
-        scale=table.scale * factor, persistence=table.persistence / factor, normal=table.normal / factor
-    )
+def _of_target(windows: pd.DataFrame, dates: pd.DatetimeIndex, target: str, columns: list[str]) -> pd.DataFrame:
+    values = windows.reindex(index=dates, columns=[f"{target}_{name}" for name in columns])
+    return pd.DataFrame(values.to_numpy(float), columns=columns)
 
 
-def _at(windows: pd.DataFrame, dates: pd.DatetimeIndex, target: str, names: list[str]) -> pd.DataFrame:
-    values = windows.reindex(index=dates, columns=[f"{target}_{name}" for name in names])
-    return pd.DataFrame(values.to_numpy(float), columns=names)
+def _basis(weather: dict[Feature, pd.Series], has_history: pd.Series) -> np.ndarray:
+    """What each row had to go on: the first of these that holds."""
+    is_given = pd.DataFrame({each.variable: values.notna() for each, values in weather.items()}, has_history.index)
+    cases = {
+        "weather forecast": is_given.filter(RADIATION).any(axis=1),
+        "sky forecast": is_given.any(axis=1),
+        "history": has_history,
+    }
+    return np.select(list(cases.values()), list(cases), "physics")
 
 
-OUTLOOK = Task(
-    name="outlook",
-    default_model="seasonal-analogs",
-    targets=targets,
-    table=table,
-    backtest_issues=backtest_issues,
-    refit_every=lambda history_days: 7 if history_days < 180 else 28 if history_days < 730 else 91,
-    select=select,
-    for_fit=at_one_size,
-    totals=tuple(OUTLOOK_DAYS.values()),
-)
+def _refit_every(days_of_history: int) -> int:
+    return 7 if days_of_history < 180 else 28 if days_of_history < 730 else 91
+
+
+OUTLOOK = Task(specification.OUTLOOK, "seasonal-analogs", targets, build, _refit_every, select, at_one_size)

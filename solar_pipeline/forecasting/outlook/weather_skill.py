@@ -5,16 +5,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-AGE, INDEX = "forecast:age", "forecast:clear_sky_index"
+from solar_pipeline.forecasting.outlook.daily_weather import AGE, INDEX
+from solar_pipeline.forecasting.outlook.regression import Standardiser, ridge
+
 REACHES = (7.5, 4, 15, np.inf)  # days at which a forecast's say has fallen to 1/e; the first is assumed
 REACH_EVIDENCE = 10  # the drop in squared error that it takes to believe another
 USUAL_CORRELATION = 0.75  # assumed between a fresh radiation forecast and the day, until the site shows its own
 PRIOR_DAYS = 15  # the days of evidence that the assumptions count for
-
-
-def ridge(X: np.ndarray, y: np.ndarray, weights: np.ndarray, prior: np.ndarray, days: np.ndarray) -> np.ndarray:
-    """Weighted least squares, with each coefficient drawn to its `prior` as if by so many `days` of evidence."""
-    return prior + np.linalg.solve((X.T * weights) @ X + np.diag(days), (X.T * weights) @ (y - X @ prior))
 
 
 class WeatherSkill:
@@ -22,12 +19,12 @@ class WeatherSkill:
     and `radiation`, the score if a radiation forecast came true.
     """
 
-    def fit(self, X: pd.DataFrame, scores: np.ndarray, weights: np.ndarray) -> Self:
+    def fit(self, X: pd.DataFrame, scores: np.ndarray, weights: np.ndarray, inputs: list[str]) -> Self:
+        """Regresses what `history` leaves of the `scores` on `radiation` and on the features in `inputs`."""
         reached = _age(X) < np.inf
         X, weights = X[reached], weights[reached]
         surprise = scores[reached] - X.history.to_numpy()
-        inputs = X.filter(regex="^(forecast:|year_sine|year_cosine)").drop(columns=AGE, errors="ignore")
-        self.centre_, self.spread_ = inputs.mean(), inputs.std().where(lambda spread: spread > 0)
+        self.inputs_ = Standardiser.of(X[inputs])
 
         design = self._design(X)
         prior = np.r_[USUAL_CORRELATION, -(USUAL_CORRELATION**2), np.zeros(design.shape[1] - 2)]
@@ -56,20 +53,21 @@ class WeatherSkill:
         return mean, np.sqrt(fade**2 * left + (1 - fade**2) * X.deviation.to_numpy() ** 2)
 
     def importances(self) -> pd.Series:
-        weights = pd.Series(np.abs(self.coefficients_[4:]), self.centre_.index)
-        return weights.add(abs(self.coefficients_[0]) * (weights.index == INDEX)).filter(like="forecast:")
+        weights = pd.Series(np.abs(self.coefficients_[4:]), self.inputs_.columns)
+        return weights.add(abs(self.coefficients_[0]) * (weights.index == INDEX))
 
     def _design(self, X: pd.DataFrame) -> np.ndarray:
-        inputs = (X[self.centre_.index].to_numpy(float) - self.centre_.to_numpy()) / self.spread_.to_numpy()
         radiation, history = X.radiation.to_numpy(), X.history.to_numpy()
         leading = [radiation, history * ~np.isnan(radiation), history, np.ones(len(X))]
-        return np.nan_to_num(np.column_stack([*leading, inputs.clip(-3, 3)]))
+        return np.nan_to_num(np.column_stack([*leading, self.inputs_.transform(X)]))
 
 
 def _age(X: pd.DataFrame) -> np.ndarray:
-    return X[AGE].fillna(np.inf).to_numpy().clip(0) if AGE in X else np.full(len(X), np.inf)
+    """Days. Infinite where no forecast reaches."""
+    return X[AGE].fillna(np.inf).to_numpy().clip(0)
 
 
 def _fade(X: pd.DataFrame, reach: float) -> np.ndarray:
+    """How much of its say each row's forecast has left, from 1 to 0."""
     age = _age(X)
     return np.isfinite(age) * np.exp(-((np.nan_to_num(age, posinf=0) / reach) ** 2))

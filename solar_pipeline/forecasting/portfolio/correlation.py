@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from solar_pipeline.core.distributions import probability_below
 from solar_pipeline.schema import GRID, LEVELS, quantile_column
 from solar_pipeline.sites import Site
 
@@ -28,9 +29,7 @@ def on_grid(forecast: pd.DataFrame) -> np.ndarray:
 
 def normal_scores(verified: pd.DataFrame) -> np.ndarray:
     """Where each `observed` fell in its forecast distribution, in standard deviations of a normal one."""
-    quantiles, observed = on_grid(verified), verified[["observed"]].to_numpy(float)
-    rank = ((quantiles < observed).sum(axis=1) + (quantiles <= observed).sum(axis=1)) / 2
-    return ndtri(np.interp(rank - 0.5, np.arange(len(GRID)), GRID)).clip(-OUTERMOST, OUTERMOST)
+    return ndtri(probability_below(on_grid(verified), verified.observed.to_numpy(float))).clip(-OUTERMOST, OUTERMOST)
 
 
 def correlation(sites: Sequence[Site], scores: pd.DataFrame, target: str) -> np.ndarray:

@@ -1,116 +1,159 @@
-"""The default day-ahead model: physics at first, then an ensemble for whichever inputs an hour has."""
+"""`blend`, the default model of power: physics at first, then an ensemble for whichever weather an interval has."""
 
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from scipy.interpolate import make_interp_spline
 from scipy.special import ndtri
+from sklearn.base import clone
 
-from solar_pipeline.forecasting.calibration import Record, calibrate
-from solar_pipeline.forecasting.forecaster import Forecaster
-from solar_pipeline.forecasting.power.ensemble import LEVELS, Ensemble
-from solar_pipeline.forecasting.power.physical import has_sky, physical_quantiles
-from solar_pipeline.forecasting.power.recent import HISTORY_FEATURES
-from solar_pipeline.forecasting.power.recent_errors import follow_errors
+from solar_pipeline.forecasting.calibration import Calibration, Record
+from solar_pipeline.forecasting.forecaster import Forecaster, clear_sky_index
+from solar_pipeline.forecasting.power import physical
+from solar_pipeline.forecasting.power.ensemble import PROBABILITIES, Ensemble
+from solar_pipeline.forecasting.power.recent import ENVELOPE_RATIO
+from solar_pipeline.forecasting.power.recent_errors import RecentErrors
+from solar_pipeline.forecasting.power.weather_features import OWN_INTERVAL
+from solar_pipeline.forecasting.table import Feature, Group, names
 from solar_pipeline.schema import GRID
 
-MIN_DAYS, FULL_DAYS = 5, 60  # of history: between these, the ensemble takes over from physics
-KEY_SHARE = 0.7  # a variable this strongly correlated, against the best, is not guessed at when it is missing
-TO_GRID = make_interp_spline(ndtri(LEVELS), np.eye(len(LEVELS)), k=1)(ndtri(GRID)).T
+LEARNED_FROM = (Group.SUN, Group.SEASON, Group.ENVELOPE, Group.RECENT, Group.VIEW)
+# From quantiles at PROBABILITIES to those at GRID, by straight lines against the normal score.
+TO_GRID = make_interp_spline(ndtri(PROBABILITIES), np.eye(len(PROBABILITIES)), k=1)(ndtri(GRID)).T
 
 
-class Blend(Forecaster):
-    """An hour that lacks its weather forecast, or a key variable of it, gets an ensemble that never relied on it.
+@dataclass(frozen=True)
+class Specialist:
+    """The `ensemble` for the intervals that have these weather `variables`, the strongest first, or none at all.
 
-    Such an ensemble is fitted when it is first needed, so the model keeps its training rows.
+    `share` is the part of the forecast that its days of history earn it. With too few, it is 0 and there is none.
     """
 
+    variables: list[str]
+    ensemble: Ensemble | None = None
+    share: float = 0.0
+
+
+@dataclass(repr=False, eq=False)
+class Blend(Forecaster):
+    """An interval that lacks its weather forecast, or a key variable of it, gets an ensemble that never relied on it.
+
+    `fit` trains one for the latest training row's variables, and one for each other set among the `upcoming` rows. A
+    set that nobody foresaw gets the fullest ensemble that it can feed, or else the physical model.
+
+    Parameters
+    ----------
+    ensemble, calibration, recent_errors : the settings of the learners, and of the two steps of the daily update.
+    min_days, full_days : of history, between which the ensemble takes over from the physical model. Its share is the
+        square root of days over `full_days`, as its error falls with the square root of its evidence.
+    key_share : a variable is key if it correlates with the clear-sky index by this share of the strongest's.
+    """
+
+    ensemble: Ensemble = field(default_factory=Ensemble)
+    calibration: Calibration = field(default_factory=Calibration)
+    recent_errors: RecentErrors = field(default_factory=RecentErrors)
+    min_days: int = 5
+    full_days: int = 60
+    key_share: float = 0.7
+    random_state: int = 0
+
     tasks = ("day_ahead",)
-    selects_features = reads_new_features = True
 
-    def __init__(self, random_state: int = 0) -> None:
-        self.random_state = random_state
+    def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str]:
+        """The derived features that vary, and those that the physical model reads from a site's first day on."""
+        return [*names(_varying(X, features)), ENVELOPE_RATIO, *physical.INPUTS]
 
-    def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        self.X_, self.y_ = X, y
-        self.ensembles_: dict[tuple[str, ...], tuple[Ensemble | None, float]] = {}
-        hourly = X[[name for name in _varying(X) if name.endswith(":hour") and _variable(name) not in HISTORY_FEATURES]]
+    def fit(self, X: pd.DataFrame, y: pd.Series, features: list[Feature], upcoming: pd.DataFrame) -> Self:  # type: ignore[override]
+        learned = _varying(X, features)
+        own = pd.DataFrame([each for each in learned if each.view == OWN_INTERVAL], columns=list(Feature._fields))
         with np.errstate(invalid="ignore", divide="ignore"):
-            strength = hourly.corrwith((y / X.scale).clip(0, 2)).abs().fillna(0)
-        self.strength_ = strength.groupby(_variable).max().sort_values(ascending=False, kind="stable")
-        self.main_ = next(iter(self._by_inputs(X.tail(1))), ())
-        self._ensemble(self.main_)
+            own["strength"] = X[own.name].corrwith(clear_sky_index(X, y)).abs().fillna(0).to_numpy()
+        own = own.sort_values("strength", ascending=False, kind="stable").drop_duplicates("variable")
+        # A variable's marker is its own interval's column: where that is NaN, the variable is missing.
+        self.variables_, self.markers_ = list(own.variable), list(own.name)
+        self.is_key_ = (own.strength >= self.key_share * own.strength.max()).to_numpy()
+
+        main = next(iter(self._by_variables(X.tail(1))), ())
+        specialists = {main: self._fit_specialist(X, y, learned, main)}
+        for variables, rows in self._by_variables(upcoming).items():
+            specialists[variables] = specialists.get(variables) or self._fit_specialist(X, y, learned, variables)
+            if specialists[variables].share < 1 and not physical.has_sky(upcoming.iloc[rows]).all():
+                specialists[()] = specialists.get(()) or self._fit_specialist(X, y, learned, ())
+        self.specialists_ = list(specialists.values())
         return self
 
     def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
-        quantiles = np.empty((len(X), len(LEVELS)))
-        for variables, rows in self._by_inputs(X).items():
+        quantiles = np.empty((len(X), len(PROBABILITIES)))
+        for variables, rows in self._by_variables(X).items():
             quantiles[rows] = self._quantiles(X.iloc[rows], variables)
         return _on_grid(quantiles)
 
     def out_of_sample(self, X: pd.DataFrame, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-        ensemble, share = self._ensemble(self.main_)
-        if ensemble is None:
-            return np.full(len(X), True), _on_grid(physical_quantiles(X, LEVELS))
-        tested = self._taught_by(self.main_)
-        tested[tested] = ensemble.tested_
-        quantiles = ensemble.tested_quantiles_
-        if share < 1:
-            quantiles = share * quantiles + (1 - share) * physical_quantiles(X[tested], LEVELS)
+        main = self.specialists_[0]
+        if main.ensemble is None:
+            return np.full(len(X), True), _on_grid(physical.quantiles(X, PROBABILITIES))
+        tested, quantiles = self._has_strongest(X, tuple(main.variables)), main.ensemble.out_of_fold_
+        tested[tested] = main.ensemble.is_tested_
+        if main.share < 1:
+            quantiles = main.share * quantiles + (1 - main.share) * physical.quantiles(X[tested], PROBABILITIES)
         return tested, _on_grid(quantiles)
 
     def update(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
-        return follow_errors(X, calibrate(X, quantiles, record), record)
+        return self.recent_errors.apply(X, self.calibration.apply(X, quantiles, record), record)
 
     def importances(self) -> pd.Series:
-        ensemble, _ = self._ensemble(self.main_)
-        return ensemble.importances() if ensemble else super().importances()
+        ensemble = self.specialists_[0].ensemble
+        return (
+            pd.Series(ensemble.forest_.feature_importances_, ensemble.columns_) if ensemble else super().importances()
+        )
 
-    def _by_inputs(self, X: pd.DataFrame) -> dict[tuple[str, ...], np.ndarray]:
-        """The positions of the rows that go to each set of weather variables, strongest first."""
-        present = X[self.strength_.index].notna().to_numpy(bool)
-        minor = (self.strength_ < KEY_SHARE * self.strength_.max()).to_numpy()
-        used = present | (minor & (present & ~minor).any(axis=1, keepdims=True))
-        sets, which = np.unique(used, axis=0, return_inverse=True)
-        return {tuple(self.strength_.index[own]): np.flatnonzero(which == n) for n, own in enumerate(sets)}
+    def _by_variables(self, X: pd.DataFrame) -> dict[tuple[str, ...], np.ndarray]:
+        """The positions of the rows that go to each set of variables. Beside a key one, a minor one may be missing."""
+        present = X[self.markers_].notna().to_numpy(bool)
+        counted = present | (~self.is_key_ & (present & self.is_key_).any(axis=1, keepdims=True))
+        sets, which = np.unique(counted, axis=0, return_inverse=True)
+        return {
+            tuple(np.array(self.variables_)[own].tolist()): np.flatnonzero(which == n) for n, own in enumerate(sets)
+        }
 
-    def _taught_by(self, variables: tuple[str, ...]) -> np.ndarray:
-        return self.X_[list(variables[:1])].notna().all(axis=1).to_numpy(copy=True)
+    def _has_strongest(self, X: pd.DataFrame, variables: tuple[str, ...]) -> np.ndarray:
+        """Marks the rows that the ensemble for `variables` learns from: those that have the first of them."""
+        markers = [self.markers_[self.variables_.index(variable)] for variable in variables[:1]]
+        return X[markers].notna().all(axis=1).to_numpy(copy=True)
 
-    def _ensemble(self, variables: tuple[str, ...]) -> tuple[Ensemble | None, float]:
-        """The ensemble on these weather variables, and the share of the forecast that its history earns it."""
-        if variables not in self.ensembles_:
-            rows = self._taught_by(variables)
-            X, y = self.X_[rows], self.y_[rows]
-            days = X.valid_at.dt.floor("D").nunique()
-            columns = [name for name in _varying(X) if _variable(name) in HISTORY_FEATURES + variables]
-            ensemble = Ensemble(columns, self.random_state).fit(X, y) if days >= MIN_DAYS else None
-            self.ensembles_[variables] = ensemble, min(days / FULL_DAYS, 1) ** 0.5 if ensemble else 0
-        return self.ensembles_[variables]
+    def _fit_specialist(
+        self, X: pd.DataFrame, y: pd.Series, features: list[Feature], variables: tuple[str, ...]
+    ) -> Specialist:
+        rows = self._has_strongest(X, variables)
+        days = X.valid_at[rows].dt.floor("D").nunique()
+        if days < self.min_days:
+            return Specialist(list(variables))
+        own = [feature for feature in _varying(X[rows], features) if feature.variable in ("", *variables)]
+        ensemble = clone(self.ensemble).fit(X[rows], y[rows], own, np.random.default_rng(self.random_state))
+        return Specialist(list(variables), ensemble, min(days / self.full_days, 1) ** 0.5)
 
     def _quantiles(self, X: pd.DataFrame, variables: tuple[str, ...]) -> np.ndarray:
         """A young ensemble leans on physics where the sky is forecast, and elsewhere on the one without weather."""
-        ensemble, share = self._ensemble(variables)
-        sky = has_sky(X)
-        shares = np.where(sky & (not variables), 0, share)[:, None]
-        learned = ensemble.predict(X) if ensemble else np.zeros((len(X), len(LEVELS)))
+        fed = (each for each in self.specialists_ if set(each.variables) <= set(variables))
+        specialist = max(fed, key=lambda each: len(each.variables), default=Specialist([]))
+        has_sky = physical.has_sky(X)
+        shares = np.where(has_sky & (not specialist.variables), 0, specialist.share)[:, None]
+        learned = specialist.ensemble.predict(X) if specialist.ensemble else np.zeros((len(X), len(PROBABILITIES)))
         if (shares == 1).all():
             return learned
-        prior = physical_quantiles(X, LEVELS)
-        if variables and not sky.all():
-            prior[~sky] = self._quantiles(X[~sky], ())
+        prior = physical.quantiles(X, PROBABILITIES)
+        if specialist.variables and not has_sky.all():
+            prior[~has_sky] = self._quantiles(X[~has_sky], ())
         return shares * learned + (1 - shares) * prior
 
 
-def _varying(X: pd.DataFrame) -> list[str]:
-    """The derived features that tell rows apart, in an order that does not depend on the table's."""
-    features = X.filter(like=":")
-    return sorted(features.columns[features.max() > features.min()])
-
-
-def _variable(feature: str) -> str:
-    return feature.partition(":")[0]
+def _varying(X: pd.DataFrame, features: list[Feature]) -> list[Feature]:
+    """The features to learn from that tell rows apart, in an order that does not depend on the table's."""
+    values = X[names(features, *LEARNED_FROM)]
+    varies = set(values.columns[values.max() > values.min()])
+    return sorted(feature for feature in features if feature.name in varies)
 
 
 def _on_grid(quantiles: np.ndarray) -> np.ndarray:

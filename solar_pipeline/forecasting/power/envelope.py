@@ -1,64 +1,69 @@
 """What a site gives under a clear sky, fitted to the upper edge of what it had measured by each issue time.
 
-Two years of hours give the shape of the day: orientation, shading, clipping, a clock that is off. The last weeks then
-correct it for soiling, haze and inverters out of service. Both fits shrink to the physical model.
+Two years give the `shape` of the day: orientation, shading, clipping, a clock that is off. The last weeks then correct
+it for soiling and haze. Both fits shrink to the physical model. All values are shares of the site's size.
 """
 
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.grid import Measured, SolarDays
+from solar_pipeline.core.as_of import Measurements
+from solar_pipeline.core.grid import TimeGrid
 
-LEVEL = 0.9  # the share of hours that lie under the envelope
+QUANTILE = 0.9  # the share of intervals that lie under the envelope
 SHAPE_DAYS, SHAPE_HALF_LIFE, SHAPE_PENALTY = 730, 365, 0.5
-SHAPE_EVERY = "10D"
+SHAPE_EVERY = "10D"  # the shape moves slowly, so issues share a fit
+SHAPE_HOURS = np.arange(6, 19)  # of solar time: each has a bump of its own, for shade
 RECENT_DAYS, RECENT_HALF_LIFE, RECENT_PENALTY = 60, 14, 1.5
-FADE_DAYS = 15  # half-life of the recent correction, for hours more than two days ahead
+FADE_DAYS = 15  # half-life of the recent correction, for intervals more than two days ahead
 GAIN_PENALTY = 0.05  # a plant's size is easier to learn than its shape
-FLOOR = 0.1  # of the physical model, so that a long outage leaves something to divide by
+FLOOR = 0.1  # of the physical model, so that a dark month leaves something to divide by
 
 
-def shape_times(issues: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    """As of when the day's shape is fitted for each of `issues`."""
-    return issues.floor(SHAPE_EVERY)
+class Envelope:
+    """`physical` is the clear-sky model in each interval of `grid`. `measured` is in the unit of the sizes given."""
 
+    def __init__(self, grid: TimeGrid, physical: np.ndarray, measured: Measurements) -> None:
+        self.grid, self.physical, self.measured = grid, physical, measured
+        self.terms = _terms(grid.sky, physical)
+        bumps = np.exp(-((grid.sky[["solar_time"]].to_numpy() - SHAPE_HOURS) ** 2) / 1.5)
+        self.shape_terms = np.column_stack([self.terms, bumps * np.sqrt(physical)[:, None] / 2]).astype(np.float32)
 
-def envelope(
-    days: SolarDays, physical: np.ndarray, measured: Measured, issues: pd.DatetimeIndex, sizes: pd.Series
-) -> np.ndarray:
-    """A row for each of `issues` over its `days.around` hours. `physical` and the result are shares of the site's size.
+    def shape(self, at: pd.Timestamp, size: float) -> np.ndarray:
+        """The coefficient of each of `shape_terms`, from the two years that were known `at` that time."""
+        end = self.grid.ended_by(pd.DatetimeIndex([at]))[0]
+        positions = np.arange(max(end - self.grid.per_day * SHAPE_DAYS, 0), end)
+        values = self.measured.known(at, positions)
+        usable = (self.physical[positions] > 0) & ~np.isnan(values)
+        positions, shares = positions[usable], values[usable] / size
+        weights = 0.5 ** ((end - positions) / self.grid.per_day / SHAPE_HALF_LIFE)
+        return _upper_edge(shares[None], self.shape_terms[None, positions], weights, SHAPE_PENALTY)[0, :, 0]
 
-    `sizes` holds that size, in the unit of `measured`, at `issues` and at their `shape_times`.
-    """
-    size = sizes[issues].to_numpy()
-    terms = _terms(days.sky, physical)
-    hours_of_day = np.exp(-((days.sky[["solar_time"]].to_numpy() - np.arange(6, 19)) ** 2) / 1.5)
-    shape_terms = np.column_stack([terms, hours_of_day * np.sqrt(physical)[:, None] / 2]).astype(np.float32)
-    fitted = []
-    for start, group in pd.Series(np.arange(len(issues))).groupby(shape_times(issues)):
-        since = pd.DatetimeIndex([start])
-        end = days.ended_by(since)[0]
-        hours = np.arange(max(end - 24 * SHAPE_DAYS, 0), end)
-        values = measured.known(hours[None], since)[0]
-        hours, values = (column[(physical[hours] > 0) & ~np.isnan(values)] for column in (hours, values))
-        weights = 0.5 ** ((end - hours) / 24 / SHAPE_HALF_LIFE)
-        shape = _upper_edge(values[None] / sizes[start], shape_terms[None, hours], weights, SHAPE_PENALTY)[0]
+    def around(self, issues: pd.DatetimeIndex, sizes: np.ndarray, shapes: np.ndarray, days_ahead: int) -> np.ndarray:
+        """The envelope (issues, intervals) at `grid.around(issues, RECENT_DAYS, days_ahead)`.
 
-        own = issues[group]
-        around = days.around(own, RECENT_DAYS)
-        near = terms[around]
-        near[..., 0] = np.maximum((shape_terms[around] @ shape)[..., 0], FLOOR * near[..., 0])
-        age = days.age(own, around)
-        weights = 0.5 ** (age.clip(0) / RECENT_HALF_LIFE)
-        correction = _upper_edge(measured.known(around, own) / size[group, None], near, weights, RECENT_PENALTY)
-        lasting = 0.5 ** ((-age - 2).clip(0) / FADE_DAYS)
-        corrected = lasting * (near @ correction)[..., 0] + (1 - lasting) * near[..., 0]
-        fitted.append(np.maximum(corrected, FLOOR * physical[around]) * (physical[around] > 0))
-    return np.vstack(fitted)
+        `sizes` (issues,) and `shapes` (issues, shape_terms) are as known at each issue.
+        """
+        envelopes = []
+        for batch in np.array_split(np.arange(len(issues)), len(issues) // 16 + 1):  # few enough to stay in the cache
+            positions = self.grid.around(issues[batch], RECENT_DAYS, days_ahead)
+            terms = self.terms[positions]
+            usual = np.maximum((self.shape_terms[positions] @ shapes[batch, :, None])[..., 0], FLOOR * terms[..., 0])
+            terms[..., 0] = usual
+            age = self.grid.age(issues[batch], positions)
+            shares = self.measured.known(issues[batch], positions) / sizes[batch, None]
+            correction = _upper_edge(shares, terms, 0.5 ** (age.clip(0) / RECENT_HALF_LIFE), RECENT_PENALTY)
+            lasting = 0.5 ** ((-age - 2).clip(0) / FADE_DAYS)
+            corrected, physical = (
+                lasting * (terms @ correction)[..., 0] + (1 - lasting) * usual,
+                self.physical[positions],
+            )
+            envelopes.append(np.maximum(corrected, FLOOR * physical) * (physical > 0))
+        return np.vstack(envelopes)
 
 
 def _terms(sky: pd.DataFrame, physical: np.ndarray) -> np.ndarray:
-    """The physical model, then what turns it into any other plane's, a tracker's or a clipped plant's."""
+    """(intervals, 8): the physical model, then what turns it into another plane's, a tracker's or a clipped plant's."""
     zenith, azimuth = np.radians(sky[["apparent_zenith", "azimuth"]].to_numpy().T)
     east, north = np.sin(zenith) * np.sin(azimuth), np.sin(zenith) * np.cos(azimuth)
     ghi, dni = sky[["ghi", "dni"]].to_numpy().T / 1000
@@ -67,15 +72,20 @@ def _terms(sky: pd.DataFrame, physical: np.ndarray) -> np.ndarray:
 
 
 def _upper_edge(values: np.ndarray, terms: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:
-    """A batch of ridge quantile regressions, by reweighted least squares. Without data, the first term is the fit."""
+    """Ridge regressions of the QUANTILE of `values` (fits, intervals) on `terms` (fits, intervals, terms).
+
+    Solved by iteratively reweighted least squares. The coefficients (fits, terms, 1) shrink to the first term alone.
+    """
     weights = np.where(np.isnan(values), 0, weights).astype(np.float32)[..., None]
     excess = (np.nan_to_num(values) - terms[..., 0]).astype(np.float32)[..., None]
     ridge = np.diag(np.r_[GAIN_PENALTY, np.full(terms.shape[-1] - 1, penalty)]).astype(np.float32)
     coefficients = np.zeros((len(terms), terms.shape[-1], 1), np.float32)
     for _ in range(6):
-        miss = excess - terms @ coefficients
-        pull = weights * np.abs((miss < 0) - np.float32(LEVEL)) * 0.1 / np.maximum(np.abs(miss), 0.03)
-        weighted = (terms * pull).mT
+        residual = excess - terms @ coefficients
+        pinball_weights = (
+            weights * np.abs((residual < 0) - np.float32(QUANTILE)) * 0.1 / np.maximum(np.abs(residual), 0.03)
+        )
+        weighted = (terms * pinball_weights).mT
         coefficients = np.linalg.solve(weighted @ terms + ridge, weighted @ excess)
     coefficients[:, 0] += 1
     return coefficients

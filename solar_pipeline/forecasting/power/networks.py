@@ -1,79 +1,108 @@
-"""Small ReLU networks trained on pinball loss, all at once: one matrix product serves every member."""
+"""Small neural networks that learn quantiles, trained all at once: one matrix product serves every network."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from sklearn.base import BaseEstimator
 
-HIDDEN = (64,)
-BATCH = 128
-LEARNING_RATE = 0.02
-WEIGHT_DECAY = 0.7
-NOISE = 0.13  # added to the inputs in training: it drowns those that were scaled down as less relevant
-SMOOTHING = 0.02  # the pinball loss is rounded off over errors this small
+WARM_UP_STEPS = 20  # over which the learning rate rises; it then falls linearly to zero
+MOMENTUM, VARIANCE_MEMORY = 0.9, 0.99  # Adam's two decay rates (Kingma and Ba 2015)
+NOISE_POOL = 4096  # rows of noise are drawn once, and each step takes them from another offset
 
 
-@dataclass
-class QuantileNetworks:
-    """Arrays have the member as their first axis. Each member scales the inputs by its own row of `gains`."""
+@dataclass(repr=False, eq=False)
+class QuantileNetworks(BaseEstimator):
+    """Networks of one hidden ReLU layer, with an output for each quantile, trained by AdamW on the pinball loss.
 
-    levels: np.ndarray
-    gains: np.ndarray
-    steps: int
+    The defaults were chosen on plants and periods that the benchmarks do not score.
 
-    def fit(self, inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray, rng: np.random.Generator) -> Self:
-        """Adam on batches drawn by `weights`. `targets` and `weights` have a row for each member."""
-        members, width = self.gains.shape
-        sizes = [width, *HIDDEN, len(self.levels)]
-        shapes = [(members, *pair) for pair in pairwise(sizes)] + [(members, 1, size) for size in sizes[1:]]
-        ends = np.cumsum([np.prod(shape) for shape in shapes])
-        flat, gradient, momentum, variance = np.zeros((4, ends[-1]), np.float32)
-        parameters, gradients = (
-            [part.reshape(shape) for part, shape in zip(np.split(whole, ends[:-1]), shapes, strict=True)]
-            for whole in (flat, gradient)
+    Parameters
+    ----------
+    hidden_units, batch_size, learning_rate : as usual. The rate is the highest of the schedule.
+    weight_decay : the share by which weights shrink at each step, per unit of learning rate.
+    input_noise : the standard deviation of the noise added to inputs in training. It drowns those scaled down.
+    smoothing : the error, as a clear-sky index, within which the pinball loss's kink is rounded off.
+    rows_per_step, min_steps, max_steps : training takes a step for so many rows, as a short history is soon memorised.
+    """
+
+    hidden_units: int = 64
+    batch_size: int = 128
+    learning_rate: float = 0.02
+    weight_decay: float = 0.7
+    input_noise: float = 0.13
+    smoothing: float = 0.02
+    rows_per_step: int = 25
+    min_steps: int = 80
+    max_steps: int = 300
+
+    def fit(
+        self,
+        inputs: np.ndarray,
+        targets: np.ndarray,
+        weights: np.ndarray,
+        input_scales: np.ndarray,
+        probabilities: np.ndarray,
+        rng: np.random.Generator,
+    ) -> Self:
+        """Train one network for each row of `targets`.
+
+        Parameters
+        ----------
+        inputs : (rows, features), standardised, float32.
+        targets, weights : (networks, rows). Batches are drawn in proportion to `weights`.
+        input_scales : (networks, features), by which each network multiplies its inputs.
+        probabilities : (quantiles,), of the quantiles to learn.
+        """
+        networks, features = input_scales.shape
+        self.input_scales_, self.probabilities_ = input_scales, probabilities.astype(np.float32)
+        shapes = (networks, features, self.hidden_units), (networks, self.hidden_units, len(probabilities))
+        hidden, output = ((rng.standard_normal(shape) / np.sqrt(shape[1])).astype(np.float32) for shape in shapes)
+        climatology = np.quantile(targets, probabilities, axis=1).T[:, None].astype(np.float32)
+        # Small output weights make each network start from the climatology that its biases hold.
+        self.parameters_ = [hidden, 0.3 * output, np.zeros((networks, 1, self.hidden_units), np.float32), climatology]
+
+        steps = int(np.clip(len(inputs) / self.rows_per_step, self.min_steps, self.max_steps))
+        batches = np.stack(
+            [rng.choice(len(row), (steps, self.batch_size), p=row / row.sum()) for row in weights], axis=1
         )
-        depth = len(sizes) - 1
-        self.matrices_, self.biases_ = parameters[:depth], parameters[depth:]
-        for matrix in self.matrices_:
-            matrix[:] = rng.standard_normal(matrix.shape) / np.sqrt(matrix.shape[1])
-        self.matrices_[-1] *= 0.3
-        self.biases_[-1][:, 0] = np.quantile(targets, self.levels, axis=1).T
-
-        batches = np.stack([rng.choice(len(row), (self.steps, BATCH), p=row / row.sum()) for row in weights], axis=1)
-        noise = NOISE * rng.standard_normal((4096 + members * BATCH, width), np.float32)
-        member, ones, levels = np.arange(members)[:, None], np.ones((1, BATCH), np.float32), np.float32(self.levels)
-        scaled, targets = inputs * self.gains[:, None], targets.astype(np.float32)
-        for step, (batch, start) in enumerate(zip(batches, rng.integers(4096, size=self.steps), strict=True), 1):
-            noisy = scaled[member, batch]
-            noisy += noise[start : start + members * BATCH].reshape(noisy.shape)
-            layers = self._forward(noisy)
-            slope = ((layers[-1] - targets[member, batch, None]) / (2 * SMOOTHING) + 0.5).clip(0, 1) - levels
-            for layer in reversed(range(depth)):
-                np.matmul(layers[layer].mT, slope, out=gradients[layer])
-                np.matmul(ones, slope, out=gradients[depth + layer])
-                if layer:
-                    slope = slope @ self.matrices_[layer].mT
-                    slope *= layers[layer] > 0
-            rate = LEARNING_RATE * min(step / 20, 1) * (1 - (step - 1) / self.steps)
-            momentum += 0.1 * (gradient - momentum)
-            variance += 0.01 * (gradient * gradient - variance)
-            flat[: ends[depth - 1]] *= 1 - rate * WEIGHT_DECAY
-            flat -= rate * (1 - 0.99**step) ** 0.5 * momentum / (np.sqrt(variance) + 1e-6)
+        noise = self.input_noise * rng.standard_normal((NOISE_POOL + networks * self.batch_size, features), np.float32)
+        scaled, targets, network = (
+            inputs * input_scales[:, None],
+            targets.astype(np.float32),
+            np.arange(networks)[:, None],
+        )
+        moments = [np.zeros((2, *parameter.shape), np.float32) for parameter in self.parameters_]
+        for step, (batch, offset) in enumerate(zip(batches, rng.integers(NOISE_POOL, size=steps), strict=True), 1):
+            noisy = scaled[network, batch]
+            noisy += noise[offset : offset + batch.size].reshape(noisy.shape)
+            rate = self.learning_rate * min(step / WARM_UP_STEPS, 1) * (1 - (step - 1) / steps)
+            gradients = self.gradients(noisy, targets[network, batch])
+            for matrix in self.parameters_[:2]:
+                matrix *= 1 - rate * self.weight_decay
+            for parameter, gradient, (mean, square) in zip(self.parameters_, gradients, moments, strict=True):
+                mean += (1 - MOMENTUM) * (gradient - mean)
+                square += (1 - VARIANCE_MEMORY) * (gradient * gradient - square)
+                parameter -= rate * (1 - VARIANCE_MEMORY**step) ** 0.5 * mean / (np.sqrt(square) + 1e-6)
         return self
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:
-        """Each member's ascending quantiles for each row."""
-        return np.sort(self._forward(inputs * self.gains[:, None])[-1])
+        """Ascending quantiles (networks, rows, quantiles) for `inputs` (rows, features)."""
+        return np.sort(self.forward(inputs * self.input_scales_[:, None])[1])
 
-    def importances(self) -> np.ndarray:
-        """How strongly each input drives the first layer."""
-        return (np.linalg.norm(self.matrices_[0], axis=2) * self.gains).mean(axis=0)
+    def forward(self, scaled: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The hidden layer and the outputs, each (networks, rows, units), for inputs (networks, rows, features)."""
+        hidden_weights, output_weights, hidden_bias, output_bias = self.parameters_
+        hidden = scaled @ hidden_weights
+        hidden += hidden_bias
+        np.maximum(hidden, 0, out=hidden)
+        return hidden, hidden @ output_weights + output_bias
 
-    def _forward(self, inputs: np.ndarray) -> list[np.ndarray]:
-        layers = [inputs]
-        for matrix, bias in zip(self.matrices_, self.biases_, strict=True):
-            layer = layers[-1] @ matrix
-            layer += bias
-            layers.append(layer if matrix is self.matrices_[-1] else np.maximum(layer, 0, out=layer))
-        return layers
+    def gradients(self, scaled: np.ndarray, targets: np.ndarray) -> list[np.ndarray]:
+        """For each of `parameters_`, the gradient of the smoothed pinball loss, summed over rows and quantiles."""
+        hidden, outputs = self.forward(scaled)
+        at_output = ((outputs - targets[..., None]) / (2 * self.smoothing) + 0.5).clip(0, 1) - self.probabilities_
+        at_hidden = at_output @ self.parameters_[1].mT
+        at_hidden *= hidden > 0
+        over_rows = np.ones((1, scaled.shape[1]), scaled.dtype)
+        return [scaled.mT @ at_hidden, hidden.mT @ at_output, over_rows @ at_hidden, over_rows @ at_output]

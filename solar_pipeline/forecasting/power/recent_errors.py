@@ -1,35 +1,26 @@
-"""The cheap daily update: errors persist, so the last weeks' say something of tomorrow's.
+"""The cheap daily update: errors persist, so the last weeks' say something of tomorrow's."""
 
-Each past error is counted in its own forecast's standard deviations. A Gaussian process over those scores gives the
-score to expect at each coming hour, and the forecast moves by that many of its own.
-"""
-
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
+from sklearn.base import BaseEstimator
 
-from solar_pipeline.forecasting.calibration import TWILIGHT_SHARE, Record, quantiles_at
+from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
+from solar_pipeline.core.distributions import quantiles_at
+from solar_pipeline.forecasting.calibration import TWILIGHT_SHARE, Record
 from solar_pipeline.schema import GRID
-from solar_pipeline.weather.forecasts import seconds
 
-DAYS = 21
-MAX_SCORE = 2
-# The parts of a score's variance, and the days over which each fades.
-NOISE = 0.15
-PASSING = 0.35, 0.1  # clouds that the forecast missed
-SAME_DAY = 0.25, 0.35  # a day brighter or duller than forecast
-# What lasts is a share of the output, so it counts for little beside a wide forecast's errors.
-GAIN = 0.065**2, 4  # haze, snow, soiling, an inverter out
-SHAPE = 0.04**2, 10  # the same hour of the day: new shade, a clock that moved
-DOUBT = 0.5  # a correction is itself uncertain: this share of its square joins the variance
+MAX_SCORE = 2  # standard deviations; no single error counts for more
+LEAST_DEVIATION = 0.02  # of a clear interval, added to each forecast's
 TAPER = np.sqrt(np.minimum(GRID, 1 - GRID).clip(max=0.3) / 0.3)  # overcast and cloudless stay where they were
-DRIFT = 0.01  # share of its output by which an unwatched plant moves in a day; it grows as the root of the days
+NEGLIGIBLE = 20  # an exponent beyond which a covariance is as good as zero, and slow to compute
 
 
-class _Hours(NamedTuple):
-    """Forecasts in brief. `days` count from the issue."""
+class Summary(NamedTuple):
+    """Forecasts in brief: the `days` from the issue to each interval, and its distribution's middle and spread."""
 
     days: np.ndarray
     median: np.ndarray
@@ -38,38 +29,77 @@ class _Hours(NamedTuple):
     @classmethod
     def of(cls, days: np.ndarray, quantiles: np.ndarray, scale: np.ndarray) -> Self:
         low, median, high = quantiles_at(quantiles, np.array([0.16, 0.5, 0.84])).T
-        return cls(*np.array([days, median, (high - low) / 2 + 0.02 * scale], np.float32))
+        return cls(*np.array([days, median, (high - low) / 2 + LEAST_DEVIATION * scale], np.float32))
 
 
-def follow_errors(X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
-    """One issue's `quantiles`, moved the way that recent errors point, and widened if the meter has been silent."""
-    if record.rows.empty:
-        return quantiles
-    now, scale = seconds(X.issued_at)[0], record.rows.scale.to_numpy()
-    days, days_ahead = ((seconds(rows.valid_at) - now) / 86400 for rows in (record.rows, X))
-    ahead = _Hours.of(days_ahead, quantiles, X.scale.to_numpy())
-    drift = DRIFT * np.sqrt(np.clip(-days.max() - 1, 0, 100)) * ahead.median / ahead.deviation
+@dataclass(repr=False, eq=False)
+class RecentErrors(BaseEstimator):
+    """A Gaussian process over past errors, each counted in its own forecast's standard deviations.
 
-    recent = np.flatnonzero(days > -DAYS)
-    recent = recent[scale[recent] > TWILIGHT_SHARE * scale[recent].max(initial=0)]
-    expected = np.zeros(len(X))
-    if len(recent):
-        past = _Hours.of(days[recent], record.quantiles[recent], scale[recent])
-        observed = record.rows.observed.to_numpy()[recent]
-        outcomes = np.column_stack([observed, record.quantiles[recent, 5::10]])
-        scores = ((outcomes - past.median[:, None]) / past.deviation[:, None]).clip(-MAX_SCORE, MAX_SCORE)
-        surprise = scores[:, 0] - scores[:, 1:].mean(axis=1)  # a skewed forecast does not expect a score of 0
-        factor = cho_factor(_covariance(past, past) + NOISE * np.eye(len(recent), dtype=np.float32), check_finite=False)
-        expected = _covariance(ahead, past) @ cho_solve(factor, surprise, check_finite=False)
-    widening = np.sqrt(1 + drift**2 + DOUBT * expected**2) - 1
-    moved = np.outer(expected * ahead.deviation, TAPER)
-    return quantiles + moved + widening[:, None] * (quantiles - ahead.median[:, None])
+    It gives the score to expect in each coming interval, and the forecast moves by that many of its own deviations.
+    The covariance has four parts, each with a size and the days over which it fades. The defaults were chosen on
+    plants and periods that the benchmarks do not score.
+
+    Parameters
+    ----------
+    window_days : of errors that count.
+    noise : the variance of a score that nothing foretells.
+    cloud_variance, cloud_days : clouds that the forecast missed.
+    day_variance, day_days : a day brighter or duller than forecast.
+    gain_deviation, gain_days : haze, soiling or a string out, as a share of the output.
+    shape_deviation, shape_days : the same at one time of day: new shade, or a clock that moved.
+    doubt : the share of a correction's square that joins the variance, since it is itself uncertain.
+    drift : the share of its output by which an unwatched plant moves in a day. It grows as the root of the days.
+    """
+
+    window_days: float = 21.0
+    noise: float = 0.15
+    cloud_variance: float = 0.35
+    cloud_days: float = 0.1
+    day_variance: float = 0.25
+    day_days: float = 0.35
+    gain_deviation: float = 0.065
+    gain_days: float = 4.0
+    shape_deviation: float = 0.04
+    shape_days: float = 10.0
+    doubt: float = 0.5
+    drift: float = 0.01
+
+    def apply(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
+        """One issue's `quantiles` (rows, GRID), moved as recent errors point, and widened if the meter is silent."""
+        if record.rows.empty:
+            return quantiles
+        now, scale = seconds(X.issued_at)[0], record.rows.scale.to_numpy()
+        days, days_ahead = ((seconds(rows.valid_at) - now) / SECONDS_A_DAY for rows in (record.rows, X))
+        ahead = Summary.of(days_ahead, quantiles, X.scale.to_numpy())
+        silent_days = np.clip(-days.max() - 1, 0, 100)
+        drift = self.drift * np.sqrt(silent_days) * ahead.median / ahead.deviation
+
+        recent = np.flatnonzero(days > -self.window_days)
+        recent = recent[scale[recent] > TWILIGHT_SHARE * scale[recent].max(initial=0)]
+        expected = np.zeros(len(X))
+        if len(recent):
+            past = Summary.of(days[recent], record.quantiles[recent], scale[recent])
+            outcomes = np.column_stack([record.rows.observed.to_numpy()[recent], record.quantiles[recent, 5::10]])
+            scores = ((outcomes - past.median[:, None]) / past.deviation[:, None]).clip(-MAX_SCORE, MAX_SCORE)
+            surprise = scores[:, 0] - scores[:, 1:].mean(axis=1)  # a skewed forecast does not expect a score of 0
+            covariance = self._covariance(past, past) + self.noise * np.eye(len(recent), dtype=np.float32)
+            factor = cho_factor(covariance, check_finite=False)
+            expected = self._covariance(ahead, past) @ cho_solve(factor, surprise, check_finite=False)
+        widening = np.sqrt(1 + drift**2 + self.doubt * expected**2) - 1
+        moved = np.outer(expected * ahead.deviation, TAPER)
+        return quantiles + moved + widening[:, None] * (quantiles - ahead.median[:, None])
+
+    def _covariance(self, these: Summary, those: Summary) -> np.ndarray:
+        """(these, those). What lasts is a share of the output, so it counts for little beside a wide forecast."""
+        apart = np.abs(these.days[:, None] - those.days)
+        cloud = self.cloud_variance * _fading(apart / self.cloud_days)
+        day = self.day_variance * _fading((apart / self.day_days) ** 2)
+        gain = self.gain_deviation**2 * _fading(apart / self.gain_days)
+        same_time_of_day = np.exp(-12 * np.abs(apart - np.round(apart)))  # fades over two hours
+        shape = self.shape_deviation**2 * _fading(apart / self.shape_days) * same_time_of_day
+        return cloud + day + (gain + shape) * np.outer(these.median / these.deviation, those.median / those.deviation)
 
 
-def _covariance(hours: _Hours, others: _Hours) -> np.ndarray:
-    apart = np.abs(hours.days[:, None] - others.days)
-    passing, shape, gain = (share * np.exp(-np.minimum(apart / fade, 20)) for share, fade in (PASSING, SHAPE, GAIN))
-    same_day = SAME_DAY[0] * np.exp(-np.minimum((apart / SAME_DAY[1]) ** 2, 20))
-    same_hour = np.exp(-12 * np.abs(apart - np.round(apart)))
-    signal = np.outer(hours.median / hours.deviation, others.median / others.deviation)
-    return passing + same_day + (gain + shape * same_hour) * signal
+def _fading(exponent: np.ndarray) -> np.ndarray:
+    return np.exp(-np.minimum(exponent, NEGLIGIBLE))

@@ -1,149 +1,142 @@
-"""Hourly power, or irradiance at a station, from the issue time to the end of tomorrow."""
+"""The table of power, or of irradiance at a station: a row for each interval from an issue to the end of its reach."""
 
-from functools import partial
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from solar_pipeline.condition.delivery import delivery_terms
-from solar_pipeline.core.grid import Measured, SolarDays
+from solar_pipeline.core import specification
+from solar_pipeline.core.as_of import measured_times
+from solar_pipeline.core.grid import TimeGrid
 from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.plant_size import most_possible, size_at
-from solar_pipeline.forecasting.forecaster import CONTEXT
+from solar_pipeline.core.specification import Specification
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.forecasting.power.envelope import shape_times
-from solar_pipeline.forecasting.power.recent import HISTORY_FEATURES, Recent
+from solar_pipeline.forecasting.power.envelope import RECENT_DAYS, SHAPE_EVERY, Envelope
+from solar_pipeline.forecasting.power.recent import Recent
 from solar_pipeline.forecasting.power.weather_features import weather_features
-from solar_pipeline.forecasting.task import OUTCOME, Task, size_by
-from solar_pipeline.sites import Site
+from solar_pipeline.forecasting.table import CLOCK, Group, Table, declared, free_name
+from solar_pipeline.forecasting.task import Task
 from solar_pipeline.sun import DAY, DAYLIGHT_ZENITH, HOUR
-from solar_pipeline.weather.forecasts import is_older
+from solar_pipeline.weather.forecasts import Forecasts
 
-Reach = Literal["tomorrow", "month"]
-DAYS_AHEAD = {"tomorrow": 3, "month": 33}  # in solar days, which can be half a day off the clock's
-RADIATION = ["ghi", "dni", "poa_global"]
-MISJUDGED = 2  # times too large or too small
+STATION_SIZE = 1000.0  # W/m²
 PHYSICS_HOURS = 60  # with fewer daylight hours measured than this, history has little to say
+SHAPE_AGE = pd.Timedelta(SHAPE_EVERY)  # the most by which the envelope's shape is older than an issue
+MISJUDGED = 2  # a plant's size was taken for this many times too large or too small
+SIZES = ["size", "best", "hours_measured"]  # the columns of the table's memory, before the envelope's shape
 
 
 def targets(history: History) -> list[str]:
     """Power for a plant, even one that has measured nothing yet; otherwise irradiance, if it is measured hourly."""
-    measured = [name for name in ("ac_power", "ghi") if history.hourly.filter(regex=f"^{name}").notna().any(axis=None)]
+    measured = [name for name in specification.DAY_AHEAD.targets if len(measured_times(history.hourly, name))]
     return ["ac_power"] if history.site.plant.capacity_kw else measured[:1]
 
 
-def issue_times(site: Site, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
-    return site.utc(days + site.day_ahead.after_midnight)
-
-
-def backtest_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
-    return issue_times(site, pd.date_range(first, last) - DAY)
-
-
-def _monthly_issues(site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
-    return issue_times(site, pd.date_range(first, last, freq="MS"))
-
-
-def refit_every(days_of_history: int) -> int:
-    """A short history has most to gain from each new day, and is the cheapest to fit."""
-    return int(np.clip((days_of_history / 130) ** 2, 2, 46))
-
-
-def table(history: History, target: str, issues: pd.DatetimeIndex, reach: Reach = "tomorrow") -> pd.DataFrame:
-    """A row for each hour from each of `issues` to the end of `reach`, and the rows to learn from."""
-    site, asked = history.site, pd.DatetimeIndex(issues).tz_convert("UTC").as_unit("us")
-    span = asked.union(history.hourly.index[[0, -1]]) if len(history.hourly) else asked
-    days = SolarDays.spanning(site, span.min(), span.max(), DAYS_AHEAD[reach])
-    is_power, hourly = target == "ac_power", history.at_potential().hourly
-    measured = Measured(hourly, target, days.hours)
-    rows = _rows(days, asked, ~np.isnan(measured.values), reach)
-    at = rows.pop("position").to_numpy()
+def build(
+    kind: Specification, history: History, target: str, asked: pd.DatetimeIndex, memory: pd.DataFrame | None
+) -> Table:
+    """See `Task.table`. `scale` is the site's fitted clear-sky envelope."""
+    site, is_power, hourly = history.site, target == "ac_power", history.at_potential().hourly
+    learned_from = measured_times(hourly, target)
+    if memory is not None:
+        learned_from = learned_from[learned_from + kind.step > memory.index[0]]
+    span = asked.union(learned_from[:1]).union(learned_from[-1:])
+    grid = TimeGrid.spanning(
+        site, span[0] - (RECENT_DAYS + kind.days + 1) * DAY - SHAPE_AGE, span[-1] + (kind.days + 2) * DAY, kind.step
+    )
+    rows, position = _rows(kind, grid, asked, grid.starts.isin(learned_from))
     issue, issues = pd.factorize(rows.issued_at)
 
-    physical, times = days.sky.ghi.to_numpy() / 1000, issues.union(shape_times(issues).unique())
-    sizes = pd.DataFrame({"size": 1000.0, "best": np.nan}, times)
-    if is_power:
-        physical, sizes = clear_yield(site, days.sky), size_at(site, hourly, times)
-        rows = rows.join(delivery_terms(history.condition, rows))
-    size, best = sizes.loc[issues].to_numpy()[issue].T
-    recent = Recent.of(days, physical, measured, issues, sizes["size"])
-    weather, forecast = weather_features(history.weather.rename(columns=_free_name), recent, issue, at)
-    clock = site.local(rows.valid_at)
-    rows = rows.assign(
+    physical = clear_yield(site, grid.sky) if is_power else grid.sky.ghi.to_numpy() / STATION_SIZE
+    envelope = Envelope(grid, physical, grid.measured(hourly, target))
+    if memory is None:
+        memory = _memory(envelope, hourly, is_power, issues)
+    else:
+        memory = memory.iloc[[0] * len(issues)].set_axis(issues)
+    recent = Recent(envelope, memory, memory.drop(columns=SIZES).to_numpy(np.float32), kind.days + 1)
+    weather, forecast = weather_features(history.weather.rename(columns=free_name), recent, issue, position)
+
+    size, best, hours_measured = memory[SIZES].to_numpy()[issue].T
+    terms = delivery_terms(history.condition if is_power else pd.DataFrame(), rows)
+    rows = pd.concat([rows, terms, envelope.measured.to_frame().iloc[position].set_axis(rows.index)], axis=1).assign(
         size=size,
-        scale=recent.envelope_at(issue, at) * size,
-        limit=most_possible(site, best, rows.level.to_numpy()) if is_power else np.inf,
-        metered=history.hourly.reindex(index=rows.valid_at, columns=[target])[target].to_numpy(float),
-        persistence=recent.last_day()[issue],
-        basis=_basis(forecast, is_older(history.weather, rows.issued_at, rows.valid_at), recent.hours_known()[issue]),
-        zenith=days.sky.zenith.to_numpy()[at],
-        azimuth=days.sky.azimuth.to_numpy()[at],
-        hour=clock.hour,
-        day_of_year=clock.day_of_year,
+        scale=recent.envelope_at(issue, position) * size,
+        limit=most_possible(site, best, terms.level.to_numpy()) if is_power else np.inf,
+        persistence=recent.last_day_index()[issue],
+        basis=_basis(forecast, hours_measured),
+        metered=history.hourly.reindex(columns=[target])[target].reindex(rows.valid_at).to_numpy(float),
     )
-    outcomes = measured.outcomes
     if is_power:
-        ghi, poa = (Measured(history.hourly, name, days.hours).values for name in ("ghi", "poa_global"))
-        outcomes = outcomes.assign(irradiance=np.where(np.isnan(ghi), poa, ghi))
-    derived = pd.DataFrame(recent.features(issue, at) | weather, dtype=np.float32)
-    return pd.concat([rows, outcomes.iloc[at].reset_index(drop=True), forecast, derived], axis=1)
+        ghi, poa = (grid.measured(hourly, name).observed[position] for name in ("ghi", "poa_global"))
+        rows["irradiance"] = np.where(np.isnan(ghi), poa, ghi)
+    local = site.local(rows.valid_at)
+    clock = grid.sky.iloc[position].assign(hour=local.hour, day_of_year=local.day_of_year)[CLOCK]
+    own_past = {feature: np.float32(values) for feature, values in recent.features(issue, position).items()}
+    return Table.of(rows, declared(Group.CLOCK, clock) | own_past | weather, memory=memory)
 
 
-def without_misjudged_sizes(table: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
-    """An issue that took the plant for far larger or smaller than it turned out by `cutoff` teaches nothing."""
-    misjudged = np.abs(np.log(table["size"] / size_by(table, cutoff))) > np.log(MISJUDGED)
-    return table.assign(trains=table.trains & ~(misjudged & (table.issued_at < cutoff)))
+def _rows(
+    kind: Specification, grid: TimeGrid, asked: pd.DatetimeIndex, is_measured: np.ndarray
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """The intervals of the issues `asked` for, and each measured one in daylight as the site's regular issue saw it.
+
+    Also gives each row's position in `grid`.
+    """
+    site, is_learnable = grid.site, is_measured & (grid.sky.ghi.to_numpy() > 0)
+    regular = kind.issues_covering(site, site.dates(grid.starts[is_learnable]).unique())
+    issues = regular.union(asked).unique().sort_values()
+    first, first_scored, end = map(grid.starting_from, [issues, *kind.scored_span(site, issues)])
+    issue = np.repeat(np.arange(len(issues)), end - first)
+    position = np.concatenate([np.arange(*span) for span in zip(first, end, strict=True)])
+    in_scored_span = position >= first_scored[issue]
+    rows = {
+        "issued_at": issues[issue],
+        "valid_at": grid.starts[position],
+        "valid_until": grid.starts[position] + grid.step,
+        "trains": issues.isin(regular)[issue] & in_scored_span & is_learnable[position],
+        "scored": in_scored_span & (grid.sky.zenith.to_numpy()[position] < DAYLIGHT_ZENITH),
+    }
+    kept = rows["trains"] | issues.isin(asked)[issue]
+    return pd.DataFrame(rows)[kept].reset_index(drop=True), position[kept]
 
 
-def _free_name(column: str) -> str:
-    """A user's extra variable keeps its name, unless the table has a use for that name itself."""
-    taken = column in (*CONTEXT, *OUTCOME, *HISTORY_FEATURES, "zenith", "azimuth", "hour", "day_of_year")
-    return f"{column}_forecast" if taken and column != "issued_at" else column.replace(":", "_")
+def _memory(envelope: Envelope, hourly: pd.DataFrame, is_power: bool, issues: pd.DatetimeIndex) -> pd.DataFrame:
+    """By issue: the site's `size`, its `best` hours, the daylight `hours_measured`, and the envelope's shape."""
+    grid, shape_times = envelope.grid, issues.floor(SHAPE_EVERY)
+    times = issues.union(shape_times.unique())
+    sizes = (
+        size_at(grid.site, hourly, times) if is_power else pd.DataFrame({"size": STATION_SIZE, "best": np.nan}, times)
+    )
+    shapes = {time: envelope.shape(time, sizes["size"][time]) for time in shape_times.unique()}
+    measured = np.r_[0, np.cumsum(~np.isnan(envelope.measured.observed) & (envelope.physical > 0))]
+    memory = sizes.loc[issues].assign(hours_measured=measured[grid.ended_by(issues)] * (grid.step / HOUR))
+    return memory.join(pd.DataFrame([shapes[time] for time in shape_times], issues).add_prefix("shape_"))
 
 
-def _basis(forecast: pd.DataFrame, late: np.ndarray, hours_known: np.ndarray) -> np.ndarray:
-    reached = forecast.notna().any(axis=1)
+def without_misjudged_sizes(rows: pd.DataFrame, memory: pd.DataFrame) -> pd.DataFrame:
+    """An issue that took the plant for far larger or smaller than it turned out by the cut-off teaches nothing."""
+    is_misjudged = np.abs(np.log(rows["size"] / memory["size"].max())) > np.log(MISJUDGED)
+    return rows.assign(trains=rows.trains & ~(is_misjudged & (rows.issued_at < memory.index.max())))
+
+
+def _basis(forecast: Forecasts, hours_measured: np.ndarray) -> np.ndarray:
+    """What each row had to go on: the first of these that holds."""
+    is_reached = forecast.values.notna().any(axis=1)
     cases = {
-        "older weather forecast": reached & late,
-        "weather forecast": forecast.filter(RADIATION).notna().any(axis=1),
-        "sky forecast": reached,
-        "climatology": hours_known >= PHYSICS_HOURS,
+        "older weather forecast": is_reached & forecast.is_older,
+        "weather forecast": forecast.values.filter(["ghi", "dni", "poa_global"]).notna().any(axis=1),
+        "sky forecast": is_reached,
+        "climatology": hours_measured >= PHYSICS_HOURS,
     }
     return np.select(list(cases.values()), list(cases), "physics")
 
 
-def _rows(days: SolarDays, asked: pd.DatetimeIndex, measured: np.ndarray, reach: Reach) -> pd.DataFrame:
-    """The hours of the issues asked for, and each measured daylight hour as the site's usual issue saw it."""
-    site, monthly = days.site, reach == "month"
-    learnable = measured & (days.sky.ghi.to_numpy() > 0)
-    dates = site.dates(days.hours[learnable]).unique()
-    usual = issue_times(site, dates.to_period("M").start_time.unique() if monthly else dates - DAY)
-    issues = usual.union(asked).unique().sort_values()
-    today = site.dates(issues)
-    opens, closes = (today, today + pd.offsets.MonthBegin()) if monthly else (today + DAY, today + 2 * DAY)
-    first, start, end = map(days.starting_from, [issues, site.utc(opens), site.utc(closes)])
-    issue = np.repeat(np.arange(len(issues)), end - first)
-    at = np.concatenate([np.arange(*span) for span in zip(first, end, strict=True)])
-    ahead = at >= start[issue]
-    trains = issues.isin(usual)[issue] & ahead & learnable[at]
-    rows = {
-        "issued_at": issues[issue],
-        "valid_at": days.hours[at],
-        "valid_until": days.hours[at] + HOUR,
-        "position": at,
-        "trains": trains,
-        "scored": ahead & (days.sky.zenith.to_numpy()[at] < DAYLIGHT_ZENITH),
-    }
-    return pd.DataFrame(rows)[trains | issues.isin(asked)[issue]].reset_index(drop=True)
+def _refit_every(days_of_history: int) -> int:
+    """From 2 to 46 days. A short history has most to gain from each new day, and is the cheapest to fit."""
+    return int(np.clip((days_of_history / 130) ** 2, 2, 46))
 
 
-def day_ahead(reach: Reach = "tomorrow") -> Task:
-    """The task whose forecasts run to the end of tomorrow or, issued on a month's first day, of that month."""
-    issues = backtest_issues if reach == "tomorrow" else _monthly_issues
-    return Task(
-        "day_ahead", "blend", targets, partial(table, reach=reach), issues, refit_every, for_fit=without_misjudged_sizes
-    )
-
-
-DAY_AHEAD = day_ahead()
+DAY_AHEAD = Task(specification.DAY_AHEAD, "blend", targets, build, _refit_every, in_hindsight=without_misjudged_sizes)
+MONTH_AHEAD = replace(DAY_AHEAD, specification=specification.MONTH_AHEAD)

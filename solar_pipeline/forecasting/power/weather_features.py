@@ -1,118 +1,161 @@
 """Each forecast variable in its context: the hours around, the whole day, and the days just past.
 
-Weather models misplace clouds by hours, so an hour's neighbours say nearly as much as the hour itself. A feature is
-named `<variable>:<view>`. Radiation is taken as a share of the clear sky's.
+Weather models misplace clouds by hours, so an interval's neighbours say nearly as much as the interval itself. Each
+view is named `<variable>:<view>`. Radiation is taken in W/m² for each kW/m² of the clear sky's, so a clear day is 1000.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.grid import ratio, weighted_mean
-from solar_pipeline.forecasting.power.recent import Recent, by_day
-from solar_pipeline.weather.forecasts import latest_forecast
+from solar_pipeline.core.arrays import ratio, weighted_mean
+from solar_pipeline.forecasting.power.recent import Recent
+from solar_pipeline.forecasting.table import Feature, Group, declared
+from solar_pipeline.sun import HOUR
+from solar_pipeline.weather.forecasts import Forecasts, latest_forecasts
 
+OWN_INTERVAL = "hour"  # the view of the row's own interval
 RADIATION = ("ghi", "dni", "dhi", "poa_global")
 TWILIGHT = 20  # W/m², added to the clear sky's so that dawn has a usable index
-
-_APART = np.arange(24) - np.arange(24)[:, None]
-SIDES = {"before": (_APART < 0) * 0.6 ** np.abs(_APART), "after": (_APART > 0) * 0.6 ** np.abs(_APART)}
+NEIGHBOUR_WEIGHT = 0.6  # of an hour before or after, and so on outward
+DIM = 10  # added to both sides of a ratio of radiation indices, so that two dark hours compare as equal
+NIGHT_SHARE = 0.03  # of its daytime mean: a variable that is lower at night is radiation
+LATELY_DAYS = 2  # half-life of the past forecasts that a day's is compared with
+# Spans of solar time, in hours.
+NIGHT, DAWN, NOON, WARMEST = (0, 7), (4, 8), (12, 16), 14.5
 
 
 @dataclass(frozen=True)
-class _Layout:
-    """Rows pair an `issue` with the hour `at`. Forecasts are read a whole solar day at a time, as of that issue."""
+class DaysAhead:
+    """The solar days that hold the table's rows, each read whole as of its issue. Their arrays are (days, per_day)."""
 
-    issue: np.ndarray
-    at: np.ndarray
-    day: np.ndarray  # which of the days read each row lies in
-    issued: np.ndarray  # the issue of each day read
-    hours: np.ndarray  # the 24 positions of each day read
+    recent: Recent
+    issue: np.ndarray  # (rows,): the number of each row's issue in `recent.issues`
+    position: np.ndarray  # (rows,): its interval's position in the time grid
+    day: np.ndarray  # (rows,): the number of the day in which it lies
+    day_issue: np.ndarray  # (days,): the number of each day's issue
+    day_positions: np.ndarray  # (days, per_day): its intervals' positions in the time grid
+
+    @property
+    def slot(self) -> np.ndarray:
+        """Each row's place in its day."""
+        return self.position % self.recent.grid.per_day
+
+    @property
+    def solar_hours(self) -> np.ndarray:
+        """The solar time at which each interval of a day starts."""
+        return np.arange(self.recent.grid.per_day) * (self.recent.grid.step / HOUR)
+
+    def mean_over(self, values: np.ndarray, hours: tuple[float, float]) -> np.ndarray:
+        """Each day's mean between two solar `hours`."""
+        return weighted_mean(values, (self.solar_hours >= hours[0]) & (self.solar_hours < hours[1]))
 
 
 def weather_features(
-    weather: pd.DataFrame, recent: Recent, issue: np.ndarray, at: np.ndarray
-) -> tuple[dict[str, np.ndarray], pd.DataFrame]:
-    """For the rows that pair `issue` with the hour `at`: the derived features, and the plain forecast."""
-    times = recent.days.hours
-    day, keys = pd.factorize(issue * len(times) + at // 24 * 24)
-    issued, midnight = np.divmod(keys, len(times))
-    layout = _Layout(issue, at, day, issued, midnight[:, None] + np.arange(24))
-    ahead = latest_forecast(weather, recent.issues[issued.repeat(24)], times[layout.hours.ravel()]).iloc[:, :-1]
-    past = _with_derived(latest_forecast(weather, times, times))
-    plain = ahead.iloc[day * 24 + at % 24].reset_index(drop=True)
+    weather: pd.DataFrame, recent: Recent, issue: np.ndarray, position: np.ndarray
+) -> tuple[dict[Feature, np.ndarray], Forecasts]:
+    """The weather features of the rows that pair `issue` with `position`, and each row's own forecast."""
+    grid, per_day = recent.grid, recent.grid.per_day
+    # A day is a pair of an issue and a solar midnight, packed into one number to find the distinct pairs.
+    day, keys = pd.factorize(issue * len(grid.starts) + position // per_day * per_day)
+    day_issue, midnight = np.divmod(keys, len(grid.starts))
+    days = DaysAhead(recent, issue, position, day, day_issue, midnight[:, None] + np.arange(per_day))
 
-    features: dict[str, np.ndarray] = {}
-    for name, column in _with_derived(ahead).items():
-        before = np.where(recent.age > 0, past[name].to_numpy(np.float32)[recent.positions], np.nan)
-        views = _views(name, column.to_numpy().reshape(-1, 24), before, recent, layout)
-        features |= {f"{name}:{view}": values for view, values in views.items()}
-    if {"temp_air", "relative_humidity"} <= set(plain):
-        celsius, humidity = plain[["temp_air", "relative_humidity"]].to_numpy().T
+    issued_at, valid_at = recent.issues[day_issue.repeat(per_day)], grid.starts[days.day_positions.ravel()]
+    ahead = latest_forecasts(grid.site, weather, issued_at, valid_at, grid.step)
+    # A past interval is given its last forecast, which had been issued by the time it began.
+    past = {
+        name: values
+        for name, _, values in _series(latest_forecasts(grid.site, weather, grid.starts, grid.starts, grid.step))
+    }
+    own = day * per_day + days.slot
+    forecast = Forecasts(ahead.values.iloc[own], ahead.variables, ahead.age[own], ahead.is_older[own])
+
+    views: dict[Feature, np.ndarray] = {}
+    for name, column, values in _series(ahead):
+        before = np.where(recent.age > 0, past[name].astype(np.float32)[recent.positions], np.nan)
+        for view, feature in _views(ahead.variables[column], grid.by_day(values), before, days).items():
+            views[Feature(f"{name}:{view}", Group.VIEW, column, view)] = feature
+    if {"temp_air", "relative_humidity"} <= set(forecast.values):
+        celsius, humidity = forecast.values[["temp_air", "relative_humidity"]].to_numpy().T
         saturation = 6.11 * np.exp(17.27 * celsius / (celsius + 237.3))  # hPa, by Tetens' formula
-        features["relative_humidity:vapour"] = saturation * humidity / 100
-        features["relative_humidity:deficit"] = saturation * (1 - humidity / 100)
-    return features, plain
+        for view, share in {"vapour": humidity / 100, "deficit": 1 - humidity / 100}.items():
+            views[Feature(f"relative_humidity:{view}", Group.VIEW, "relative_humidity", view)] = saturation * share
+    plain = declared(Group.WEATHER, forecast.values)
+    return plain | {feature: values.astype(np.float32) for feature, values in views.items()}, forecast
 
 
-def _views(name: str, values: np.ndarray, before: np.ndarray, recent: Recent, rows: _Layout) -> dict[str, np.ndarray]:
-    """One variable's features. `values` has a row for each day read, and `before` one for each issue's past."""
-    sky, day, hour = recent.days.sky, rows.day, rows.at % 24
-    clear, clear_before = (sky.ghi.to_numpy()[positions] for positions in (rows.hours, recent.positions))
-    radiant = (_follows_sun(before, clear_before) | (name in RADIATION))[rows.issued, None]
-    reference = (sky[name if name in ("dni", "dhi") else "ghi"].to_numpy() + TWILIGHT) / 1000
-    unit = np.where(radiant, reference[rows.hours], 1)
-    index, index_before = values / unit, before / reference[recent.positions]
+def _series(forecasts: Forecasts) -> Iterator[tuple[str, str, np.ndarray]]:
+    """The name, the column and the values of each series to take views of: wind in components, rain by its root."""
+    for column, variable in forecasts.variables.items():
+        values = forecasts.values[column].to_numpy()
+        if variable == "wind_direction":
+            speed = np.asarray(forecasts.values.get(column.removesuffix(variable) + "wind_speed", 1))
+            yield f"{column}:east", column, speed * np.sin(np.radians(values))
+            yield f"{column}:north", column, speed * np.cos(np.radians(values))
+        else:
+            yield column, column, np.sqrt(values.clip(min=0)) if variable == "precipitation" else values
 
-    whole_day = weighted_mean(index, np.where(radiant, unit, clear))
-    views = {"hour": index[day, hour], "day": whole_day[day]}
-    views |= {side: weighted_mean(index[day], unit[day] * kernel[hour]) for side, kernel in SIDES.items()}
-    if name in ("temp_air", "relative_humidity"):
-        views |= _daily_cycle(values, day, hour)
-    if radiant.any():
-        brightest = np.fmax.reduce(by_day(index_before), axis=1)[rows.issued]
-        share = np.where(radiant, ratio(index + 10, brightest + 10).clip(0, 2), np.nan)
-        views |= {"of_brightest": share[day, hour], "day_of_brightest": weighted_mean(share, clear)[day]}
 
-    weights = recent.weights(2) * clear_before
-    lately = np.where(radiant[:, 0], *(weighted_mean(past, weights)[rows.issued] for past in (index_before, before)))
+def _views(variable: str, values: np.ndarray, before: np.ndarray, days: DaysAhead) -> dict[str, np.ndarray]:
+    """One series' views for each row. `values` is (days, per_day), and `before` (issues, past intervals).
+
+    Every series is seen in the row's interval, over its day, before it and after it, and as a `change` against the
+    last days' forecasts, which takes out a weather model's bias. Radiation is first divided by the clear sky's.
+    """
+    recent, day, slot, sky = days.recent, days.day, days.slot, days.recent.grid.sky
+    clear, clear_before = (sky.ghi.to_numpy()[positions] for positions in (days.day_positions, recent.positions))
+    is_radiation = (_follows_sun(before, clear_before) | (variable in RADIATION))[days.day_issue, None]
+    clear_kw = (sky[variable if variable in ("dni", "dhi") else "ghi"].to_numpy() + TWILIGHT) / 1000
+    divisor = np.where(is_radiation, clear_kw[days.day_positions], 1)
+    index, index_before = values / divisor, before / clear_kw[recent.positions]
+
+    whole_day = weighted_mean(index, np.where(is_radiation, divisor, clear))
+    views = {OWN_INTERVAL: index[day, slot], "day": whole_day[day]}
+    later = days.solar_hours - days.solar_hours[:, None]
+    for side, is_on_side in {"before": later < 0, "after": later > 0}.items():
+        views[side] = weighted_mean(index[day], divisor[day] * (is_on_side * NEIGHBOUR_WEIGHT ** np.abs(later))[slot])
+    if variable in ("temp_air", "relative_humidity"):
+        views |= _daily_cycle(values, days)
+    if is_radiation.any():  # against the brightest forecast of the last weeks, which is this model's own clear sky
+        brightest = np.fmax.reduce(recent.grid.by_day(index_before), axis=1)[days.day_issue]
+        share = np.where(is_radiation, ratio(index + DIM, brightest + DIM).clip(0, 2), np.nan)
+        views |= {"of_brightest": share[day, slot], "day_of_brightest": weighted_mean(share, clear)[day]}
+
+    weights = recent.weights(LATELY_DAYS) * clear_before
+    lately = np.where(
+        is_radiation[:, 0], *(weighted_mean(past, weights)[days.day_issue] for past in (index_before, before))
+    )
     against_past = {"change": (whole_day - lately)[day]}
-    if name not in RADIATION:
-        night = weighted_mean(np.where(radiant, np.nan, values[:, :7]), np.ones(7))
-        against_past["night_change"] = (night - lately)[day]
-    if name == "ghi":
-        gains = recent.ratios(recent.clear * index_before / 1000)
-        against_past |= {f"gain_{span}": gain[rows.issue] for span, gain in gains.items()}
-        against_past["implied"] = views["hour"] * against_past["gain_10d"]
-        views["over_envelope"] = values[day, hour] / (recent.envelope_at(rows.issue, rows.at) + TWILIGHT / 1000)
-    return views | recent.if_fresh(against_past, rows.issue, rows.at)
-
-
-def _with_derived(forecast: pd.DataFrame) -> pd.DataFrame:
-    """Wind as components, and rain on a milder scale."""
-    derived: dict[str, pd.Series] = {}
-    if "wind_direction" in forecast:
-        angle, speed = np.radians(forecast.wind_direction), forecast.get("wind_speed", 1)
-        derived |= {"wind_direction:east": speed * np.sin(angle), "wind_direction:north": speed * np.cos(angle)}
-    if "precipitation" in forecast:
-        derived["precipitation"] = np.sqrt(forecast.precipitation.clip(lower=0))
-    return forecast.assign(**derived).drop(columns="wind_direction", errors="ignore")
+    if variable not in RADIATION:  # the night against the last days' daylight: a clear night is a cold one
+        against_past["night_change"] = (days.mean_over(np.where(is_radiation, np.nan, values), NIGHT) - lately)[day]
+    if variable == "ghi":  # the gain is what the site made for each unit of forecast radiation
+        gains = recent.measured_over(recent.clear * index_before / 1000)
+        against_past |= {f"gain_{span}": gain[days.issue] for span, gain in gains.items()}
+        # The clear-sky index that the forecast implies at that gain.
+        against_past["implied"] = views[OWN_INTERVAL] * against_past["gain_10d"]
+        views["over_envelope"] = values[day, slot] / (recent.envelope_at(days.issue, days.position) + TWILIGHT / 1000)
+    return views | recent.if_fresh(against_past, days.issue, days.position)
 
 
 def _follows_sun(values: np.ndarray, clear: np.ndarray) -> np.ndarray:
-    """Marks the rows of past hours in which a variable of unknown meaning was there by day and absent at night."""
-    return weighted_mean(np.abs(values), clear == 0) < 0.03 * weighted_mean(values, clear)
+    """Marks the issues before which a variable of unknown meaning was there by day and absent at night."""
+    return weighted_mean(np.abs(values), clear == 0) < NIGHT_SHARE * weighted_mean(values, clear)
 
 
-def _daily_cycle(values: np.ndarray, day: np.ndarray, hour: np.ndarray) -> dict[str, np.ndarray]:
-    """Sunshine warms and dries the air, so the swing of a forecast tells of the sunshine that it expects."""
+def _daily_cycle(values: np.ndarray, days: DaysAhead) -> dict[str, np.ndarray]:
+    """Sunshine warms and dries the air, so the swing of a forecast tells of the sunshine that it expects.
+
+    `slope` changes its sign after the warmest hour, so that warming before it and cooling after it both mean sun.
+    """
+    day, slot = days.day, days.slot
     low, high = np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)
-    dawn, noon = (weighted_mean(values[:, first : first + 4], np.ones(4)) for first in (4, 12))
-    slope = (values[day, (hour + 1) % 24] - values[day, hour - 1]) * np.sign(14.5 - hour)
+    change = values[day, (slot + 1) % values.shape[1]] - values[day, slot - 1]
     return {
         "range": (high - low)[day],
-        "rise": values[day, hour] - low[day],
-        "dawn_to_noon": (noon - dawn)[day],
-        "slope": slope,
+        "rise": values[day, slot] - low[day],
+        "dawn_to_noon": (days.mean_over(values, NOON) - days.mean_over(values, DAWN))[day],
+        "slope": change * np.sign(WARMEST - days.solar_hours[slot]),
     }

@@ -9,10 +9,11 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from solar_pipeline.errors import DataError
 from solar_pipeline.forecasting import learners
 from solar_pipeline.forecasting.forecaster import features_of
-from solar_pipeline.forecasting.outlook.selection import by_correlation, eliminate
 from solar_pipeline.forecasting.point import PointForecaster
+from solar_pipeline.forecasting.selection import most_correlated
+from solar_pipeline.forecasting.table import Feature
 from solar_pipeline.papers import comparators
-from solar_pipeline.papers.inputs import check_settings
+from solar_pipeline.papers.inputs import check_settings, having_values
 
 BASE_LEARNERS = {
     "elastic-net": comparators.elastic_net,
@@ -37,7 +38,7 @@ class Components:
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import MinMaxScaler
 
-        ranking = eliminate(features, target, keep, by_correlation, step=1)
+        ranking = most_correlated(features, target, keep)
         self.correlations = ranking[ranking.selected].set_index("feature").importance
         if self.correlations.empty:
             raise DataError("no feature varies, so there are no principal components")
@@ -94,12 +95,13 @@ class Stack:
 class BaggedBoostedStack(PointForecaster):
     """`keep` features are reduced to `components` principal components."""
 
-    selects_features = True
-
     def __init__(self, keep: int = 5, components: int = 2, random_state: int = 0) -> None:
         self.keep = keep
         self.components = components
         self.random_state = random_state
+
+    def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str]:
+        return having_values(X, features)
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         check_settings(self, keep=(1, 1000), components=(1, 1000))
@@ -108,9 +110,9 @@ class BaggedBoostedStack(PointForecaster):
     def importances(self) -> pd.Series:
         return self.model_.first.components_.correlations
 
-    def _fit_ratio(self, X: pd.DataFrame, ratio: pd.Series) -> Stack:
+    def _fit_index(self, X: pd.DataFrame, ratio: pd.Series) -> Stack:
         regressors = [make().regressor for make in BASE_LEARNERS.values()]
         return Stack(OnComponents(regressors, self.keep, self.components, self.random_state), X, ratio)
 
-    def _predict_ratio(self, model: Stack, X: pd.DataFrame) -> np.ndarray:
+    def _predict_index(self, model: Stack, X: pd.DataFrame) -> np.ndarray:
         return model.predict(X)

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.errors import DataError
+from solar_pipeline.forecasting.forecaster import clear_sky_index
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.forecasting.point import ratio_of
 from solar_pipeline.forecasting.registry import MODELS
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.papers.bagged_boosted_stack.model import BASE_LEARNERS, OnComponents, Stack
@@ -45,7 +45,7 @@ def run(history: History) -> Findings:
         chart = Chart("line", "training_rows", "rmse", "on")
         curves.append(Exhibit(f"{name}_curve", f"Learning curve: {name}", pd.DataFrame(points), note, (chart,)))
 
-    table, ratio = pd.DataFrame(board).drop(columns=["training_rows", "on"]), ratio_of(part.X, part.y)
+    table, ratio = pd.DataFrame(board).drop(columns=["training_rows", "on"]), clear_sky_index(part.X, part.y)
     kept = OnComponents([]).fit(part.X, ratio).components_.correlations.index
     matrix = correlations(part.X[kept].assign(clear_sky_index=ratio))
     heatmap = Chart("heatmap", "variable", "other", "correlation")
@@ -62,7 +62,7 @@ def run(history: History) -> Findings:
 
 def _fit(name: str, part: Split, rows: pd.DataFrame) -> Callable[[pd.DataFrame], np.ndarray]:
     X = part.inputs(rows)
-    members, ratio = BASE_LEARNERS if name == STACK else [name], ratio_of(X, rows.observed)
+    members, ratio = BASE_LEARNERS if name == STACK else [name], clear_sky_index(X, rows.observed)
     first = OnComponents([MODELS[member]().get_params()["regressor"] for member in members])
     model = Stack(first, X, ratio) if name == STACK else first.fit(X, ratio)
     return lambda X: model.predict(X).ravel() * X.scale.to_numpy()

@@ -5,9 +5,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.forecasting.forecaster import latest_rows
-from solar_pipeline.forecasting.point import MAX_RATIO, PointForecaster
-from solar_pipeline.papers.inputs import WEATHER, check_settings, sky_column, standardise, standardiser
+from solar_pipeline.forecasting.forecaster import MAX_INDEX, latest_rows
+from solar_pipeline.forecasting.point import PointForecaster
+from solar_pipeline.forecasting.table import Feature, Group
+from solar_pipeline.papers.inputs import WEATHER, check_settings, having_values, sky_column, standardise, standardiser
 
 PROBABILITIES = (0, 0.1, 0.3, 0.5, 0.7, 1)
 # The least share of a clear day's yield in each class: midway between the paper's class means of 1, 0.9, 0.72, 0.34.
@@ -90,7 +91,6 @@ class DropoutLSTM(PointForecaster):
     """
 
     tasks = ("day_ahead",)
-    selects_features = True
 
     def __init__(
         self,
@@ -105,6 +105,9 @@ class DropoutLSTM(PointForecaster):
         self.units = units
         self.epochs = epochs
         self.random_state = random_state
+
+    def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str]:
+        return having_values(X, features, Group.CLOCK, Group.WEATHER)
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         check_settings(self, dropout=(0.0, 1), units=(1, 1024), epochs=(1, 1000))
@@ -123,11 +126,11 @@ class DropoutLSTM(PointForecaster):
     def importances(self) -> pd.Series:
         return self.scores_.mean(axis=1)
 
-    def _fit_ratio(self, X: pd.DataFrame, ratio: pd.Series) -> DroppingNetwork:
+    def _fit_index(self, X: pd.DataFrame, ratio: pd.Series) -> DroppingNetwork:
         return DroppingNetwork(X, ratio * X.scale, self.dropout_, self)
 
-    def _predict_ratio(self, model: DroppingNetwork, X: pd.DataFrame) -> np.ndarray:
-        return np.minimum(model.predict(X) / X.scale.to_numpy(), MAX_RATIO)
+    def _predict_index(self, model: DroppingNetwork, X: pd.DataFrame) -> np.ndarray:
+        return np.minimum(model.predict(X) / X.scale.to_numpy(), MAX_INDEX)
 
 
 def _by_sequence(X: pd.DataFrame, values: np.ndarray, padding: float) -> np.ndarray:

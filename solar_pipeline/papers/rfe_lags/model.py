@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.errors import DataError, SiteError
-from solar_pipeline.forecasting.forecaster import MIN_DAYS
-from solar_pipeline.forecasting.outlook.selection import by_correlation, by_estimator, eliminate
+from solar_pipeline.forecasting.forecaster import MIN_DAYS, features_of
 from solar_pipeline.forecasting.point import PointForecaster
-from solar_pipeline.papers.inputs import check_settings, standardiser
+from solar_pipeline.forecasting.selection import eliminate, most_correlated
+from solar_pipeline.forecasting.table import Feature
+from solar_pipeline.papers.inputs import check_settings, having_values, standardiser
 from solar_pipeline.settings import suggestion
 
 KEEP = 24  # the paper's forest keeps as many
@@ -40,8 +41,9 @@ def regressor_of(ranker: str, rows: int, seed: int = 0) -> Any:
 
 def rank_lags(lags: pd.DataFrame, difference: pd.Series, ranker: str, keep: int = KEEP, seed: int = 0) -> pd.DataFrame:
     """The table of `eliminate`, under one of the paper's five rankers."""
-    rank = by_correlation if ranker == "pearson" else by_estimator(regressor_of(ranker, len(lags), seed))
-    return eliminate(lags, difference, keep, rank)
+    if ranker == "pearson":  # a correlation does not depend on the other lags, so one round settles it
+        return most_correlated(lags, difference, keep)
+    return eliminate(lags, difference, keep, regressor_of(ranker, len(lags), seed))
 
 
 class Selected:
@@ -69,12 +71,14 @@ class RfeLags(PointForecaster):
     """`ranker` is one of GRIDS. It keeps `keep` lags, by how they predict an outlook's first day."""
 
     tasks = ("outlook",)
-    selects_features = True
 
     def __init__(self, ranker: str = "forest", keep: int = KEEP, random_state: int = 0) -> None:
         self.ranker = ranker
         self.keep = keep
         self.random_state = random_state
+
+    def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str]:
+        return ["lead", "year_ago", *having_values(X, [each for each in features if each.view == "difference"])]
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         check_settings(self, keep=(1, 1000))
@@ -85,10 +89,10 @@ class RfeLags(PointForecaster):
     def importances(self) -> pd.Series:
         return self.model_.ranking.query("selected").set_index("feature").importance
 
-    def _fit_ratio(self, X: pd.DataFrame, ratio: pd.Series) -> "Differenced":
+    def _fit_index(self, X: pd.DataFrame, ratio: pd.Series) -> "Differenced":
         return Differenced(X, ratio, self)
 
-    def _predict_ratio(self, model: "Differenced", X: pd.DataFrame) -> np.ndarray:
+    def _predict_index(self, model: "Differenced", X: pd.DataFrame) -> np.ndarray:
         return model.predict(X) / X.scale.to_numpy()
 
 
@@ -99,7 +103,7 @@ class Differenced:
         self.usual_ratio = ratio.mean()
         difference = (ratio * X.scale - X.get("year_ago", np.nan)).dropna()
         X = X.loc[difference.index]
-        first_days = X[X.lead == 0].filter(like="_difference_lag_").dropna(how="all")
+        first_days = features_of(X[X.lead == 0]).drop(columns=["lead", "year_ago"], errors="ignore").dropna(how="all")
         if len(first_days) < MIN_DAYS:
             raise DataError("this model takes differences from a year before, so it needs about 16 months of days")
         self.ranking = rank_lags(first_days, difference[first_days.index], model.ranker, model.keep, model.random_state)

@@ -7,7 +7,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from solar_pipeline.forecasting.forecaster import Forecaster, latest_rows
-from solar_pipeline.papers.inputs import check_settings, day_of, standardise, standardiser
+from solar_pipeline.forecasting.table import Feature
+from solar_pipeline.papers.inputs import check_settings, day_of, having_values, standardise, standardiser
 from solar_pipeline.papers.stacked_gp.gaussian_process import GaussianProcess
 from solar_pipeline.schema import GRID
 
@@ -60,12 +61,14 @@ class StackedGP(Forecaster):
     """`share` is the part of the days to train on. Left unset, it is whichever of SHARES does best on earlier days."""
 
     tasks = ("outlook", "estimate")
-    selects_features = True
 
     def __init__(self, share: float | None = None, restarts: int = 10, random_state: int = 0) -> None:
         self.share = share
         self.restarts = restarts
         self.random_state = random_state
+
+    def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str]:
+        return having_values(X, features)
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         check_settings(self, share=(0.01, 1), restarts=(0, 100))

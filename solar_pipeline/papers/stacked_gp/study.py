@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.specification import OUTLOOK
 from solar_pipeline.errors import DataError
 from solar_pipeline.forecasting.calibration import quantiles_at
 from solar_pipeline.forecasting.history import History
@@ -13,14 +14,13 @@ from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.papers.findings import Chart, Exhibit, Findings
 from solar_pipeline.papers.split import Split, correlations, scores, split
 from solar_pipeline.papers.stacked_gp.model import SHARES, WEATHER, Layers, StackedGP
-from solar_pipeline.schema import DAILY_TOTALS, OUTLOOK_DAYS
+from solar_pipeline.schema import DAILY_TOTALS
 from solar_pipeline.sun import DAY
 
 log = logging.getLogger(__name__)
 
 SEEDS = 5
 BAND = np.array([0.025, 0.975])
-REACH = max(OUTLOOK_DAYS.values())
 
 
 def run(history: History) -> Findings:
@@ -28,7 +28,7 @@ def run(history: History) -> Findings:
     if target is None:
         raise DataError(f"This study needs daily insolation or energy, and {history.site.name} has neither.")
     tasks = [task for task in ("estimate", "outlook") if target in TASKS[task].targets(history)]
-    parts = [split(history, task, target, REACH) for task in tasks]
+    parts = [split(history, task, target, OUTLOOK.days) for task in tasks]
     results = [_experiment(history, part) for part in parts]
     choices = Exhibit(
         "choices",
@@ -48,9 +48,7 @@ def _experiment(history: History, part: Split) -> tuple[pd.DataFrame, list[Exhib
 
     def by_horizon(layers: Layers) -> list[dict]:
         tested = part.tested(lambda rows: layers.predict(rows)[0])
-        return [
-            {"horizon": name, **scores(tested[dates < part.first + days * DAY])} for name, days in OUTLOOK_DAYS.items()
-        ]
+        return [{"horizon": f"{days}d", **scores(tested[dates < part.first + days * DAY])} for days in OUTLOOK.totals]
 
     errors, kernels = [], []
     for share, seed in product(SHARES, range(SEEDS)):

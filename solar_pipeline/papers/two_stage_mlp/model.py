@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.errors import DataError
-from solar_pipeline.forecasting.point import MAX_RATIO, PointForecaster
+from solar_pipeline.forecasting.forecaster import MAX_INDEX
+from solar_pipeline.forecasting.point import PointForecaster
+from solar_pipeline.forecasting.table import Feature, Group
 from solar_pipeline.papers.inputs import (
     WEATHER,
     check_settings,
     day_of,
+    having_values,
     sky_column,
     standardise,
     standardiser,
@@ -124,12 +127,14 @@ class TwoStageMLP(PointForecaster):
     """
 
     tasks = ("day_ahead", "estimate")
-    selects_features = True
 
     def __init__(self, sky: str | None = None, patience: int = 5, random_state: int = 0) -> None:
         self.sky = sky
         self.patience = patience
         self.random_state = random_state
+
+    def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str]:
+        return having_values(X, features, Group.CLOCK, Group.WEATHER)
 
     def fit(self, X: pd.DataFrame, y: pd.Series, irradiance: pd.Series | None = None) -> Self:
         """`irradiance` is what was measured during the rows' hours, on site or at a station, in W/m²."""
@@ -140,8 +145,8 @@ class TwoStageMLP(PointForecaster):
         log.info("two-stage-mlp: the irradiance that stage one learns is %s", self.irradiance_source_)
         return super().fit(X, y)
 
-    def _fit_ratio(self, X: pd.DataFrame, ratio: pd.Series) -> Stages:
+    def _fit_index(self, X: pd.DataFrame, ratio: pd.Series) -> Stages:
         return Stages(X, ratio * X.scale, self._irradiance[X.index], self)
 
-    def _predict_ratio(self, model: Stages, X: pd.DataFrame) -> np.ndarray:
-        return np.minimum(model.power(X) / X.scale.to_numpy(), MAX_RATIO)
+    def _predict_index(self, model: Stages, X: pd.DataFrame) -> np.ndarray:
+        return np.minimum(model.power(X) / X.scale.to_numpy(), MAX_INDEX)

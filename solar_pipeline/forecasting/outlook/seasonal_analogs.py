@@ -1,0 +1,143 @@
+"""The outlook's default model: like days of the past, read higher or lower as recent days and forecasts suggest.
+
+A day's analogs give the shape of its distribution, however skewed. What is predicted is the day's normal score among
+them (its rank, in standard deviations of a normal distribution), by Bayesian ridge regressions that start from what
+most sites show and move to what this site shows.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from solar_pipeline.forecasting.calibration import Record
+from solar_pipeline.forecasting.forecaster import Forecaster, clear_sky_index
+from solar_pipeline.forecasting.outlook.analogs import Analogs, in_days, normal_scores
+from solar_pipeline.forecasting.outlook.daily_weather import AGE, INDEX
+from solar_pipeline.forecasting.outlook.differences import YEAR
+from solar_pipeline.forecasting.outlook.lags import LEVELS
+from solar_pipeline.forecasting.outlook.regression import Standardiser, ridge
+from solar_pipeline.forecasting.outlook.weather_skill import WeatherSkill
+from solar_pipeline.forecasting.table import Feature, Group, names
+from solar_pipeline.schema import GRID
+
+USUAL_LEVEL_WEIGHTS = np.array([0.35, 0.4, 0.2])  # the regression on LEVELS, pooled over eleven series
+CLIPPED_VARIANCE = 0.96  # of normal scores held between the 2nd and the 98th percentile
+LATER_DAY_WEIGHT = 0.5  # a measured day is one outlook's first day and two others' later day, so those count half
+LEARNING_DAYS = 6 * YEAR
+HELD_OUT_DAYS = YEAR
+CLEAR_RANK = 0.9  # the analog of this rank is taken for a clear day, to which a radiation forecast is scaled
+
+
+@dataclass(frozen=True)
+class Regression:
+    """A day's normal score is normal, with a mean that is linear in the levels and lags."""
+
+    coefficients: np.ndarray  # of LEVELS, then of the lags
+    deviations: np.ndarray  # of the score about that mean: on an outlook's first day, and on later ones
+    weather: WeatherSkill | None  # what a weather forecast adds, where the site has any
+
+
+@dataclass(repr=False, eq=False)
+class SeasonalAnalogs(Forecaster):
+    """Needs no history: with none it gives a broad band around a typical share of the clear sky.
+
+    Parameters
+    ----------
+    memory_days : the age at which a measured day counts half in the regressions.
+    lag_half_life_days : the lead at which a lag's weight has halved.
+    level_prior_days : the days of evidence that the usual weights of the levels count for.
+    lag_prior_days : the same for "a lag tells nothing more than the levels".
+    spread_prior_days : the same for "the analogs have the right spread".
+    """
+
+    tasks = ("outlook",)
+    ignores = ("normal", "year_ago")
+
+    memory_days: float = 4.0 * YEAR
+    lag_half_life_days: float = 0.7
+    level_prior_days: float = 20.0
+    lag_prior_days: float = 300.0
+    spread_prior_days: float = 40.0
+
+    def fit(self, X: pd.DataFrame, y: pd.Series, features: list[Feature]) -> Self:  # type: ignore[override]
+        start, index = in_days(X.valid_at), clear_sky_index(X, y).to_numpy()
+        self.analogs_ = Analogs.of(start, index)
+        self.lags_ = Standardiser.of(X[names(features, Group.LAG)])
+        # What a weather forecast means depends on the season, so that is an input beside it.
+        self.weather_ = [
+            name for name in names(features, Group.SEASON, Group.WEATHER) if name not in (AGE, *self.ignores)
+        ]
+
+        age = start.max(initial=-np.inf) - start
+        is_recent = age < LEARNING_DAYS
+        rows = self._with_radiation(X[is_recent], self.analogs_)
+        scores = normal_scores(index[is_recent], *self.analogs_.distributions(rows))
+        recency = 0.5 ** (age[is_recent] / self.memory_days)
+        self.held_out_ = age < min(HELD_OUT_DAYS, age.max(initial=0) / 2)
+        self.held_out_regression_ = self._regress(rows, scores, recency * ~self.held_out_[is_recent])
+        self.regression_ = self._regress(rows, scores, recency)
+        return self
+
+    def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
+        return self._quantiles(X, self.analogs_, self.regression_)
+
+    def out_of_sample(self, X: pd.DataFrame, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        """A row's analogs are earlier days in any case, so only the regression needed a second fit."""
+        return self.held_out_, self._quantiles(X[self.held_out_], self.analogs_, self.held_out_regression_)
+
+    def update(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
+        """The record's days join the analogs, each once, and the quantiles are read again from those."""
+        past = record.rows
+        start, index = in_days(past.valid_at), clear_sky_index(past, past.observed).to_numpy()
+        analogs = Analogs.of(np.r_[self.analogs_.start, start], np.r_[self.analogs_.index, index])
+        return self._quantiles(X, analogs, self.regression_)
+
+    def importances(self) -> pd.Series:
+        own, weather = (
+            pd.Series(np.abs(self.regression_.coefficients), [*LEVELS, *self.lags_.columns]),
+            self.regression_.weather,
+        )
+        return own if weather is None else pd.concat([own, weather.importances()])
+
+    def _design(self, X: pd.DataFrame) -> np.ndarray:
+        """(rows, LEVELS and lags), each faded with the row's lead. A level fades half as fast as it forgets."""
+        lead = X.lead.to_numpy()[:, None]
+        levels = np.nan_to_num(X[list(LEVELS)].to_numpy(float)) * 0.5 ** (lead / (2 * np.array(list(LEVELS.values()))))
+        return np.hstack([levels, self.lags_.transform(X) * 0.5 ** (lead / self.lag_half_life_days)])
+
+    def _regress(self, X: pd.DataFrame, scores: np.ndarray, recency: np.ndarray) -> Regression:
+        design, lags, is_later = self._design(X), len(self.lags_.columns), (X.lead > 0).to_numpy(int)
+        weights = recency * np.where(is_later, LATER_DAY_WEIGHT, 1)
+        prior = np.r_[USUAL_LEVEL_WEIGHTS, np.zeros(lags)]
+        prior_days = np.r_[np.full(len(LEVELS), self.level_prior_days), np.full(lags, self.lag_prior_days)]
+        coefficients = ridge(design, scores, weights, prior, prior_days)
+        mean = design @ coefficients
+
+        latest = weights * recency**3  # the spread is remembered a quarter as long
+        squares = np.bincount(is_later, latest * (scores - mean) ** 2 / CLIPPED_VARIANCE, 2)
+        variances = (squares + self.spread_prior_days) / (np.bincount(is_later, latest, 2) + self.spread_prior_days)
+        weather = WeatherSkill().fit(X.assign(history=mean), scores, weights, self.weather_) if AGE in X else None
+        return Regression(coefficients, np.sqrt(variances), weather)
+
+    def _with_radiation(self, X: pd.DataFrame, analogs: Analogs) -> pd.DataFrame:
+        """Adds `radiation`: the score that the day would have if the radiation forecast came true."""
+        radiation = np.full(len(X), np.nan)
+        if INDEX in X and (is_given := X[INDEX].notna().to_numpy()).any():
+            indices, shares_below = analogs.distributions(X[is_given])
+            clear = np.array([np.interp(CLEAR_RANK, row, indices) for row in shares_below])
+            radiation[is_given] = normal_scores(X[INDEX].to_numpy()[is_given] * clear, indices, shares_below)
+        return X.assign(radiation=radiation)
+
+    def _quantiles(self, X: pd.DataFrame, analogs: Analogs, regression: Regression) -> np.ndarray:
+        """Each quantile of the score is a rank among the row's analogs, and the analog of that rank is the forecast."""
+        mean, deviation = self._design(X) @ regression.coefficients, regression.deviations[(X.lead > 0).to_numpy(int)]
+        if regression.weather is not None:
+            rows = self._with_radiation(X, analogs).assign(history=mean, deviation=deviation)
+            mean, deviation = regression.weather.predict(rows)
+        ranks = ndtr(mean[:, None] + deviation[:, None] * ndtri(GRID))
+        indices, shares_below = analogs.distributions(X)
+        quantiles = [np.interp(*row, indices) for row in zip(ranks, shares_below, strict=True)]
+        return np.reshape(quantiles, (len(X), len(GRID))) * X.scale.to_numpy()[:, None]

@@ -1,0 +1,99 @@
+"""The supervised table that every task makes and every model learns from: context, outcomes and declared features."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.condition.delivery import TERMS
+from solar_pipeline.core.as_of import Measurements
+
+# Every model receives these, and then the features that were selected for it.
+CONTEXT = {
+    "issued_at": "When the forecast is made. The row holds nothing that was unknown then.",
+    "valid_at": "Start of the interval forecast.",
+    "valid_until": "End of the interval forecast.",
+    "scale": "Roughly what a cloudless interval gives, in the target's unit. Models never see rows where it is 0.",
+    "limit": "The most that the interval can give, or infinity.",
+    "persistence": "The latest clear-sky index (the target over `scale`) that was known, or NaN.",
+}
+# No model receives these as inputs.
+OUTCOME = {
+    "observed": "What models learn: the target as first measured, or NaN. For a plant, what it could have made.",
+    "available_at": "When `observed` arrived.",
+    "withdrawn_at": "When a finding withdrew `observed`, if one did.",
+    "metered": "What forecasts are scored on: the target as the lake now has it.",
+    "irradiance": "Tables of power only: W/m² as first measured, for a model that learns it on the way to power.",
+    "size": "Forecasts only: the plant's kW as known at the issue, on which `scale` rests.",
+    "trains": "Whether models learn from the row. The same whichever issue times were asked for.",
+    "scored": "Whether verification counts the row: daylight, and within the specification's scored span.",
+    "basis": "What the forecast had to go on.",
+    **TERMS,
+}
+CLOCK = ["zenith", "azimuth", "hour", "day_of_year"]  # the plainest features of a table of hours
+
+
+class Group(StrEnum):
+    """What a feature tells of. Models choose their inputs by group, never by a pattern in a name."""
+
+    CLOCK = auto()  # the sun's angles, the hour, the day of the year and the lead, as plain numbers
+    SUN = auto()  # the sun's place and the envelope's height, in the form that networks learn best
+    SEASON = auto()  # the time of year, and what is normal then
+    ENVELOPE = auto()  # the site's fitted clear sky against the physical model's
+    RECENT = auto()  # the clear-sky indices of the last hours and days
+    WEATHER = auto()  # a weather variable in the interval itself
+    VIEW = auto()  # a weather variable in its context: the hours around, the whole day, the days before
+    CURVE = auto()  # a weather variable at one hour of a daily row
+    LAG = auto()  # one earlier day's value, difference or anomaly
+    LEVEL = auto()  # a fading mean of the earlier days' anomalies
+
+
+class Feature(NamedTuple):
+    """A column of the table. `variable` is the weather that it comes from, and `view` what it says of that."""
+
+    name: str
+    group: Group
+    variable: str = ""
+    view: str = ""
+
+
+def declared(group: Group, columns: Any) -> dict[Feature, Any]:
+    """`columns`, a frame or a dict of arrays by name, as features of `group`. Plain weather is its own variable."""
+    return {Feature(name, group, name * (group is Group.WEATHER)): values for name, values in columns.items()}
+
+
+def free_name(column: str) -> str:
+    """A user's extra variable keeps its name, unless the table has a use for that name, or for names that begin so."""
+    taken = column in (*CONTEXT, *OUTCOME, *CLOCK, *Group)
+    return f"{column}_weather" if taken and column != "issued_at" else column.replace(":", "_")
+
+
+def names(features: list[Feature], *groups: Group) -> list[str]:
+    """The names of `features`: all, or those in `groups`."""
+    return [feature.name for feature in features if not groups or feature.group in groups]
+
+
+@dataclass(frozen=True)
+class Table:
+    """`rows` hold CONTEXT, OUTCOME and `features`: a row for each pair of an issue and an interval.
+
+    `memory` has a row for each issue time, with all that its rows took from long before it, such as the plant's size.
+    A fitted model keeps its cut-off's, so that issuing needs only the last weeks of history.
+    """
+
+    rows: pd.DataFrame
+    features: list[Feature]
+    memory: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"size": []}, pd.DatetimeIndex([], tz="UTC")))
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, features: dict[Feature, Any], **more: pd.DataFrame) -> Self:
+        """`rows` with each of `features` as a column."""
+        columns = pd.DataFrame({feature.name: np.asarray(values) for feature, values in features.items()}, rows.index)
+        return cls(pd.concat([rows, columns], axis=1), list(features), **more)
+
+
+def training_rows(rows: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
+    """Those of a table's `rows` that a model may learn from at `cutoff`: lit, and measured by then."""
+    return rows[rows.trains & (rows.scale > 0) & ~np.isnan(Measurements.of(rows).known(cutoff))]

@@ -1,0 +1,71 @@
+"""Selecting and fitting from the lake. What a task's horizons have in common is done once, even across processes."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from solar_pipeline.errors import DataError
+from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, fit, select
+from solar_pipeline.forecasting.table import Table
+from solar_pipeline.forecasting.task import Task
+from solar_pipeline.lake import Lake, fingerprint
+from solar_pipeline.lake.cache import cached
+from solar_pipeline.lake.stage import FORECASTING
+from solar_pipeline.operations.champions import settings_of
+from solar_pipeline.operations.history import HISTORY, read_history
+from solar_pipeline.sites import Site
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Training:
+    """One task at one site, with what was known at `cutoff`."""
+
+    lake: Lake
+    site: Site
+    task: Task
+    cutoff: pd.Timestamp
+
+    @cached_property
+    def tables(self) -> dict[str, Table]:
+        """The task's table for each target, over the whole history."""
+
+        def build() -> dict[str, Table]:
+            history, issues = read_history(self.lake, self.site), pd.DatetimeIndex([self.cutoff])
+            return {target: self.task.table(history, target, issues) for target in self.task.targets(history)}
+
+        return self._once(("tables",), None, build)
+
+    def selection(self, target: str, model: str) -> pd.DataFrame:
+        recipe = self._recipe(model)
+        return self._once(("selection", target, model), recipe, lambda: select(self.task, self.tables[target], recipe))
+
+    def trained(self, target: str, model: str, features: tuple[str, ...] | None = None) -> tuple[Recipe, Fitted]:
+        """`model` on `features`, or on its own selection. Where it cannot be fitted, the task's default stands in."""
+        recipe = replace(
+            self._recipe(model), features=chosen(self.selection(target, model)) if features is None else features
+        )
+        try:
+            return recipe, self._once(
+                ("fit", target, model), recipe, lambda: fit(self.task, self.tables[target], recipe)
+            )
+        except DataError as error:
+            if model == self.task.default_model:
+                raise
+            log.warning("%s: %s stands in for %s: %s", self.site.name, self.task.default_model, model, error)
+            return self.trained(target, self.task.default_model)
+
+    def _recipe(self, model: str) -> Recipe:
+        return Recipe(model, self.cutoff, settings_of(self.site, self.task, model))
+
+    def _once(self, slot: tuple[str, ...], inputs: Any, build: Callable[[], T]) -> T:
+        history = [self.lake.digests(table, self.site.name) for table in HISTORY]
+        settings = [getattr(self.site, key) for key in FORECASTING]
+        owner = (self.lake.store.location(), self.site.name, self.task.name)
+        return cached((*owner, *slot), fingerprint(settings, history, self.cutoff, inputs), build)
