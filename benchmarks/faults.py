@@ -12,14 +12,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sources import Source
+from solar_pipeline.core.sun import DAYLIGHT_ZENITH, position
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.reader import read
 from solar_pipeline.quality.checks import CHECKS, excluded_at
 from solar_pipeline.quality.timeline import SOLAR
 from solar_pipeline.quality.validation import validate
-from solar_pipeline.sites import Site
-from solar_pipeline.sources import Source
-from solar_pipeline.sun import DAYLIGHT_ZENITH, position
 from solar_pipeline.threads import limit_threads
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

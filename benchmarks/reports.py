@@ -14,10 +14,10 @@ from pathlib import Path
 import pandas as pd
 
 import solar_pipeline.reports.accuracy  # noqa: F401
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations import status, timing
-from solar_pipeline.sites import Site
 from solar_pipeline.stages import reports
 from solar_pipeline.threads import limit_threads
 

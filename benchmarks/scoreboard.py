@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from solar_pipeline.errors import PipelineError
+from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.forecasting.power.table import MONTH_AHEAD
 from solar_pipeline.lake import Lake

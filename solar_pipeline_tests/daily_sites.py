@@ -5,13 +5,13 @@ import pandas as pd
 from scipy.signal import lfilter
 from scipy.special import ndtr
 
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import extraterrestrial_insolation
 from solar_pipeline.evaluation.backtest import backtest
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.outlook.differences import seasonal_differences
 from solar_pipeline.forecasting.outlook.lags import lag_windows
 from solar_pipeline.forecasting.outlook.table import OUTLOOK
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import extraterrestrial_insolation
 
 MADRID = Site(name="madrid", latitude=40.4, longitude=-3.7, timezone="Europe/Madrid")
 

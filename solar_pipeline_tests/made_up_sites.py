@@ -5,11 +5,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import clear_intervals, extraterrestrial_insolation
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.outlook.differences import seasonal_differences
 from solar_pipeline.forecasting.outlook.lags import lag_windows
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import clear_intervals, extraterrestrial_insolation
 
 PLACE = {"latitude": 36, "longitude": 0, "timezone": "UTC"}
 

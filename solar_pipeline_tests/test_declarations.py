@@ -12,15 +12,15 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.fingerprints import installed
 from solar_pipeline.lake.stage import Stage
 from solar_pipeline.operations import champions
 from solar_pipeline.orchestration import assets
 from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.sites import Site
 from solar_pipeline.stages.ingestion import landed_files
-from solar_pipeline.table_schemas import TABLES
 from solar_pipeline_tests.mixed_lake import AS_OF, add_differing_sites, unpack_released
 
 STAGES = [landed_files, *assets.STAGES]

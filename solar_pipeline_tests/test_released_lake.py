@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive
-from solar_pipeline.table_schemas import TABLES
 from solar_pipeline_tests.mixed_lake import AS_OF, unpack_released
 from solar_pipeline_tests.synthetic_site import command_line
 

@@ -6,10 +6,10 @@ import pandas as pd
 from solar_pipeline.aggregation.hourly import combination, hour_edges, point_in_time_columns, sensors
 from solar_pipeline.aggregation.integrate import MIN_COVERAGE, bearing
 from solar_pipeline.core.as_of import Measurements
+from solar_pipeline.core.schema import TOTAL_OF
+from solar_pipeline.core.sites import Site
 from solar_pipeline.quality.feed import value_columns
 from solar_pipeline.quality.timeline import DAILY, DAY, HOUR, NEVER, SOLAR, sun_height, to_seconds, to_times
-from solar_pipeline.schema import TOTAL_OF
-from solar_pipeline.sites import Site
 
 TOTAL_PER_MEAN = {"ghi": 1e-3, "ac_power": 1.0}  # kWh/m² per W/m², and kWh per kW, in an hour
 MAX_MISSING_SUN = 0.1  # share of the day's sunlight that may fall in blank hours

@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.aggregation.integrate import MIN_COVERAGE, Readings, pieces, totals
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sites import Site
 from solar_pipeline.ingest.clock import local_clock
 from solar_pipeline.quality.checks import excluded_at
 from solar_pipeline.quality.feed import value_columns
 from solar_pipeline.quality.limits import NIGHT_OFFSET
 from solar_pipeline.quality.timeline import DAILY, DAY, HOUR, NEVER, SOLAR, spans, sun_height, to_seconds, to_times
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sites import Site
 
 SUN_SAMPLES = 6  # steps in which an hour's share of daylight is counted
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from solar_pipeline.cli import adding, backtesting, forecasts, inspecting, quality, running, status, studying
-from solar_pipeline.errors import PipelineError
+from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.threads import limit_threads
 
 progress = logging.getLogger("solar_pipeline")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from solar_pipeline.cli.reading_options import CapacityKw, Sets, Timezone, as_typed, hints, reason, some_of
-from solar_pipeline.errors import Blank, SiteError, Unsettled
+from solar_pipeline.core.errors import Blank, SiteError, Unsettled
 
 if TYPE_CHECKING:
+    from solar_pipeline.core.sources import Source
     from solar_pipeline.lake import Lake
     from solar_pipeline.operations.landing.adding import Added
-    from solar_pipeline.sources import Source
 
 LEAVE_OUT = "-"
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from solar_pipeline.errors import SiteError
+from solar_pipeline.core.errors import SiteError
 
 Day = Annotated[str, typer.Option(metavar="DAY", help="A day of the site's calendar, such as 2024-06-30.")]
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 
 Horizons = Annotated[list[str] | None, typer.Option("--horizon", help="day_ahead, 7d, 14d, 21d or 28d. Repeatable.")]
 
@@ -22,11 +22,11 @@ def export(
     """Print the latest forecasts as CSV or JSON."""
     import pandas as pd
 
+    from solar_pipeline.core.schema import FIELDS
     from solar_pipeline.core.specification import checked_horizons
     from solar_pipeline.lake import Lake
     from solar_pipeline.operations import archive, portfolios, timing
     from solar_pipeline.reports.attention import expired_forecasts
-    from solar_pipeline.schema import FIELDS
     from solar_pipeline.stages.portfolios import portfolio_forecasts
 
     lake, names = Lake(), checked_horizons(horizons)

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from solar_pipeline.cli.reading_options import CapacityKw, Sets, Timezone, hints, reason, some_of
-from solar_pipeline.errors import ReadError, SiteError, Unsettled
+from solar_pipeline.core.errors import ReadError, SiteError, Unsettled
 
 if TYPE_CHECKING:
+    from solar_pipeline.core.sources import Source
     from solar_pipeline.ingest.files import Content
     from solar_pipeline.ingest.reader import Reading
-    from solar_pipeline.sources import Source
 
 NO_ZONE = "Its times have no zone. Add --timezone, such as Europe/Berlin."
 MARKS = {"start": "the start of an interval", "end": "the end of an interval", "instant": "an instant"}
@@ -27,10 +27,10 @@ def inspect(
     sets: Sets = None,
 ) -> None:
     """Say how files (or a folder's) are read: format, period, step, columns and units. Nothing is written."""
+    from solar_pipeline.core.sources import zone_name
     from solar_pipeline.ingest.bad_lines import summary
     from solar_pipeline.ingest.files import by_name
     from solar_pipeline.operations.landing.first_reading import all_questions
-    from solar_pipeline.sources import zone_name
 
     try:
         source, zone = hints(sets), timezone and zone_name(timezone)
@@ -101,9 +101,9 @@ def _print_hours(readings: dict[str, "Reading"], zone: str, sum_over: str | None
 
 
 def _describe(path: str, reading: "Reading", zone: str | None) -> None:
+    from solar_pipeline.core.schema import QUANTITIES
     from solar_pipeline.ingest.conversion import SENSOR_FAULT
     from solar_pipeline.ingest.values import TARGETS
-    from solar_pipeline.schema import QUANTITIES
 
     rows, source, time = reading.rows, reading.source, reading.source.time
     shares = rows["duration"].round().value_counts(normalize=True)

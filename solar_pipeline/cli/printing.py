@@ -4,14 +4,14 @@ import sys
 
 import pandas as pd
 
+from solar_pipeline.core.schema import FIELDS
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.operations.status import report_path, site_status
 from solar_pipeline.orchestration.runs import Outcome, Plan
 from solar_pipeline.reports import words
-from solar_pipeline.schema import FIELDS
-from solar_pipeline.sites import Site
 
 BAND = {"mean": "mean", "q10": "low", "q90": "high"}
 LEADERBOARD = {

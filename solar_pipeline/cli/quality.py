@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 
 WIDTH = 110
 SHOWN = 6  # findings of one check; --json has them all

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from solar_pipeline.errors import Blank, ReadError, SiteError, Unsettled
+from solar_pipeline.core.errors import Blank, ReadError, SiteError, Unsettled
 
 if TYPE_CHECKING:
-    from solar_pipeline.sources import Source
+    from solar_pipeline.core.sources import Source
 
 Timezone = Annotated[str | None, typer.Option(help="The site's time zone, such as Europe/Berlin.")]
 CapacityKw = Annotated[float | None, typer.Option(help="The plant's capacity.")]
@@ -31,8 +31,8 @@ def hints(sets: list[str] | None) -> "Source":
     import yaml
     from pydantic import ValidationError
 
-    from solar_pipeline.settings import explain, load_yaml
-    from solar_pipeline.sources import Source
+    from solar_pipeline.core.settings import explain, load_yaml
+    from solar_pipeline.core.sources import Source
 
     keys: dict[str, Any] = {"files": "*"}
     try:

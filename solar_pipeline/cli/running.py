@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solar_pipeline.errors import SiteError
+from solar_pipeline.core.errors import SiteError
 
 if TYPE_CHECKING:
     from solar_pipeline.lake import Lake

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.distributions import mean_of, mixture
-from solar_pipeline.sun import DAY, HOUR
+from solar_pipeline.core.sun import DAY, HOUR
 
 # The columns that `delivery_terms` adds to a task's table. No model receives them.
 TERMS = {

@@ -8,8 +8,8 @@ import pandas as pd
 from solar_pipeline.condition.assessment import Assessment
 from solar_pipeline.condition.plant_days import PlantDays
 from solar_pipeline.core.plant_size import plant_size
+from solar_pipeline.core.sun import HOUR
 from solar_pipeline.quality.check import Check, counted, findings_table
-from solar_pipeline.sun import HOUR
 
 APART_DAYS = 7  # hours of one kind further apart than this are findings of their own
 CHECKS = {

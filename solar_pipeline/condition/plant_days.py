@@ -12,8 +12,8 @@ from solar_pipeline.core.grid import TimeGrid
 from solar_pipeline.core.local_days import measured_days
 from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.plant_size import high_mark
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR, clear_sky
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR, clear_sky
 from solar_pipeline.weather.forecasts import LAYOUT, latest_forecasts
 
 MIN_COVERAGE = 0.6  # of a day's light, for the day to be judged as a whole

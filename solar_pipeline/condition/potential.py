@@ -5,7 +5,7 @@ import pandas as pd
 
 from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.as_of import Measurements
-from solar_pipeline.sites import Site
+from solar_pipeline.core.sites import Site
 
 
 def restated(

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.plant import clear_yield
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import clear_sky
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import clear_sky
 
 TWILIGHT = 0.03  # kWh/m²: the sky gives about this much on a day when the sun barely rises
 DAYS = np.linspace(0, 366, 123).astype(int)  # every third day of a year stands for those between

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from solar_pipeline.schema import GRID
+from solar_pipeline.core.schema import GRID
 
 
 def mean_of(quantiles: np.ndarray) -> np.ndarray:

@@ -9,8 +9,8 @@ import pandas as pd
 
 from solar_pipeline.core.arrays import seconds
 from solar_pipeline.core.as_of import Measurements
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR, clear_intervals
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR, clear_intervals
 
 EPOCH = pd.Timestamp("2020-01-01", tz="UTC")  # any fixed time: where the days begin must not depend on their span
 

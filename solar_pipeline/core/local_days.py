@@ -7,8 +7,8 @@ import pandas as pd
 
 from solar_pipeline.core.as_of import Measurements
 from solar_pipeline.core.grid import TimeGrid
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 
 HOURS_A_DAY = DAY // HOUR
 BEFORE = 2 * HOURS_A_DAY  # hours laid out ahead of each day

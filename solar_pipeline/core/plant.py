@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pvlib
 
-from solar_pipeline.sites import Site
+from solar_pipeline.core.sites import Site
 
 PERFORMANCE_RATIO = 0.85  # PVWatts' default system losses are 14%
 USUAL_TILT = 30  # degrees; arrays are tilted about as much as the latitude, up to this

@@ -6,8 +6,8 @@ import pandas as pd
 from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.as_of import Measurements, measured_times
 from solar_pipeline.core.clear_days import clear_peaks
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR, extraterrestrial_insolation
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR, extraterrestrial_insolation
 
 HEADROOM = 1.3  # cold, trackers or an oversized array can beat the plain clear-sky model by this much
 LEAST_SHARE, SHARE_A_DAY = 0.5, 0.03  # of its capacity, that a plant must have shown; in its first days, less

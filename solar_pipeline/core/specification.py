@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from solar_pipeline.errors import SiteError
-from solar_pipeline.schema import DAILY_TOTALS
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.schema import DAILY_TOTALS
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.forecasting.engine import IDENTITY, Recipe, chosen, fit, issue, select
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.table import Table, training_rows
 from solar_pipeline.forecasting.task import Task
-from solar_pipeline.sun import DAY, HOUR
 
 log = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.schema import quantile_column
+from solar_pipeline.core.schema import quantile_column
 
 DECILES = np.arange(1, 10) / 10
 MAPE_FLOOR = 0.1  # MAPE skips values below this share of the peak, where a tiny miss is a huge percentage

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.metrics import pinball
 from solar_pipeline.evaluation.verification import scored
-from solar_pipeline.sun import DAY
 
 STALE_AFTER = 2 * DAY
 RECENT = 30 * DAY

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline import sun
+from solar_pipeline.core import sun
+from solar_pipeline.core.schema import TOTAL_OF, quantile_column
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.evaluation.metrics import DECILES, pinball
-from solar_pipeline.schema import TOTAL_OF, quantile_column
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
 
 IN_TIME = 6 * HOUR  # a revision written later than this after its issue time does not replace the first
 CURRENT_FOR = 25 * HOUR  # until the next regular issue, on the longest day of the clock

@@ -5,10 +5,10 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.evaluation.metrics import forecast_metrics, pinball
 from solar_pipeline.forecasting.names import REFERENCE
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
 
 BLOCK_DAYS = 14  # errors persist for about as long as a spell of weather
 RESAMPLES = 1000

@@ -5,12 +5,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.schema import GRID
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Record
 from solar_pipeline.forecasting.climate import Climate
 from solar_pipeline.forecasting.forecaster import MAX_INDEX, MIN_DAYS, Forecaster, clear_sky_index, is_daily
 from solar_pipeline.forecasting.table import Feature
-from solar_pipeline.schema import GRID
-from solar_pipeline.sun import DAY
 
 
 class Climatology(Forecaster):

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 
 from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
 from solar_pipeline.core.distributions import probability_below, quantiles_at
-from solar_pipeline.schema import GRID
+from solar_pipeline.core.schema import GRID
 
 TWILIGHT_SHARE = 0.1  # of the largest scale: dimmer intervals err in ways of their own, and are no evidence
 RECORDED = ["issued_at", "valid_at", "valid_until", "scale", "observed", "available_at", "withdrawn_at"]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.local_days import HOURS_A_DAY
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.forecaster import is_daily
-from solar_pipeline.schema import GRID
 
 SEASONS = 73  # of five days each
 BINS = 100

@@ -18,6 +18,7 @@ from sklearn.utils.validation import has_fit_parameter
 from solar_pipeline.condition import delivery
 from solar_pipeline.core.as_of import Measurements
 from solar_pipeline.core.distributions import mean_of, quantiles_at
+from solar_pipeline.core.schema import GRID, quantile_column
 from solar_pipeline.forecasting.calibration import Record
 from solar_pipeline.forecasting.forecaster import Forecaster
 from solar_pipeline.forecasting.registry import make_model
@@ -25,7 +26,6 @@ from solar_pipeline.forecasting.selection import varying_features
 from solar_pipeline.forecasting.table import CONTEXT, Table, names, training_rows
 from solar_pipeline.forecasting.task import Task
 from solar_pipeline.forecasting.totals import totals_over_days
-from solar_pipeline.schema import GRID, quantile_column
 
 IDENTITY = ["issued_at", "valid_at", "valid_until", "basis"]
 

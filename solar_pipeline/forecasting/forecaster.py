@@ -7,7 +7,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from solar_pipeline.core.distributions import mean_of
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.table import CONTEXT, Feature
 

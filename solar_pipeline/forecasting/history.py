@@ -6,7 +6,7 @@ from typing import Self
 import pandas as pd
 
 from solar_pipeline.condition.potential import restated
-from solar_pipeline.sites import Site
+from solar_pipeline.core.sites import Site
 
 LOOK_BACK = pd.Timedelta(days=75)  # before a model's cut-off: all that issuing from it reads of the history
 

@@ -10,9 +10,9 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from solar_pipeline.core.distributions import mean_of
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.forecaster import Forecaster, clear_sky_index, features_of, latest_rows
 from solar_pipeline.forecasting.selection import weights_of
-from solar_pipeline.schema import GRID
 
 NEIGHBOUR_SHARE = 0.25  # of the held-out rows: those nearest to a predicted index give its spread
 

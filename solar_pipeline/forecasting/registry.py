@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from solar_pipeline.errors import SiteError
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.settings import suggestion
 from solar_pipeline.forecasting import learners
 from solar_pipeline.forecasting.baselines import Climatology, ClimatologyPersistence, Persistence
 from solar_pipeline.forecasting.estimate.same_day_blend import SameDayBlend
@@ -16,7 +17,6 @@ from solar_pipeline.papers.dropout_lstm.model import DropoutLSTM
 from solar_pipeline.papers.rfe_lags.model import RfeLags
 from solar_pipeline.papers.stacked_gp.model import StackedGP
 from solar_pipeline.papers.two_stage_mlp.model import TwoStageMLP
-from solar_pipeline.settings import suggestion
 
 MODELS: dict[str, Callable[[], Forecaster]] = {
     "blend": Blend,

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from solar_pipeline.core.distributions import mean_of, quantiles_at
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.calibration import Record
-from solar_pipeline.schema import GRID
 
 DRAWS = 2000
 SCORES = np.linspace(-3.2, 3.2, 257)  # standard normal scores at which each distribution is tabulated

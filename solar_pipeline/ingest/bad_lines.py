@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
 from solar_pipeline.ingest.dates import looks_like_stamp
 
 # What is wrong with each line, by its number, in words that follow "Line 12: ".

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from solar_pipeline.errors import ReadError
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sources import Column
-from solar_pipeline.units import UNITS
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sources import Column
+from solar_pipeline.core.units import UNITS
 
 SENSOR_FAULT = -888.88  # HOBO's code for a sensor that does not answer; kept as it is, for validation to report
 

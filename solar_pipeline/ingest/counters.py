@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.sources import Counter
 from solar_pipeline.ingest.clock import DAY, HOUR, as_seconds
-from solar_pipeline.sources import Counter
 
 RESET = 0.5  # a fall to under this share of the last reading is a restart; a smaller one is noise
 DROPOUT_ROWS = 12  # a counter that is back within this many rows never restarted

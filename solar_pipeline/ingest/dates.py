@@ -8,8 +8,8 @@ from unicodedata import normalize
 
 import numpy as np
 
-from solar_pipeline.errors import Unsettled
-from solar_pipeline.sources import OFFSET, Order
+from solar_pipeline.core.errors import Unsettled
+from solar_pipeline.core.sources import OFFSET, Order
 
 # Both patterns are written in what Python's and Arrow's regular expressions share.
 _WORD = r"[^\x00-@\[-`{-\x7f]{3,}"

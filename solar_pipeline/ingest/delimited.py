@@ -13,11 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.units import unit_name
 from solar_pipeline.ingest.bad_lines import require_few
 from solar_pipeline.ingest.dates import looks_like_stamp
 from solar_pipeline.ingest.table import Table, check_width
-from solar_pipeline.units import unit_name
 
 HEAD_BYTES = 500_000
 HEAD_ROWS = 150

@@ -16,7 +16,7 @@ import charset_normalizer
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
 from solar_pipeline.ingest.bad_lines import BadLines, first_damage, without_damage
 from solar_pipeline.ingest.delimited import HEAD_BYTES, read_delimited
 from solar_pipeline.ingest.table import Table, check_width

@@ -4,10 +4,10 @@ import re
 from functools import lru_cache
 from unicodedata import combining, normalize
 
+from solar_pipeline.core.sources import Column
+from solar_pipeline.core.units import measures, unit_name
 from solar_pipeline.ingest.layout import column
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import Column
-from solar_pipeline.units import measures, unit_name
 
 _TEMPERATURE = r"temp|\bair ?t|\bt ?air|\btamb|기온|温度|気温"
 _POWER = r"power(?!wall)|energ|leistung|potencia|puissance|potenza|vermogen|output|\b[pe]ac\b|功率|电量"

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.units import unit_name
 from solar_pipeline.ingest.clock import DAY
 from solar_pipeline.ingest.stamps import Stamps
 from solar_pipeline.ingest.table import Table, folded
-from solar_pipeline.units import unit_name
 
 TOTALS = r"^#|^\D*(total|sum|gesamt|average|avg|mean|mittel|\bmax|\bmin|합계|평균|合计)"
 TIME_HEADER = r"(date|time|stamp|day|week|month|year|hour|period|datum|uhr|zeit|tag|monat|jahr|utc|local|\W)+"

@@ -7,7 +7,8 @@ from datetime import datetime, time
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import Blank, ReadError, Unsettled
+from solar_pipeline.core.errors import Blank, ReadError, Unsettled
+from solar_pipeline.core.sources import Forecast, Source
 from solar_pipeline.ingest import clock
 from solar_pipeline.ingest.clock import DAY, HOUR
 from solar_pipeline.ingest.headers import named_quantities, words
@@ -16,7 +17,6 @@ from solar_pipeline.ingest.table import Table
 from solar_pipeline.ingest.time_headers import holds_dates, value_headers
 from solar_pipeline.ingest.timeline import Clocks
 from solar_pipeline.ingest.values import TARGETS
-from solar_pipeline.sources import Forecast, Source
 
 FORECAST = re.compile(r"forecast|fcst|\bnwp|predict|\bpred\b|prognos|vorhersage|previs|예보")
 MEASURED = re.compile(r"measur|actual|observ|\bobs\b|\bmeas\b|gemessen|messwert|실측|관측")

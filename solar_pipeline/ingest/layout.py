@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from solar_pipeline.core.sources import Column, Forecast, Time
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import Column, Forecast, Time
 
 
 @dataclass(frozen=True)

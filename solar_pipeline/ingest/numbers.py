@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from solar_pipeline.errors import Unsettled
+from solar_pipeline.core.errors import Unsettled
+from solar_pipeline.core.sources import Source
+from solar_pipeline.core.units import unit_name
 from solar_pipeline.ingest.bad_lines import BadLines, require_few
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import Source
-from solar_pipeline.units import unit_name
 
 # What NREL, NOAA, NASA, INMET and Campbell write for a missing value.
 SENTINELS = (-999, -999.9, -999.99, -6999, -7999, -9999, -9999.9, -9999.99, -99999)

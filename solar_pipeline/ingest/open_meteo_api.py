@@ -12,9 +12,9 @@ from urllib.request import urlopen
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import ReadError
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 
 # Radiation and precipitation describe the hour before their stamp; the others are instants.
 HOUR_BEFORE = {

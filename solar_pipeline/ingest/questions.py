@@ -5,14 +5,14 @@ import re
 
 import numpy as np
 
-from solar_pipeline.errors import Blank, Unsettled
+from solar_pipeline.core.errors import Blank, Unsettled
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sources import Column
+from solar_pipeline.core.units import UNITS, measures
 from solar_pipeline.ingest.headers import PART, is_other_thing, named_quantities, stated_unit, words
 from solar_pipeline.ingest.numbers import Numbers
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.ingest.time_headers import value_headers
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sources import Column
-from solar_pipeline.units import UNITS, measures
 
 # For each of the lake's units, the unit that is likely where a column's highest values lie in a range.
 LIKELY: dict[str, list[tuple[float, float, str]]] = {

@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.core.errors import ReadError, Unsettled
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sources import ANY_FILE, Column, Forecast, Source, Time
 from solar_pipeline.ingest import clock, counters, devices, issues, time_headers, timeline
 from solar_pipeline.ingest.bad_lines import BadLines
 from solar_pipeline.ingest.conversion import in_lake_units, is_amount
@@ -23,8 +25,6 @@ from solar_pipeline.ingest.rows import row_times
 from solar_pipeline.ingest.stamps import Stamps, read_stamps
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.ingest.values import choose, headers_of, require_units
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sources import ANY_FILE, Column, Forecast, Source, Time
 
 COUNTER_WORDS = "total|life|today|daily|cumul|count|meter|gesamt|tages|zahler"
 UNREAD_FORECAST = "Only its measurements were read. `solar-pipeline add` reads the forecast beside them too."

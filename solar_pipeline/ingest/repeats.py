@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from solar_pipeline.errors import Unsettled
+from solar_pipeline.core.errors import Unsettled
 from solar_pipeline.ingest.headers import DEVICE, words
 from solar_pipeline.ingest.table import Table
 

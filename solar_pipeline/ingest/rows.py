@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.core.errors import ReadError, Unsettled
+from solar_pipeline.core.sources import ANY_FILE, Forecast
 from solar_pipeline.ingest import timeline
 from solar_pipeline.ingest.bad_lines import BadLines, require_few, summary
 from solar_pipeline.ingest.clock import HOUR, first_moment
@@ -18,7 +19,6 @@ from solar_pipeline.ingest.stamps import Stamps, read_stamps
 from solar_pipeline.ingest.table import Table
 from solar_pipeline.ingest.timeline import Clocks
 from solar_pipeline.ingest.values import Chosen
-from solar_pipeline.sources import ANY_FILE, Forecast
 
 LONGEST_LEAD = 366 * 24  # hours
 

@@ -11,9 +11,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
+from solar_pipeline.core.sources import Column, Source
 from solar_pipeline.ingest.formats import ANY_TABLE
 from solar_pipeline.ingest.reader import Reading
-from solar_pipeline.sources import Column, Source
 
 HEADING = """\
 Written by `solar-pipeline add`. Edit it freely: the next run follows it. docs/site-file.md has every key.

@@ -10,10 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from solar_pipeline.core.sources import Order
 from solar_pipeline.ingest.clock import DAY, as_seconds
 from solar_pipeline.ingest.dates import STAMP, YEARS, looks_like_stamp, parse_clock, parse_dates
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import Order
 
 EXCEL_1970 = 25_569  # days
 # 2024-06-01T10:00Z/2024-06-01T11:00Z, the same with /PT1H, or with a dash between the two.

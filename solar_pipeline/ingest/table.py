@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.settings import suggestion
 from solar_pipeline.ingest.bad_lines import BadLines
-from solar_pipeline.settings import suggestion
 
 MAX_COLUMNS = 2000
 NUMERIC = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?( ?[^\d\s:]\D*2?)?")  # perhaps with its unit

@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.sources import ANY_FILE, Marks, offset_name
 from solar_pipeline.ingest.dates import STAMP, looks_like_stamp, parse_clock, zone_offset
 from solar_pipeline.ingest.headers import stated_unit, words
 from solar_pipeline.ingest.numbers import Numbers
 from solar_pipeline.ingest.stamps import DAY_OF_YEAR, iso_seconds
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import ANY_FILE, Marks, offset_name
 
 PARTS = ["year|yr|yyyy|jahr|ano|annee|년", "month|mo|mon|monat|mes|mois|월", "day|dy|dd|tag|dia|jour|일"]
 PARTS += ["hour|hr|hh|stunde|hora|heure|시", "minute|min|minuto|분", "second|sec"]

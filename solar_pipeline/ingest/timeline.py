@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.core.errors import ReadError, Unsettled
+from solar_pipeline.core.sources import Forecast, Time, offset_name
 from solar_pipeline.ingest import clock
 from solar_pipeline.ingest.bad_lines import BadLines, require_few
 from solar_pipeline.ingest.clock import DAY
 from solar_pipeline.ingest.stamps import Stamps
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import Forecast, Time, offset_name
 
 TYPICAL_YEAR = "It is a typical year, pieced together from different years. A typical-year file holds no history."
 

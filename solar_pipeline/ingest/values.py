@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from solar_pipeline.errors import NoValues
+from solar_pipeline.core.errors import NoValues
+from solar_pipeline.core.sources import Column, Source, is_lake_name
 from solar_pipeline.ingest import questions
 from solar_pipeline.ingest.conversion import is_amount
 from solar_pipeline.ingest.headers import named_quantities, stated_unit, words
 from solar_pipeline.ingest.layout import Layout
 from solar_pipeline.ingest.numbers import Numbers
-from solar_pipeline.sources import Column, Source, is_lake_name
 
 TARGETS = {"ghi", "poa_global", "ac_power"}
 # pvlib's names that imply their unit. Its `ac_power` is in W and the lake's in kW, so that one must say.

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.core.errors import ReadError, Unsettled
 from solar_pipeline.ingest.delimited import read_delimited
 
 EXCEL_DAY_ZERO = datetime(1899, 12, 31)

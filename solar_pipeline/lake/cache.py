@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from solar_pipeline.errors import LakeError
+from solar_pipeline.core.errors import LakeError
 from solar_pipeline.lake.fingerprints import fingerprint, installed
 from solar_pipeline.lake.store import Store
 

@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.lake.fingerprints import NUMERICS, fingerprint, installed, library_version
 from solar_pipeline.lake.tables import Lake, Part
-from solar_pipeline.sites import Site
 
 # Keys of the site file, for a stage's `settings`.
 PLACE = ("latitude", "longitude", "timezone")

@@ -11,7 +11,7 @@ from typing import IO, Any
 import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
-from solar_pipeline.errors import LakeError
+from solar_pipeline.core.errors import LakeError
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from solar_pipeline.errors import LakeError, SiteError
+from solar_pipeline.core.errors import LakeError, SiteError
+from solar_pipeline.core.settings import suggestion
+from solar_pipeline.core.sites import NAME, Site, checked_name, parse_site
+from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.lake.fingerprints import content_digest
 from solar_pipeline.lake.store import Store, StoredFile
-from solar_pipeline.settings import suggestion
-from solar_pipeline.sites import NAME, Site, checked_name, parse_site
-from solar_pipeline.table_schemas import TABLES
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 1

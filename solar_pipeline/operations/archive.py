@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import SiteError
 from solar_pipeline.evaluation.track_record import was_live
 from solar_pipeline.lake import Lake, Part
-from solar_pipeline.sites import Site
 
 TABLE = "forecasts"
 STAMP = "%Y%m%dT%H%M%SZ"

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.registry import make_model
 from solar_pipeline.forecasting.task import Task
 from solar_pipeline.forecasting.tasks import task_of
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations.timing import now
-from solar_pipeline.sites import Site
 
 Action = Literal["promoted", "pinned", "rolled back", "unpinned"]
 CHALLENGERS = ("ridge", "random-forest", "xgboost", "lightgbm")  # quick enough to try on every site every week

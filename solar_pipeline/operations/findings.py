@@ -5,6 +5,10 @@ from itertools import pairwise
 
 import pandas as pd
 
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import HOUR
+from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.ingest.devices import contradict
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations.landing.weather_timing import needed_issue_time, too_late
@@ -13,10 +17,6 @@ from solar_pipeline.quality.check import findings_table
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.reports import words
 from solar_pipeline.reports.attention import SEVERITIES
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import HOUR
-from solar_pipeline.table_schemas import TABLES
 
 Finding = dict[str, object]
 STORED = ("quality_findings", "weather_findings", "plant_findings")

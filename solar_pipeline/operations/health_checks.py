@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS, SHORTEST
 from solar_pipeline.evaluation import monitoring
 from solar_pipeline.evaluation.monitoring import Verdict
@@ -13,7 +14,6 @@ from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import timing
 from solar_pipeline.operations.measured import last_measurement
 from solar_pipeline.reports.attention import Severity
-from solar_pipeline.sites import Site
 
 
 @dataclass(frozen=True)

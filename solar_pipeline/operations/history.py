@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.lake import Lake, stack
 from solar_pipeline.quality.weather import passed
-from solar_pipeline.sites import Site
 
 OBSERVED = ("hourly_observations", "daily_observations", "weather_forecasts")
 DERIVED = ("lag_windows", "plant_condition", "potential_output")

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.schema import TOTAL_OF
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.evaluation.monitoring import LastMeasurement
 from solar_pipeline.lake import Lake
 from solar_pipeline.quality.timeline import sun_height, to_seconds
-from solar_pipeline.schema import TOTAL_OF
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
 
 MEASURED = ("validated_observations", "hourly_observations", "daily_observations")  # the tables that say so
 LOWEST_SUN = 0.05  # cosine of the zenith

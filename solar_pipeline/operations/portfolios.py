@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.settings import suggestion
+from solar_pipeline.core.sites import NAME, Site
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import SiteError
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.operations import archive
 from solar_pipeline.reports import words
-from solar_pipeline.settings import suggestion
-from solar_pipeline.sites import NAME, Site
 
 OVERDUE = pd.Timedelta(hours=25)  # behind the newest member. Plants issue daily, and a day can have 25 hours
 

@@ -2,6 +2,9 @@
 
 import pandas as pd
 
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive, measured, timing
 from solar_pipeline.operations.champions import champion
@@ -9,9 +12,6 @@ from solar_pipeline.operations.findings import site_findings
 from solar_pipeline.reports import attention
 from solar_pipeline.reports.attention import Problem
 from solar_pipeline.reports.summary import Summary
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY
 
 
 def summarise(lake: Lake, site: Site, as_of: pd.Timestamp) -> Summary:

@@ -7,15 +7,15 @@ from dataclasses import replace
 
 import pandas as pd
 
+from solar_pipeline.core.errors import PipelineError
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.reports import attention, words
 from solar_pipeline.reports.attention import Problem
 from solar_pipeline.reports.page import render
 from solar_pipeline.reports.summary import Status, Summary
-from solar_pipeline.sites import Site
 
 
 def fleet_status(lake: Lake, now: pd.Timestamp, names: list[str] | None = None) -> list[Status]:

@@ -10,13 +10,13 @@ from functools import partial
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.engine import Fitted, Recipe
 from solar_pipeline.forecasting.storage import STRUCTURE, from_arrays, is_storable, to_arrays
 from solar_pipeline.forecasting.tasks import task_of
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.operations.training import Training
-from solar_pipeline.sites import Site
 
 TABLES = ("trained_models", "model_arrays")
 Trained = dict[str, tuple[Recipe, Fitted]]  # by target

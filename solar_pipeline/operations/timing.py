@@ -7,14 +7,14 @@ import re
 
 import pandas as pd
 
+from solar_pipeline.core.errors import TimeError
+from solar_pipeline.core.schema import FIRST_YEAR
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import TimeError
 from solar_pipeline.evaluation.track_record import CURRENT_FOR, IN_TIME
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive
 from solar_pipeline.operations.measured import measured_until
-from solar_pipeline.schema import FIRST_YEAR
-from solar_pipeline.sites import Site
 
 LONG_PAST = pd.Timedelta(days=30)
 

@@ -8,7 +8,8 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, fit, select
 from solar_pipeline.forecasting.table import Table
 from solar_pipeline.forecasting.task import Task
@@ -17,7 +18,6 @@ from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.stage import FORECASTING
 from solar_pipeline.operations.champions import settings_of
 from solar_pipeline.operations.history import HISTORY, read_history
-from solar_pipeline.sites import Site
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")

@@ -5,8 +5,9 @@ from typing import Any
 
 import dagster as dg
 
+from solar_pipeline.core.errors import PipelineError
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.stage import Stage
 from solar_pipeline.operations.portfolios import named
@@ -14,7 +15,6 @@ from solar_pipeline.orchestration.checks import check_results, check_specs
 from solar_pipeline.orchestration.metadata import Metadata, describe, describe_portfolio
 from solar_pipeline.orchestration.partitions import PARTITIONS, for_each
 from solar_pipeline.orchestration.request import Request
-from solar_pipeline.sites import Site
 from solar_pipeline.stages.backtests import backtests
 from solar_pipeline.stages.estimates import estimates
 from solar_pipeline.stages.features import lag_windows, plant_condition, seasonal_differences

@@ -12,8 +12,10 @@ import dagster as dg
 import pandas as pd
 from pydantic import Field
 
+from solar_pipeline.core.errors import PipelineError, ReadError
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS, LONGEST, checked_horizons
-from solar_pipeline.errors import PipelineError, ReadError
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.lake import Lake, fingerprint
 from solar_pipeline.lake.stage import installed_stages
 from solar_pipeline.operations import archive, timing
@@ -22,8 +24,6 @@ from solar_pipeline.operations.landing import fetching
 from solar_pipeline.orchestration.partitions import SITES
 from solar_pipeline.orchestration.request import Request
 from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
 
 BATCH = int(os.environ.get("SOLAR_SITES_PER_RUN", "25"))  # launching a run costs seconds
 RETRY_AFTER = HOUR

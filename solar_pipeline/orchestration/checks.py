@@ -7,11 +7,11 @@ import dagster as dg
 import pandas as pd
 
 from solar_pipeline.condition import findings
+from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.operations.health_checks import HEALTH_CHECKS
 from solar_pipeline.orchestration.partitions import site_and_key
 from solar_pipeline.quality import checks, weather
-from solar_pipeline.table_schemas import TABLES
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.stage import installed_stages
 from solar_pipeline.orchestration.home import dagster_home
-from solar_pipeline.sites import Site
-from solar_pipeline.table_schemas import TABLES
 
 OBSERVATION_TABLES = ["landed_files", *(name for name, table in TABLES.items() if "year" in table.by)]
 

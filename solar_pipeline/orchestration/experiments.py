@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.settings import suggestion
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import LONGEST
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import make_model, models_for
@@ -13,10 +16,7 @@ from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations.champions import settings_of
 from solar_pipeline.operations.history import read_history
-from solar_pipeline.settings import suggestion
-from solar_pipeline.sites import Site
 from solar_pipeline.stages.features import lag_windows, plant_condition, seasonal_differences
-from solar_pipeline.sun import DAY
 
 
 @dataclass(frozen=True)

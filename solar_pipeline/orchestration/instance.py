@@ -15,7 +15,7 @@ from dagster._core.storage.event_log import SqliteEventLogStorage
 from filelock import FileLock
 from sqlalchemy import Connection, Engine, create_engine
 
-from solar_pipeline.errors import LakeError
+from solar_pipeline.core.errors import LakeError
 
 BUSY_SECONDS = 30
 # Capturing a step's stdout would start two more processes, and its messages are in the event log anyway.

@@ -8,7 +8,9 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.lake import Lake, Part, fingerprint, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.operations import archive, status
@@ -16,8 +18,6 @@ from solar_pipeline.operations.champions import champion
 from solar_pipeline.operations.portfolios import Portfolio
 from solar_pipeline.reports import words
 from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores, horizon_leaderboard
-from solar_pipeline.sites import Site
-from solar_pipeline.table_schemas import TABLES
 
 log = logging.getLogger(__name__)
 Metadata = dict[str, Any]

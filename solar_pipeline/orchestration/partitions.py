@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import dagster as dg
 
+from solar_pipeline.core.errors import PipelineError
+from solar_pipeline.core.schema import FIRST_YEAR
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import PipelineError
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.stage import Stage
 from solar_pipeline.orchestration.home import site_lock
 from solar_pipeline.orchestration.metadata import Metadata
-from solar_pipeline.schema import FIRST_YEAR
-from solar_pipeline.sites import Site
 
 warnings.filterwarnings("ignore", "Parameter `backfill_policy`", dg.BetaWarning)  # nothing that a user can act on
 

@@ -8,11 +8,11 @@ import dagster as dg
 import pandas as pd
 from pydantic import Field
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.stage import Stage
 from solar_pipeline.operations import timing
-from solar_pipeline.sites import Site
 from solar_pipeline.threads import limit_threads
 
 

@@ -14,8 +14,11 @@ from typing import Any
 
 import pandas as pd
 
+from solar_pipeline.core.errors import DataError, PipelineError, ReadError, TimeError
+from solar_pipeline.core.schema import FIRST_YEAR
+from solar_pipeline.core.sites import Site, checked_name
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import DataError, PipelineError, ReadError, TimeError
+from solar_pipeline.core.table_schemas import READINGS
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import portfolios, timing
 from solar_pipeline.operations.landing import fetching
@@ -25,11 +28,8 @@ from solar_pipeline.operations.status import fleet_page
 from solar_pipeline.orchestration.done import unless_done
 from solar_pipeline.orchestration.home import site_lock
 from solar_pipeline.reports import words
-from solar_pipeline.schema import FIRST_YEAR
-from solar_pipeline.sites import Site, checked_name
 from solar_pipeline.stages.ingestion import landed_files
 from solar_pipeline.stages.portfolios import portfolio_forecasts
-from solar_pipeline.table_schemas import READINGS
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from solar_pipeline.errors import PipelineError
+from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.lake import Lake
 from solar_pipeline.orchestration.assets import ALL_ASSETS
 from solar_pipeline.orchestration.home import dagster_home

@@ -5,7 +5,7 @@ from enum import StrEnum
 import dagster as dg
 from pydantic import Field
 
-from solar_pipeline.errors import PipelineError
+from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.lake import Lake
 from solar_pipeline.orchestration.experiments import run_study
 from solar_pipeline.orchestration.runs import ingest, unreadable_files

@@ -3,7 +3,7 @@
 import dagster as dg
 from dagster_celery.tasks import create_execute_job_task
 
-from solar_pipeline.errors import PipelineError
+from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.orchestration.launcher import FleetLauncher
 
 with dg.DagsterInstance.get() as instance:

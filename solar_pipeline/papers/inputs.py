@@ -8,10 +8,10 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from solar_pipeline.errors import SiteError
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.settings import suggestion
 from solar_pipeline.forecasting.forecaster import Forecaster, features_of
 from solar_pipeline.forecasting.table import Feature, Group, names
-from solar_pipeline.settings import suggestion
 
 WEATHER = ["temp_air", "relative_humidity", "wind_speed", "wind_direction"]
 

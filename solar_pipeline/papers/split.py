@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.schema import DAILY_TOTALS
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.metrics import point_metrics
 from solar_pipeline.forecasting.forecaster import HELD_OUT_SHARE, MIN_DAYS
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.table import CONTEXT, Feature, training_rows
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.papers.inputs import having_values
-from solar_pipeline.schema import DAILY_TOTALS
-from solar_pipeline.sun import DAY
 
 FEWEST_DAYS = 3 * MIN_DAYS
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from solar_pipeline.errors import SiteError
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.settings import suggestion
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.papers.bagged_boosted_stack import study as bagged_boosted_stack
 from solar_pipeline.papers.dropout_lstm import study as dropout_lstm
@@ -10,7 +11,6 @@ from solar_pipeline.papers.findings import Findings
 from solar_pipeline.papers.rfe_lags import study as rfe_lags
 from solar_pipeline.papers.stacked_gp import study as stacked_gp
 from solar_pipeline.papers.two_stage_mlp import study as two_stage_mlp
-from solar_pipeline.settings import suggestion
 
 STUDIES: dict[str, Callable[[History], Findings]] = {
     "stacked-gp": stacked_gp.run,

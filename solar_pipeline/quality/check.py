@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.quality.feed import Feed, Sensor
 from solar_pipeline.quality.timeline import DAY, to_times
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sites import Site
-from solar_pipeline.table_schemas import TABLES
 
 EVERY = tuple(QUANTITIES)
 IRRADIANCE = ("ghi", "dni", "dhi", "poa_global")

@@ -11,12 +11,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.sources import offset_name
 from solar_pipeline.ingest.clock import local_clock
 from solar_pipeline.quality.check import Check, Finding, about, date_of
 from solar_pipeline.quality.feed import Feed
 from solar_pipeline.quality.steps import find_steps
 from solar_pipeline.quality.timeline import DAY, HOUR, MINUTE, NEVER, logging_step, sun_height
-from solar_pipeline.sources import offset_name
 
 LIT = 0.06  # of the day's peak: from here on a reading counts as full daylight
 WRONG_ZONE = 90 * MINUTE

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import DataError
-from solar_pipeline.schema import QUANTITIES
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.schema import QUANTITIES
 
 
 @cache

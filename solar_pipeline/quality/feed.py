@@ -7,6 +7,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.table_schemas import READING_COLUMNS
 from solar_pipeline.quality.expectations import impossible
 from solar_pipeline.quality.plant_size import Output, PlantSize, plant_size
 from solar_pipeline.quality.timeline import (
@@ -20,9 +23,6 @@ from solar_pipeline.quality.timeline import (
     sun_height,
     to_times,
 )
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sites import Site
-from solar_pipeline.table_schemas import READING_COLUMNS
 
 CLOCK_SLACK = HOUR  # a clock or a longitude may be this far off without any reading being blamed for it
 MEMORY = 30 * DAY  # how far back a check looks, except for a plant's size and the clock

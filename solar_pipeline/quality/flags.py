@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.schema import QUANTITIES
 from solar_pipeline.quality import clock_faults, dew_point
 from solar_pipeline.quality.check import Finding, about, counted, periods
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.quality.feed import Feed, value_columns
 from solar_pipeline.quality.timeline import DAY, NEVER, to_times
-from solar_pipeline.schema import QUANTITIES
 
 PATIENCE = 21 * DAY  # a reading that has stood this long is never withdrawn
 NAMES = list(CHECKS)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.ingest.clock import as_seconds, as_times
-from solar_pipeline.sites import Site
 
 MINUTE, HOUR, DAY = 60.0, 3600.0, 86400.0
 NEVER = np.inf

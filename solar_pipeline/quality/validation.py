@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.quality import clock_faults
 from solar_pipeline.quality.check import Finding
 from solar_pipeline.quality.checks import CHECKS
@@ -13,7 +14,6 @@ from solar_pipeline.quality.expectations import exceeds, require_structure
 from solar_pipeline.quality.feed import Feed
 from solar_pipeline.quality.flags import flag_feed
 from solar_pipeline.quality.timeline import DAILY, spans, to_times
-from solar_pipeline.sites import Site
 
 
 class Validation(NamedTuple):

@@ -11,13 +11,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sites import Site
 from solar_pipeline.quality.check import IRRADIANCE, counted, findings_table, periods
 from solar_pipeline.quality.expectations import impossible
 from solar_pipeline.quality.feed import CLOCK_SLACK, value_columns
 from solar_pipeline.quality.limits import NIGHT_OFFSET, OVERFLOWS, PERIHELION, TWILIGHT, above_qcrad, is_error_code
 from solar_pipeline.quality.timeline import DAY, HOUR, SOLAR, solar_days, spans, sun_height, to_seconds, to_times
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sites import Site
 
 DARKEST = 0.006  # of the light above the air. Thick cloud lets 2% or more through; kW/m² read as W/m² give 0.1%
 HIGH_SUN, DARK_HOURS = 350, 2  # W/m² above the air, with the sun 15° up; and for how long no sky is dark then

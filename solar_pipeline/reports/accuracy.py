@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from solar_pipeline.core.schema import DAILY_TOTALS, LEVELS, quantile_column
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.verification import breakdown, scored
 from solar_pipeline.forecasting.names import REFERENCE
 from solar_pipeline.reports import theme, words
 from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.page import render
-from solar_pipeline.schema import DAILY_TOTALS, LEVELS, quantile_column
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY
 
 DAYS_SHOWN, HOURLY_DAYS_SHOWN = 120, 7
 LINES = {"Forecast": theme.BLUE, "Reference": theme.ORANGE}

@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
+from solar_pipeline.core.schema import DAILY_TOTALS
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import words
 from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.trust import bases_of, trust
-from solar_pipeline.schema import DAILY_TOTALS
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY
 
 MEASURED_BEFORE = {"hourly_observations": DAY, "daily_observations": 14 * DAY}
 

@@ -6,13 +6,13 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.monitoring import RECENT, LastMeasurement, fresh_data
 from solar_pipeline.evaluation.track_record import IN_TIME
 from solar_pipeline.reports import words
 from solar_pipeline.reports.trust import bases_of
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY
 
 Severity = Literal["error", "warning"]
 SEVERITIES = ("error", "warning", "info")

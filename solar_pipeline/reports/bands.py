@@ -3,10 +3,10 @@
 import pandas as pd
 from matplotlib.axes import Axes
 
+from solar_pipeline.core.schema import DAILY_TOTALS
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.reports import theme, words
-from solar_pipeline.schema import DAILY_TOTALS
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
 
 BANDS = {"50% band": ("q25", "q75", "#9cc8e4"), "80% band": ("q10", "q90", "#d5e8f4")}
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sites import Site
 from solar_pipeline.quality.timeline import HOUR, sun_height, to_seconds
 from solar_pipeline.reports import theme, words
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sites import Site
 
 SUN = "Sun height"
 MIN_PAIRS = 10

@@ -11,15 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 
 from solar_pipeline.aggregation.hourly import to_hours
+from solar_pipeline.core.schema import TOTAL_OF
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.quality.checks import EXCLUDING
 from solar_pipeline.quality.timeline import DAILY
 from solar_pipeline.reports import cleaning, theme, words
 from solar_pipeline.reports.page import render
-from solar_pipeline.schema import TOTAL_OF
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
 
 RECENT_YEARS = 4  # calendar years in the figures that show single hours or days
 MIN_MONTH_DAYS = 15

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 
 from solar_pipeline.aggregation.daily import TOTAL_PER_MEAN
+from solar_pipeline.core.schema import DAILY_TOTALS, TOTAL_OF
+from solar_pipeline.core.sites import Site
 from solar_pipeline.evaluation.metrics import forecast_metrics
 from solar_pipeline.evaluation.monitoring import RECENT, record_skill
 from solar_pipeline.evaluation.verification import leaderboard, scored
@@ -15,8 +17,6 @@ from solar_pipeline.lake import Lake, fingerprint, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.quality.checks import EXCLUDING
 from solar_pipeline.reports import words
-from solar_pipeline.schema import DAILY_TOTALS, TOTAL_OF
-from solar_pipeline.sites import Site
 
 Numbers = dict[str, Any]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import words
-from solar_pipeline.sites import Site
 
 FEATURES_SHOWN = 10
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS, SHORTEST
 from solar_pipeline.evaluation.monitoring import RECENT
 from solar_pipeline.evaluation.verification import scored
@@ -10,7 +11,6 @@ from solar_pipeline.reports import words
 from solar_pipeline.reports.accuracy import latest_days
 from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.key_numbers import record_scores, share_of_estimate
-from solar_pipeline.sites import Site
 
 MIN_DRAWN = 7  # intervals
 

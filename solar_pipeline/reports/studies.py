@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from solar_pipeline.core.schema import FIELDS
 from solar_pipeline.papers.findings import Chart, Findings
 from solar_pipeline.reports import page
 from solar_pipeline.reports.theme import BLUE, GREY, INK, chart, date_axis, label, legend
-from solar_pipeline.schema import FIELDS
 
 IN_TARGET_UNIT = ("mae", "mad", "rmse", "rmse_16_hours", "observed", "predicted", "residual")
 WORDS = {"mae": "MAE", "mad": "MAD", "mse": "MSE", "rmse": "RMSE", "r2": "R²", "mape": "MAPE", "cv": "CV", "pct": "(%)"}

@@ -6,10 +6,10 @@ from typing import Self
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.evaluation.monitoring import LastMeasurement
 from solar_pipeline.reports import attention
 from solar_pipeline.reports.attention import Problem
-from solar_pipeline.sites import Site
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from solar_pipeline.core.schema import DAILY_TOTALS
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.metrics import forecast_metrics
 from solar_pipeline.evaluation.verification import paired, scored, skill_interval
 from solar_pipeline.forecasting.names import REFERENCE
 from solar_pipeline.reports import words
 from solar_pipeline.reports.page import number
-from solar_pipeline.schema import DAILY_TOTALS
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY
 
 MIN_DAYS = 7
 

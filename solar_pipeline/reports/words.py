@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from solar_pipeline.core.schema import FIELDS
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.schema import FIELDS
-from solar_pipeline.sites import Site
 
 PLAIN = {
     "ac_power": "Power",

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.settings import suggestion
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import SiteError
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.promotion import successor
 from solar_pipeline.forecasting.history import History
@@ -22,9 +25,6 @@ from solar_pipeline.operations import champions
 from solar_pipeline.operations.history import HISTORY, read_history
 from solar_pipeline.operations.measured import measured_until
 from solar_pipeline.operations.timing import may_promote, now
-from solar_pipeline.settings import suggestion
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY
 
 log = logging.getLogger(__name__)
 TABLE = "backtests"

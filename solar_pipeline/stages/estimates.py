@@ -9,7 +9,10 @@ import pandas as pd
 
 from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.distributions import mean_of
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.schema import DAILY_TOTALS, GRID
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, describe, fit, select
 from solar_pipeline.forecasting.estimate.table import ESTIMATE, MEASURED_WEATHER, PLANT
@@ -21,9 +24,6 @@ from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
 from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.operations import timing
 from solar_pipeline.operations.history import HISTORY, read_history
-from solar_pipeline.schema import DAILY_TOTALS, GRID
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY
 
 log = logging.getLogger(__name__)
 TABLE = "estimates"

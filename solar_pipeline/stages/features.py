@@ -6,11 +6,11 @@ from solar_pipeline.condition.assessment import Assessment
 from solar_pipeline.condition.findings import findings
 from solar_pipeline.condition.plant_days import plant_days
 from solar_pipeline.condition.potential import restated
+from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.outlook import differences, lags
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.lake.stage import PLANT, stage
 from solar_pipeline.operations.history import OBSERVED, by_time, read_observed
-from solar_pipeline.sites import Site
 
 
 @stage(

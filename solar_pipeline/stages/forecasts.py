@@ -5,8 +5,9 @@ A replay leaves the stored features and models alone, since they describe the si
 
 import pandas as pd
 
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import DataError
 from solar_pipeline.forecasting.engine import chosen, issue
 from solar_pipeline.forecasting.history import LOOK_BACK
 from solar_pipeline.forecasting.tasks import task_of
@@ -17,7 +18,6 @@ from solar_pipeline.operations import archive, stored_models
 from solar_pipeline.operations.champions import champion
 from solar_pipeline.operations.history import HISTORY, read_history
 from solar_pipeline.operations.training import Training
-from solar_pipeline.sites import Site
 
 LEADING = ["issued_at", "valid_at", "valid_until", "target", "horizon", "model", "basis", "total"]
 SELECTION = ["target", "model", "feature", "selected"]

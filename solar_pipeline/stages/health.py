@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.operations.health_checks import HEALTH_CHECKS
 from solar_pipeline.operations.measured import MEASURED
-from solar_pipeline.sites import Site
 
 
 @stage(

@@ -4,6 +4,7 @@ from functools import partial
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.ingest.devices import merge_source
 from solar_pipeline.ingest.merging import merge_forecasts
 from solar_pipeline.lake import Lake
@@ -12,7 +13,6 @@ from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.operations.landing.parsing import read_files
 from solar_pipeline.operations.landing.site_years import file_versions, merged_year, sum_over
 from solar_pipeline.quality.weather import extra_columns, validate_forecasts
-from solar_pipeline.sites import Site
 
 
 @stage(

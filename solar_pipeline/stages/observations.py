@@ -8,13 +8,13 @@ import pandas as pd
 
 from solar_pipeline.aggregation.daily import daily
 from solar_pipeline.aggregation.hourly import hourly
+from solar_pipeline.core.sites import Site
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.fingerprints import VALIDATORS, content_digest
 from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.quality.flags import PATIENCE
 from solar_pipeline.quality.timeline import DAILY
 from solar_pipeline.quality.validation import plant_sizes, validate
-from solar_pipeline.sites import Site
 
 log = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.monitoring import STALE_AFTER
 from solar_pipeline.lake import Lake, Part, stack
@@ -20,7 +21,6 @@ from solar_pipeline.reports import attention, model, words
 from solar_pipeline.reports.key_numbers import forecast_total, horizon_leaderboard
 from solar_pipeline.reports.page import number, render
 from solar_pipeline.reports.summary import Summary
-from solar_pipeline.sites import Site
 
 TABLE = "reports"
 FIGURED = (  # the tables behind the figures of the data

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.track_record import as_issued, measured
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.operations import archive
-from solar_pipeline.sites import Site
 
 
 def _observations(horizon: str) -> str:

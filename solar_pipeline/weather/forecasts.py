@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import HOUR
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import HOUR
 from solar_pipeline.weather.issues import Issues
 
 LAYOUT = [

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.arrays import seconds
-from solar_pipeline.schema import QUANTITIES
+from solar_pipeline.core.schema import QUANTITIES
 
 HOUR_SECONDS = 3600
 SAMPLES = np.array([1, 3, 5, 7]) / 8  # an interval's value is the mean at the middles of its quarters

@@ -4,7 +4,7 @@ import pytest
 
 from solar_pipeline.aggregation.daily import daily
 from solar_pipeline.aggregation.hourly import hourly, to_hours
-from solar_pipeline.sites import Site
+from solar_pipeline.core.sites import Site
 from solar_pipeline_tests.quality.station import SITE, during, rows_at, station
 
 

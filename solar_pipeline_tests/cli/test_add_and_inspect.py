@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from solar_pipeline.cli import adding, app
-from solar_pipeline.errors import LakeError, SiteError
+from solar_pipeline.core.errors import LakeError, SiteError
 from solar_pipeline.operations.landing.adding import add_site
 from solar_pipeline.stages.ingestion import landed_files
 from solar_pipeline_tests.ingest.reading import series

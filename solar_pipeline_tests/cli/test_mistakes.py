@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 import solar_pipeline.papers.dropout_lstm
-from solar_pipeline.errors import DataError, SiteError
+from solar_pipeline.core.errors import DataError, SiteError
 from solar_pipeline.lake import Lake
 from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.orchestration.instance import instance_at

@@ -8,8 +8,8 @@ from solar_pipeline.condition.assessment import Assessment
 from solar_pipeline.condition.findings import findings
 from solar_pipeline.condition.like_days import LEAST_OF_LATEST, Day, Past
 from solar_pipeline.condition.plant_days import plant_days
+from solar_pipeline.core.sites import parse_site
 from solar_pipeline.evaluation.monitoring import producing
-from solar_pipeline.sites import parse_site
 from solar_pipeline_tests.bad_nights import DAY, FORECAST, HOUR, MEASURED, NO_CAPACITY, NOW, clean, night, with_power
 from solar_pipeline_tests.synthetic_site import SITE_FILE
 

@@ -10,12 +10,12 @@ from solar_pipeline.condition.assessment import Assessment
 from solar_pipeline.condition.delivery import of_intervals, of_total
 from solar_pipeline.condition.findings import findings
 from solar_pipeline.condition.plant_days import plant_days
+from solar_pipeline.core.schema import GRID
+from solar_pipeline.core.sites import Site, parse_site
+from solar_pipeline.core.sources import Source
 from solar_pipeline.evaluation.monitoring import producing
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.reader import read
-from solar_pipeline.schema import GRID
-from solar_pipeline.sites import Site, parse_site
-from solar_pipeline.sources import Source
 from solar_pipeline_tests.bad_nights import DAY, FORECAST, HOUR, MEASURED, NOW, clean, night, with_power
 from solar_pipeline_tests.synthetic_site import SITE_FILE
 

@@ -4,12 +4,12 @@ import pytest
 from scipy.stats import norm
 from sklearn import metrics
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.evaluation import monitoring
 from solar_pipeline.evaluation.metrics import pinball, point_metrics
 from solar_pipeline.evaluation.promotion import successor
 from solar_pipeline.evaluation.track_record import as_issued, measured
 from solar_pipeline.evaluation.verification import breakdown, leaderboard
-from solar_pipeline.sites import Site
 
 DAY = pd.Timedelta(days=1)
 SITE = Site(name="a", latitude=0, longitude=0, timezone="UTC")

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from solar_pipeline.core.sources import Source
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.reader import read
-from solar_pipeline.sources import Source
 
 
 def reading(content, timezone="UTC", name="export.csv", capacity_kw=None, **source):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
 from solar_pipeline_tests.ingest.reading import reading, series
 from solar_pipeline_tests.ingest.test_formats import SURFRAD_ROW
 

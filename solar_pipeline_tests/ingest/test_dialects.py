@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.core.errors import ReadError, Unsettled
 from solar_pipeline_tests.ingest.reading import rows, series
 
 DATES = [

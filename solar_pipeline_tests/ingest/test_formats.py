@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.aggregation.hourly import to_hours
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
 from solar_pipeline.ingest.files import open_path
 from solar_pipeline.ingest.formats import FORMATS
 from solar_pipeline.ingest.reader import read

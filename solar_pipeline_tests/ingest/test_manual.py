@@ -1,9 +1,9 @@
 import re
 from pathlib import Path
 
-from solar_pipeline import sites, sources
+from solar_pipeline.core import sites, sources
+from solar_pipeline.core.units import UNITS
 from solar_pipeline.ingest.formats import FORMATS
-from solar_pipeline.units import UNITS
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE = (DOCS / "site-file.md").read_text(encoding="utf-8")

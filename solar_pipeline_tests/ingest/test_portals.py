@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.aggregation.hourly import to_hours
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.core.errors import ReadError, Unsettled
 from solar_pipeline_tests.ingest.reading import reading, rows, series, utc
 
 SUNNY_EXPLORER = (

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import xlwt
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
 from solar_pipeline.ingest import files
 from solar_pipeline_tests.ingest.reading import rows, series, utc
 

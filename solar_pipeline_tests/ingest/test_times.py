@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.core.errors import ReadError, Unsettled
 from solar_pipeline_tests.ingest.reading import reading, rows, series, utc
 
 

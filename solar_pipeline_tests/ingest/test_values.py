@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from solar_pipeline.errors import SiteError
-from solar_pipeline.sites import parse_site
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.sites import parse_site
 from solar_pipeline_tests.ingest.reading import reading, rows, series, utc
 
 NAN = np.nan

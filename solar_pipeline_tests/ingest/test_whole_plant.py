@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import Unsettled
+from solar_pipeline.core.errors import Unsettled
 from solar_pipeline_tests.ingest.reading import reading, rows, series
 
 NAN = np.nan

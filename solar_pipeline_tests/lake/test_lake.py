@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import LakeError, SiteError
+from solar_pipeline.core.errors import LakeError, SiteError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.lake.cache import cached
 from solar_pipeline_tests.synthetic_site import lake_files

@@ -7,7 +7,7 @@ import dagster as dg
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive, champions, timing
 from solar_pipeline.orchestration.runs import Plan, run_sites

@@ -10,8 +10,8 @@ import pytest
 from typer.testing import CliRunner
 
 from solar_pipeline.cli import app
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import DataError
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive, champions, timing
 from solar_pipeline.orchestration.home import dagster_home

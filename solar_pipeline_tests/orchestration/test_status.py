@@ -7,7 +7,7 @@ import sys
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import SiteError
+from solar_pipeline.core.errors import SiteError
 from solar_pipeline.evaluation.monitoring import Verdict
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive, health_checks, timing

@@ -5,9 +5,9 @@ import pandas as pd
 import pvlib
 from scipy.signal import lfilter
 
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import clear_sky
 from solar_pipeline.quality.validation import validate
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import clear_sky
 
 SITE = Site(name="roof", latitude=40, longitude=-105, timezone="America/Denver")
 

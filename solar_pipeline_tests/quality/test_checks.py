@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from benchmarks.faults import FAULTS, Record, trial
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.sites import Exclusion, Plant, Site
 from solar_pipeline.quality.checks import CHECKS, excluded_at
-from solar_pipeline.sites import Exclusion, Plant, Site
 from solar_pipeline_tests.quality.station import SITE, checked, during, rows_at, station
 
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.aggregation.hourly import hourly
-from solar_pipeline.sites import Site
+from solar_pipeline.core.sites import Site
 from solar_pipeline_tests.quality.station import SITE, checked, during, station
 
 POWER = ["time", "duration", "instant", "source", "ac_power"]

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from solar_pipeline.core.sites import Plant
 from solar_pipeline.quality.checks import excluded_at
 from solar_pipeline.quality.timeline import to_seconds
 from solar_pipeline.quality.validation import plant_sizes, validate
-from solar_pipeline.sites import Plant
 from solar_pipeline_tests.quality.station import SITE, checked, during, rows_at, station
 
 YEAR = station()[["time", "duration", "instant", "source", "ac_power"]]

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sources import Source
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.reader import read
 from solar_pipeline.quality.validation import validate
-from solar_pipeline.sites import Site
-from solar_pipeline.sources import Source
 
 
 def validated(paths, place, year, capacity_kw=None, **settings):

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from solar_pipeline.core.sites import Site, parse_site
+from solar_pipeline.core.sun import clear_intervals
 from solar_pipeline.quality.weather import passed, validate_forecasts
-from solar_pipeline.sites import Site, parse_site
-from solar_pipeline.sun import clear_intervals
 from solar_pipeline_tests.synthetic_site import SITE_FILE, weather
 
 SITE = parse_site("plant", SITE_FILE)

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.evaluation.verification import leaderboard
 from solar_pipeline.lake import Part
 from solar_pipeline.reports import accuracy, cleaning
 from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.data import day_states
 from solar_pipeline.reports.page import number
-from solar_pipeline.sites import Site
 from solar_pipeline_tests.reports.conftest import NAME
 from solar_pipeline_tests.reports.pages import drawn, figures
 

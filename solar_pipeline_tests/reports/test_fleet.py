@@ -2,13 +2,13 @@ import re
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.evaluation.monitoring import LastMeasurement
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import timing
 from solar_pipeline.operations.status import fleet_page
 from solar_pipeline.reports.attention import Problem, overdue_forecasts
 from solar_pipeline.reports.summary import Summary
-from solar_pipeline.sites import Site
 from solar_pipeline_tests.reports.pages import source, text
 from solar_pipeline_tests.synthetic_site import SITE_FILE
 

@@ -2,9 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from solar_pipeline.core.schema import LEVELS, quantile_column
+from solar_pipeline.core.sites import Site
 from solar_pipeline.reports.trust import trust
-from solar_pipeline.schema import LEVELS, quantile_column
-from solar_pipeline.sites import Site
 
 SITE = Site(name="plant", latitude=0, longitude=0, timezone="UTC")
 DAYS = pd.date_range("2023-01-01", periods=60, tz="UTC")

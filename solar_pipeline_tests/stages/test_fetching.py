@@ -9,14 +9,14 @@ from urllib.parse import parse_qsl, urlparse
 import pandas as pd
 import pytest
 
-from solar_pipeline import sun
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core import sun
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.sites import parse_site
 from solar_pipeline.ingest import open_meteo_api
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.operations.landing import fetching
 from solar_pipeline.orchestration.runs import Plan, run_sites
 from solar_pipeline.quality.weather import passed, validate_forecasts
-from solar_pipeline.sites import parse_site
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant
 
 KEY = "s3cret+key"

@@ -11,10 +11,10 @@ import pandas as pd
 import pytest
 
 import solar_pipeline
+from solar_pipeline.core.sites import parse_site
 from solar_pipeline.lake import Part
 from solar_pipeline.lake import stage as declarations
 from solar_pipeline.orchestration.steps import ASSETS
-from solar_pipeline.sites import parse_site
 from solar_pipeline.stages.features import lag_windows
 from solar_pipeline.stages.observations import daily_observations
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, lake_files

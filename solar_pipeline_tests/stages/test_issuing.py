@@ -6,7 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.forecasting.power.blend import Blend
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive

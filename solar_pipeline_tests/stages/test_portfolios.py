@@ -9,13 +9,13 @@ from scipy.stats import norm
 from typer.testing import CliRunner
 
 from solar_pipeline.cli import app
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.schema import LEVELS, quantile_column
 from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.errors import SiteError
 from solar_pipeline.forecasting.portfolio.correlation import distances_km
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive, portfolios
 from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.schema import LEVELS, quantile_column
 from solar_pipeline.stages.portfolios import portfolio_forecasts
 from solar_pipeline_tests.synthetic_site import add_plant, issued, lake_files
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.sun import DAY, HOUR
+from solar_pipeline.core.sun import DAY, HOUR
 
 # Two weighted ridge regressions in turn: a half-life in days, and for each term the days that "no drift" counts for.
 # The terms are a gain, an offset on dull hours, and the lean and the width of the day's curve.

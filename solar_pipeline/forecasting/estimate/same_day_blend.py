@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.distributions import mean_of
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.climate import Climate
 from solar_pipeline.forecasting.estimate.additive import Hours, Kernel, Trees
@@ -14,7 +15,6 @@ from solar_pipeline.forecasting.estimate.drift import corrected_for_drift
 from solar_pipeline.forecasting.forecaster import clear_sky_index, is_daily
 from solar_pipeline.forecasting.point import PointForecaster
 from solar_pipeline.forecasting.table import Feature, Group, names
-from solar_pipeline.sun import DAY
 
 DRIFT_DAYS, CALIBRATION_DAYS = 60, 180
 DIM_SHARE = 0.1  # of the brightest hour; errors at dawn and dusk say little about the rest of the day

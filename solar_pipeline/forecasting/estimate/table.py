@@ -13,14 +13,14 @@ from solar_pipeline.core.clear_days import clear_days
 from solar_pipeline.core.local_days import BEFORE, HOURS_A_DAY, LocalDays, measured_days
 from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.plant_size import most_possible, size_at, size_at_dawn
+from solar_pipeline.core.schema import DAILY_TOTALS
 from solar_pipeline.core.specification import Specification
+from solar_pipeline.core.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.forecasting.estimate.curves import as_curves
 from solar_pipeline.forecasting.estimate.traces import SNOW, Grids, snow_cover, traces
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.table import Feature, Group, Table, declared, free_name, names
 from solar_pipeline.forecasting.task import Task
-from solar_pipeline.schema import DAILY_TOTALS
-from solar_pipeline.sun import DAY, DAYLIGHT_ZENITH, HOUR
 
 MEASURED_WEATHER = "measured weather"
 PLANT = ("ac_power", "energy")

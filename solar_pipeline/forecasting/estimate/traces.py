@@ -6,7 +6,7 @@ Each variable is a grid of days by hours.
 import numpy as np
 
 from solar_pipeline.core.arrays import weighted_mean
-from solar_pipeline.sun import clear_sky_index_under
+from solar_pipeline.core.sun import clear_sky_index_under
 
 Grids = dict[str, np.ndarray]
 

@@ -6,9 +6,9 @@ import pandas as pd
 from solar_pipeline.core.arrays import ratio, weighted_mean
 from solar_pipeline.core.clear_days import clear_days
 from solar_pipeline.core.local_days import HOURS_A_DAY
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import HOUR, position
 from solar_pipeline.forecasting.table import Feature, Group
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import HOUR, position
 from solar_pipeline.weather.forecasts import latest_forecasts
 
 AGE, INDEX = "forecast:age", "forecast:clear_sky_index"

@@ -16,11 +16,11 @@ from solar_pipeline.core.arrays import ratio, weighted_mean
 from solar_pipeline.core.clear_days import clear_days
 from solar_pipeline.core.local_days import LocalDays, measured_days
 from solar_pipeline.core.plant_size import size_at_dawn
+from solar_pipeline.core.schema import DAILY_TOTALS
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import OUTLOOK
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.outlook.daily_series import DailySeries
-from solar_pipeline.schema import DAILY_TOTALS
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY
 
 WEATHER = (
     *("temp_air", "temp_max", "temp_min", "temp_dew", "relative_humidity"),

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.arrays import ratio
+from solar_pipeline.core.schema import DAILY_TOTALS
 from solar_pipeline.forecasting.outlook.differences import ANALOG_WEIGHTS, NOTICE, VARIABLES, YEAR, series_of
 from solar_pipeline.forecasting.table import Feature, Group
-from solar_pipeline.schema import DAILY_TOTALS
 
 LAGS = {"_difference": 12, "_anomaly": 2, "_evening": 1, "": 1}  # how many days back, for each form of a variable
 LAG_FEATURES = [

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.calibration import Record
 from solar_pipeline.forecasting.forecaster import Forecaster, clear_sky_index
 from solar_pipeline.forecasting.outlook.analogs import Analogs, in_days, normal_scores
@@ -21,7 +22,6 @@ from solar_pipeline.forecasting.outlook.lags import LEVELS
 from solar_pipeline.forecasting.outlook.regression import Standardiser, ridge
 from solar_pipeline.forecasting.outlook.weather_skill import WeatherSkill
 from solar_pipeline.forecasting.table import Feature, Group, names
-from solar_pipeline.schema import GRID
 
 USUAL_LEVEL_WEIGHTS = np.array([0.35, 0.4, 0.2])  # the regression on LEVELS, pooled over eleven series
 CLIPPED_VARIANCE = 0.96  # of normal scores held between the 2nd and the 98th percentile

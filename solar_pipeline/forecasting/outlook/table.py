@@ -10,7 +10,9 @@ from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.clear_days import clear_days, clear_peaks
 from solar_pipeline.core.local_days import measured_days
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import Specification
+from solar_pipeline.core.sun import DAY, extraterrestrial_insolation
 from solar_pipeline.forecasting.forecaster import clear_sky_index
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.outlook.daily_weather import daily_forecast
@@ -18,8 +20,6 @@ from solar_pipeline.forecasting.outlook.lags import LAG_FEATURES, LEVELS
 from solar_pipeline.forecasting.selection import eliminate, varying_features
 from solar_pipeline.forecasting.table import Feature, Group, Table, declared, names
 from solar_pipeline.forecasting.task import Task
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, extraterrestrial_insolation
 
 TRAINING_STEP = 14  # days between the past issues that models learn from in full; of the others, only the first day
 TWILIGHT_LIMIT = 0.2  # kWh/m² that may arrive while the sun is below the horizon

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy.special import ndtri
 
 from solar_pipeline.core.distributions import probability_below
-from solar_pipeline.schema import GRID, LEVELS, quantile_column
-from solar_pipeline.sites import Site
+from solar_pipeline.core.schema import GRID, LEVELS, quantile_column
+from solar_pipeline.core.sites import Site
 
 EARTH_RADIUS_KM = 6371
 # Round figures, not fitted. A day-ahead forecast misses single cloud fields; an outlook misses whole weather systems.

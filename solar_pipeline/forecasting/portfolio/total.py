@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.schema import GRID, quantile_column
+from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.calibration import quantiles_at
 from solar_pipeline.forecasting.portfolio.correlation import correlation, normal_scores, on_grid
 from solar_pipeline.forecasting.totals import sum_of
-from solar_pipeline.schema import GRID, quantile_column
-from solar_pipeline.sites import Site
 
 
 @dataclass(frozen=True)

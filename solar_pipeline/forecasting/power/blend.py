@@ -9,6 +9,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.special import ndtri
 from sklearn.base import clone
 
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.forecaster import Forecaster, clear_sky_index
 from solar_pipeline.forecasting.power import physical
@@ -17,7 +18,6 @@ from solar_pipeline.forecasting.power.recent import ENVELOPE_RATIO
 from solar_pipeline.forecasting.power.recent_errors import RecentErrors
 from solar_pipeline.forecasting.power.weather_features import OWN_INTERVAL
 from solar_pipeline.forecasting.table import Feature, Group, names
-from solar_pipeline.schema import GRID
 
 LEARNED_FROM = (Group.SUN, Group.SEASON, Group.ENVELOPE, Group.RECENT, Group.VIEW)
 # From quantiles at PROBABILITIES to those at GRID, by straight lines against the normal score.

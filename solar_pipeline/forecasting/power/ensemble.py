@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.forecaster import MAX_INDEX
 from solar_pipeline.forecasting.power.forest import QuantileForest
 from solar_pipeline.forecasting.power.networks import QuantileNetworks
 from solar_pipeline.forecasting.power.recent import ENVELOPE_RATIO
 from solar_pipeline.forecasting.table import Feature, Group, names
-from solar_pipeline.sun import DAY
 
 # The quantiles that the members learn. The others are interpolated.
 PROBABILITIES = np.array([0.005, 0.025, 0.06, 0.12, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.88, 0.94, 0.975, 0.995])

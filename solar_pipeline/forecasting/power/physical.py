@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv
 
-from solar_pipeline.sun import clear_sky_index_under
+from solar_pipeline.core.sun import clear_sky_index_under
 
 INPUTS = ["ghi:hour", "ghi:day", "cloud_cover:hour"]
 CLEAR_SKY_VIEW = 1000  # the value of a view of radiation under a clear sky: see `weather_features`

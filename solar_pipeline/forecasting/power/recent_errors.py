@@ -10,8 +10,8 @@ from sklearn.base import BaseEstimator
 
 from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
 from solar_pipeline.core.distributions import quantiles_at
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.calibration import TWILIGHT_SHARE, Record
-from solar_pipeline.schema import GRID
 
 MAX_SCORE = 2  # standard deviations; no single error counts for more
 LEAST_DEVIATION = 0.02  # of a clear interval, added to each forecast's

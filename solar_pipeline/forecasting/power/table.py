@@ -12,13 +12,13 @@ from solar_pipeline.core.grid import TimeGrid
 from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.plant_size import most_possible, size_at
 from solar_pipeline.core.specification import Specification
+from solar_pipeline.core.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.power.envelope import RECENT_DAYS, SHAPE_EVERY, Envelope
 from solar_pipeline.forecasting.power.recent import Recent
 from solar_pipeline.forecasting.power.weather_features import weather_features
 from solar_pipeline.forecasting.table import CLOCK, Group, Table, declared, free_name
 from solar_pipeline.forecasting.task import Task
-from solar_pipeline.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.weather.forecasts import Forecasts
 
 STATION_SIZE = 1000.0  # W/m²

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.arrays import ratio, weighted_mean
+from solar_pipeline.core.sun import HOUR
 from solar_pipeline.forecasting.power.recent import Recent
 from solar_pipeline.forecasting.table import Feature, Group, declared
-from solar_pipeline.sun import HOUR
 from solar_pipeline.weather.forecasts import Forecasts, latest_forecasts
 
 OWN_INTERVAL = "hour"  # the view of the row's own interval

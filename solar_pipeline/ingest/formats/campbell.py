@@ -1,9 +1,9 @@
 """Campbell Scientific's TOA5: names, then units, then how each value was processed over the step before the stamp."""
 
+from solar_pipeline.core.sources import Time
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.headers import named_quantities
 from solar_pipeline.ingest.layout import Layout
-from solar_pipeline.sources import Time
 
 
 def toa5(file: File) -> Layout | None:

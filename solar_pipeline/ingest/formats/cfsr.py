@@ -1,8 +1,8 @@
 """NCEP's Climate Forecast System Reanalysis as exported for SWAT: a row a day, with no units in the header."""
 
+from solar_pipeline.core.sources import Time
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.layout import Layout, place, present
-from solar_pipeline.sources import Time
 
 PLACE = ("Latitude", "Longitude", "Elevation")
 COLUMNS = {

@@ -1,8 +1,8 @@
 """Davis weather stations, exported by WeatherLink. Each record sums up the interval that ends at its stamp."""
 
+from solar_pipeline.core.sources import Time
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.layout import Layout, present
-from solar_pipeline.sources import Time
 
 # The desktop program splits each header over two lines and states no units. These two have only one.
 DESKTOP = {"Rad.": ("ghi", "W/m2"), "Hum": ("relative_humidity", "%")}

@@ -2,10 +2,10 @@
 
 import re
 
+from solar_pipeline.core.sources import Time
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.headers import named_quantities
 from solar_pipeline.ingest.layout import Layout
-from solar_pipeline.sources import Time
 
 
 def hoboware(file: File) -> Layout | None:

@@ -2,10 +2,10 @@
 
 import re
 
+from solar_pipeline.core.sources import Time
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.headers import words
 from solar_pipeline.ingest.layout import Layout, place, present
-from solar_pipeline.sources import Time
 
 # The yearly archive's headers, then those of the website's table.
 COLUMNS = {

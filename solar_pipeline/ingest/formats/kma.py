@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.sources import Forecast, Time
 from solar_pipeline.ingest.bad_lines import require_few
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.layout import Layout, column, present
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import Forecast, Time
 
 KOREA = {"timezone": "Asia/Seoul"}
 OBSERVED = {

@@ -2,10 +2,10 @@
 
 import re
 
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.sources import Forecast, Time
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.layout import Layout, present
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.sources import Forecast, Time
 
 
 def own_columns(file: File) -> Layout | None:

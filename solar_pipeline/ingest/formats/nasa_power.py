@@ -2,10 +2,10 @@
 
 import re
 
+from solar_pipeline.core.sources import Time, offset_name
+from solar_pipeline.core.units import unit_name
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.layout import Layout, column, place
-from solar_pipeline.sources import Time, offset_name
-from solar_pipeline.units import unit_name
 
 PARAMETERS = {
     "ALLSKY_SFC_SW_DWN": "ghi",

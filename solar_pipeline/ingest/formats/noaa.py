@@ -5,11 +5,11 @@ import re
 import pandas as pd
 import pyarrow as pa
 
+from solar_pipeline.core.sources import Time
 from solar_pipeline.ingest.bad_lines import require_few
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.layout import Layout, place, present
 from solar_pipeline.ingest.table import Table
-from solar_pipeline.sources import Time
 
 STATION = re.compile(r"^\s*([\d.]+)\s+-?([\d.]+)\s+(\d+)\s+m\s+version.*\n", re.MULTILINE)
 WIDTH = 48

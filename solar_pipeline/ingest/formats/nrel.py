@@ -2,11 +2,11 @@
 
 import re
 
+from solar_pipeline.core.sources import Time, offset_name
 from solar_pipeline.ingest.delimited import read_delimited
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.headers import named_quantities
 from solar_pipeline.ingest.layout import Layout, place, present
-from solar_pipeline.sources import Time, offset_name
 
 NSRDB = {
     "GHI": ("ghi", "W/m2"),

@@ -7,7 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.sources import Column, Time, offset_name
 from solar_pipeline.ingest.clock import DAY, HOUR, as_times, usual_gap
 from solar_pipeline.ingest.delimited import read_delimited
 from solar_pipeline.ingest.files import File
@@ -15,7 +16,6 @@ from solar_pipeline.ingest.headers import stated_unit
 from solar_pipeline.ingest.layout import Layout, column, place
 from solar_pipeline.ingest.stamps import read_stamps
 from solar_pipeline.ingest.table import Table, folded
-from solar_pipeline.sources import Column, Time, offset_name
 
 VARIABLES = {
     "shortwave_radiation": "ghi",

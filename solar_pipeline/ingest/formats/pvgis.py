@@ -2,9 +2,9 @@
 
 import re
 
+from solar_pipeline.core.sources import Time
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.layout import Layout, column, place, present
-from solar_pipeline.sources import Time
 
 WEATHER = {"T2m": ("temp_air", "degC"), "WS10m": ("wind_speed", "m/s")}
 COMPONENTS = ["Gb(i)", "Gd(i)", "Gr(i)"]

@@ -1,9 +1,9 @@
 """SMA inverters, on the plant's own clock."""
 
+from solar_pipeline.core.sources import Time
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.headers import stated_unit
 from solar_pipeline.ingest.layout import Layout, column
-from solar_pipeline.sources import Time
 
 
 def inverter(file: File) -> Layout | None:

@@ -1,8 +1,8 @@
 """Solcast's time series: means over the period that ends at the stamp, with no units in the header."""
 
+from solar_pipeline.core.sources import Time
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.layout import Layout, present
-from solar_pipeline.sources import Time
 
 COLUMNS = {
     "ghi": ("ghi", "W/m2"),

@@ -2,7 +2,7 @@
 
 import re
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.timeline import TYPICAL_YEAR
 

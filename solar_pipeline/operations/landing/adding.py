@@ -11,15 +11,15 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
-from solar_pipeline.errors import PipelineError, ReadError, SiteError, Unsettled
+from solar_pipeline.core.errors import PipelineError, ReadError, SiteError, Unsettled
+from solar_pipeline.core.sites import Site, checked_name, parse_site
+from solar_pipeline.core.sources import ANY_FILE
 from solar_pipeline.ingest import site_file
 from solar_pipeline.ingest.files import Content, File, by_name
 from solar_pipeline.ingest.formats import ANY_TABLE, recognise
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.landing.intake import Accepted, Ask, Hints, Intake
 from solar_pipeline.operations.landing.weather_timing import needed_issue_time, too_late
-from solar_pipeline.sites import Site, checked_name, parse_site
-from solar_pipeline.sources import ANY_FILE
 
 PLACE = ("latitude", "longitude", "timezone")
 

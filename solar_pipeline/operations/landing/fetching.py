@@ -5,13 +5,13 @@ from contextlib import suppress
 
 import pandas as pd
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.ingest import open_meteo_api
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations import timing
 from solar_pipeline.operations.archive import STAMP
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
 
 log = logging.getLogger(__name__)
 FRESH = 2 * HOUR  # the weather models behind the service are seldom run more often

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from solar_pipeline.errors import ReadError, Unsettled
+from solar_pipeline.core.errors import ReadError, Unsettled
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sources import Source
 from solar_pipeline.ingest import issues
 from solar_pipeline.ingest.clock import HOUR, as_seconds, local_clock
 from solar_pipeline.ingest.files import File
@@ -14,8 +16,6 @@ from solar_pipeline.ingest.reader import UNREAD_FORECAST, Reading, read, table_o
 from solar_pipeline.operations import timing
 from solar_pipeline.quality.clock_faults import WRONG_ZONE, lateness
 from solar_pipeline.quality.feed import Feed
-from solar_pipeline.sites import Site
-from solar_pipeline.sources import Source
 
 MOST_QUESTIONS = 6
 

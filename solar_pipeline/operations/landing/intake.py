@@ -11,7 +11,9 @@ from typing import Any
 
 import pandas as pd
 
-from solar_pipeline.errors import NoValues, ReadError, Unsettled
+from solar_pipeline.core.errors import NoValues, ReadError, Unsettled
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sources import ANY_FILE, Source
 from solar_pipeline.ingest.bad_lines import summary
 from solar_pipeline.ingest.devices import contradict, overlap
 from solar_pipeline.ingest.files import Content, File
@@ -23,8 +25,6 @@ from solar_pipeline.operations import timing
 from solar_pipeline.operations.landing import source_changes
 from solar_pipeline.operations.landing.first_reading import all_questions, read_sides, require_site_clock
 from solar_pipeline.operations.landing.membership import Membership, header_of
-from solar_pipeline.sites import Site
-from solar_pipeline.sources import ANY_FILE, Source
 
 log = logging.getLogger(__name__)
 

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from solar_pipeline.errors import ReadError
+from solar_pipeline.core.errors import ReadError
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sources import Source
 from solar_pipeline.ingest.files import Content, File
 from solar_pipeline.ingest.formats import recognise
 from solar_pipeline.ingest.headers import words
 from solar_pipeline.ingest.issues import FORECAST, MEASURED, time_in_name
 from solar_pipeline.ingest.table import folded
-from solar_pipeline.sites import Site
-from solar_pipeline.sources import Source
 
 Header = frozenset[str]
 

@@ -9,7 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from solar_pipeline.errors import NoValues, ReadError
+from solar_pipeline.core.errors import NoValues, ReadError
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sources import ANY_FILE, Source
+from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.ingest.bad_lines import summary
 from solar_pipeline.ingest.files import Content, File, check_size, is_data, unpacked
 from solar_pipeline.ingest.issues import one_issue_as_many
@@ -18,9 +21,6 @@ from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
 from solar_pipeline.operations import timing
 from solar_pipeline.operations.landing.membership import Membership
 from solar_pipeline.operations.landing.vanished import check_not_vanished
-from solar_pipeline.sites import Site
-from solar_pipeline.sources import ANY_FILE, Source
-from solar_pipeline.table_schemas import TABLES
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.ingest.devices import EXPECTED_FOR
 from solar_pipeline.lake import Lake, Part, stack
-from solar_pipeline.sites import Site
 
 Listed = dict[Any, Any]  # a row of `landed_files`
 

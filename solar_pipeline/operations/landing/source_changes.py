@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from solar_pipeline.core.sources import Source
 from solar_pipeline.ingest.table import folded
-from solar_pipeline.sources import Source
 
 
 def agree(options: Source, sources: list[Source], header: frozenset[str]) -> bool:

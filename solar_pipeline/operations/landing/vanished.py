@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.sites import Site
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import words
-from solar_pipeline.sites import Site
 
 FILES_NAMED = 3
 

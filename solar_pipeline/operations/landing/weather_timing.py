@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from solar_pipeline.sites import Site
-from solar_pipeline.sun import DAY, HOUR
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import DAY, HOUR
 
 RECENT_DAYS = 30
 IN_TIME = 0.8  # share of days whose weather the advised issue time waits for

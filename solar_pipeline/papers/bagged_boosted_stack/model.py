@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.forecasting import learners
 from solar_pipeline.forecasting.forecaster import features_of
 from solar_pipeline.forecasting.point import PointForecaster

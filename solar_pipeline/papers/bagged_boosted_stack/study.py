@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.forecasting.forecaster import clear_sky_index
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.registry import MODELS

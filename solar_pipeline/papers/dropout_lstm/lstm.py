@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 
 try:
     import jax

@@ -4,7 +4,7 @@ import logging
 
 import pandas as pd
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.forecasting.forecaster import CONTEXT
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.registry import MODELS

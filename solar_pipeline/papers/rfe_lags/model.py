@@ -5,13 +5,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import DataError, SiteError
+from solar_pipeline.core.errors import DataError, SiteError
+from solar_pipeline.core.settings import suggestion
 from solar_pipeline.forecasting.forecaster import MIN_DAYS, features_of
 from solar_pipeline.forecasting.point import PointForecaster
 from solar_pipeline.forecasting.selection import eliminate, most_correlated
 from solar_pipeline.forecasting.table import Feature
 from solar_pipeline.papers.inputs import check_settings, having_values, standardiser
-from solar_pipeline.settings import suggestion
 
 KEEP = 24  # the paper's forest keeps as many
 TREE_ROWS = 3000  # a tree of the forest sees at most this many, however long the history

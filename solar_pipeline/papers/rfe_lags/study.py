@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import RepeatedKFold, TimeSeriesSplit
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.schema import DAILY_TOTALS
 from solar_pipeline.evaluation.metrics import point_metrics
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.outlook.differences import VARIABLES, YEAR
 from solar_pipeline.papers.findings import Chart, Exhibit, Findings
 from solar_pipeline.papers.rfe_lags.model import GRIDS, KEEP, Selected, rank_lags
-from solar_pipeline.schema import DAILY_TOTALS
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.forecaster import Forecaster, latest_rows
 from solar_pipeline.forecasting.table import Feature
 from solar_pipeline.papers.inputs import check_settings, day_of, having_values, standardise, standardiser
 from solar_pipeline.papers.stacked_gp.gaussian_process import GaussianProcess
-from solar_pipeline.schema import GRID
 
 SHARES = tuple(tenths / 10 for tenths in range(1, 11))
 FEWEST_DAYS = 8  # a share never leaves fewer

@@ -6,16 +6,16 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.schema import DAILY_TOTALS
 from solar_pipeline.core.specification import OUTLOOK
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import quantiles_at
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.papers.findings import Chart, Exhibit, Findings
 from solar_pipeline.papers.split import Split, correlations, scores, split
 from solar_pipeline.papers.stacked_gp.model import SHARES, WEATHER, Layers, StackedGP
-from solar_pipeline.schema import DAILY_TOTALS
-from solar_pipeline.sun import DAY
 
 log = logging.getLogger(__name__)
 

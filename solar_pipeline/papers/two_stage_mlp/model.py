@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.forecasting.forecaster import MAX_INDEX
 from solar_pipeline.forecasting.point import PointForecaster
 from solar_pipeline.forecasting.table import Feature, Group

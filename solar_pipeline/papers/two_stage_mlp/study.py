@@ -5,7 +5,7 @@ import logging
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.papers.findings import Chart, Exhibit, Findings

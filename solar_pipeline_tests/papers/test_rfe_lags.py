@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import DataError, SiteError
+from solar_pipeline.core.errors import DataError, SiteError
 from solar_pipeline.papers.rfe_lags.model import GRIDS, RfeLags, rank_lags
 from solar_pipeline.papers.rfe_lags.study import supervised
 from solar_pipeline.papers.split import split

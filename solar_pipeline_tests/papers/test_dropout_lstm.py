@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import DataError
+from solar_pipeline.core.errors import DataError
 from solar_pipeline.papers.dropout_lstm.model import DropoutLSTM, DroppingNetwork, sequences, sky_classes
 from solar_pipeline.papers.split import split
 from solar_pipeline_tests.made_up_sites import plant

@@ -11,7 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from solar_pipeline.schema import DAILY_TOTALS, FIELDS, LEVELS, QUANTITIES, TIME, quantile_column
+from solar_pipeline.core.schema import DAILY_TOTALS, FIELDS, LEVELS, QUANTITIES, TIME, quantile_column
 
 Columns = dict[str, tuple[pa.DataType, str]]  # by name, the type and the meaning
 TEXT, NUMBER, WHOLE, FLAG = pa.string(), pa.float64(), pa.int64(), pa.bool_()

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from solar_pipeline.core.sites import Plant, Site
+from solar_pipeline.core.sun import clear_intervals, extraterrestrial_insolation
 from solar_pipeline.evaluation.metrics import pinball
 from solar_pipeline.forecasting.engine import Recipe, chosen, select
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.outlook.table import OUTLOOK
-from solar_pipeline.sites import Plant, Site
-from solar_pipeline.sun import clear_intervals, extraterrestrial_insolation
 from solar_pipeline_tests.daily_sites import MADRID, days, history_of, outlook
 
 DAILY = days("2017-01-01", "2020-12-31")

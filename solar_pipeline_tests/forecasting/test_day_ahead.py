@@ -7,12 +7,12 @@ import pandas as pd
 import pvlib
 import pytest
 
+from solar_pipeline.core.sites import Plant, parse_site
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.metrics import forecast_metrics
 from solar_pipeline.forecasting.engine import Recipe, chosen, fit, select
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.power.table import DAY_AHEAD, MONTH_AHEAD
-from solar_pipeline.sites import Plant, parse_site
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, weather
 
 SITE = parse_site("plant", SITE_FILE)

@@ -12,7 +12,7 @@ from solar_pipeline.forecasting.outlook.differences import seasonal_differences
 from solar_pipeline.forecasting.outlook.lags import lag_windows
 from solar_pipeline.forecasting.storage import from_arrays, to_arrays
 from solar_pipeline.forecasting.tasks import TASKS
-from solar_pipeline_tests.tasks.test_day_ahead import SITE, WHOLE
+from solar_pipeline_tests.forecasting.test_day_ahead import SITE, WHOLE
 
 ENERGY = WHOLE.hourly.ac_power.groupby(SITE.dates(WHOLE.hourly.index)).sum()
 DAILY = pd.DataFrame({"date": ENERGY.index, "energy": ENERGY.to_numpy()}, SITE.utc(ENERGY.index))

@@ -1,8 +1,8 @@
 import pandas as pd
 import pytest
 
-from solar_pipeline import sun
-from solar_pipeline.sites import Site
+from solar_pipeline.core import sun
+from solar_pipeline.core.sites import Site
 
 
 def place(latitude, longitude=0):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solar_pipeline.sites import parse_site
+from solar_pipeline.core.sites import parse_site
 from solar_pipeline.weather.forecasts import latest_forecasts
 
 START = pd.Timestamp("2023-06-01", tz="UTC")

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pvlib
 
-from solar_pipeline.sites import Site
+from solar_pipeline.core.sites import Site
 
 HOUR = pd.Timedelta(hours=1)
 DAY = pd.Timedelta(days=1)

@@ -7,11 +7,11 @@ from scipy.special import huber
 from scipy.stats import norm
 
 from solar_pipeline.core.distributions import quantiles_at
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.power.forest import QuantileForest
 from solar_pipeline.forecasting.power.networks import QuantileNetworks
 from solar_pipeline.forecasting.power.recent_errors import RecentErrors
-from solar_pipeline.schema import GRID
 
 LEVELS = np.array([0.1, 0.5, 0.9])
 NOW = pd.Timestamp("2023-06-01", tz="UTC")

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pytest
 
-from solar_pipeline.errors import SiteError
+from solar_pipeline.core.errors import SiteError
 from solar_pipeline.forecasting.forecaster import CONTEXT
 from solar_pipeline.forecasting.registry import make_model
 from solar_pipeline.papers.split import split

@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.aggregation.daily import daily
+from solar_pipeline.core.sites import Plant
 from solar_pipeline.evaluation.backtest import backtest
 from solar_pipeline.forecasting.estimate.table import ESTIMATE
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.table import names
 from solar_pipeline.lake import Part
-from solar_pipeline.sites import Plant
 from solar_pipeline.stages.estimates import estimates
 from solar_pipeline_tests.daily_sites import MADRID, days, history_of
 from solar_pipeline_tests.synthetic_site import lake_files, weather

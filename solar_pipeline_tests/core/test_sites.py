@@ -3,9 +3,9 @@ from datetime import time
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import SiteError
-from solar_pipeline.schema import quantile_column
-from solar_pipeline.sites import parse_site
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.schema import quantile_column
+from solar_pipeline.core.sites import parse_site
 
 PLACE = "latitude: -33.4\nlongitude: -70.6\ntimezone: america/santiago\n"
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.errors import DataError, SiteError
+from solar_pipeline.core.errors import DataError, SiteError
 from solar_pipeline.forecasting.engine import Recipe, fit
 from solar_pipeline.forecasting.forecaster import features_of
 from solar_pipeline.forecasting.table import Table

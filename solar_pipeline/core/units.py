@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from unicodedata import normalize
 
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.settings import suggestion
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.settings import suggestion
 
 
 @dataclass(frozen=True)

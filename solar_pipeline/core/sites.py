@@ -8,10 +8,10 @@ import pandas as pd
 import yaml
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
-from solar_pipeline.errors import SiteError
-from solar_pipeline.schema import LEVELS
-from solar_pipeline.settings import ClockTime, Settings, TimeZone, explain, load_yaml
-from solar_pipeline.sources import Source
+from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.schema import LEVELS
+from solar_pipeline.core.settings import ClockTime, Settings, TimeZone, explain, load_yaml
+from solar_pipeline.core.sources import Source
 
 NAME = r"\w[\w-]{0,63}"
 

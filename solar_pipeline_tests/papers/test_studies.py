@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.cli import app
-from solar_pipeline.errors import DataError, SiteError
+from solar_pipeline.core.errors import DataError, SiteError
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.lake import Part
 from solar_pipeline.papers.bagged_boosted_stack import study as bagged_boosted_stack

@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
+from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.power.table import DAY_AHEAD
-from solar_pipeline.sites import Site
 
 
 @pytest.mark.parametrize("change", ["2023-04-02", "2023-10-01"])

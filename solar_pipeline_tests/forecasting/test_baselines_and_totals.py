@@ -4,10 +4,10 @@ import pytest
 from scipy.signal import lfilter
 from scipy.special import ndtri
 
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.baselines import Climatology, ClimatologyPersistence, Persistence
 from solar_pipeline.forecasting.calibration import Record
 from solar_pipeline.forecasting.totals import sum_of, totals_over_days
-from solar_pipeline.schema import GRID
 
 NORMAL = 10 + ndtri(GRID)
 

@@ -7,10 +7,10 @@ from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from solar_pipeline.schema import QUANTITIES
-from solar_pipeline.settings import ClockTime, Settings, suggestion, time_zone
-from solar_pipeline.table_schemas import READING_COLUMNS
-from solar_pipeline.units import check_unit
+from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.settings import ClockTime, Settings, suggestion, time_zone
+from solar_pipeline.core.table_schemas import READING_COLUMNS
+from solar_pipeline.core.units import check_unit
 
 OFFSET = re.compile(r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?([0-5]\d))?", re.IGNORECASE)
 
