@@ -97,7 +97,7 @@ def _capacity(days: PlantDays) -> Iterator[Found]:
     """Output above the stated capacity is a quality check's finding."""
     stated = days.site.plant.capacity_kw
     dates = days.site.dates(days.noon(np.arange(len(days))))
-    size = plant_size(days.site, dates, days.peak, days.on_plane.max(axis=1))[-1]
+    size = plant_size(days.site, dates, days.size, days.peak, days.on_plane.max(axis=1))[-1]
     if stated and size < stated:
         reached = f"The plant's best days reach {_kw(days.size[-1])} kW, far below its stated {_kw(stated)} kW."
         yield "wrong_capacity", days.sun > 0, f"{reached} Forecasts go by what it has shown."

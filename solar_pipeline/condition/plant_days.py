@@ -11,7 +11,7 @@ from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.grid import TimeGrid
 from solar_pipeline.core.local_days import measured_days
 from solar_pipeline.core.plant import clear_yield
-from solar_pipeline.core.plant_size import high_mark
+from solar_pipeline.core.plant_size import high_mark, withdrawn_on
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import DAY, HOUR, clear_sky
 from solar_pipeline.weather.forecasts import LAYOUT, latest_forecasts
@@ -38,7 +38,7 @@ class PlantDays:
     power: np.ndarray
     first_power: np.ndarray  # as first measured, before any check withdrew it
     arrived_at: np.ndarray  # when that was, in UTC without a zone
-    stands: np.ndarray  # marks what no check has withdrawn since
+    withdrawn_at: np.ndarray  # when a check withdrew it, or NaT
     around_the_clock: np.ndarray  # `first_power` of metered hours, the night's included
     is_spread: np.ndarray
     light: dict[str, np.ndarray]
@@ -62,7 +62,13 @@ class PlantDays:
     @cached_property
     def size(self) -> np.ndarray:
         """The kW that the plant's best days had reached by the end of each day. 0 before it has produced."""
-        return high_mark(self.peak)
+        of_peak = self.withdrawn_at[np.arange(len(self)), np.nan_to_num(self.power, nan=-np.inf).argmax(axis=1)]
+        return high_mark(self.peak, withdrawn_on(self.judged_at, of_peak))
+
+    @cached_property
+    def stands(self) -> np.ndarray:
+        """Marks what no check has withdrawn since."""
+        return np.isnat(self.withdrawn_at)
 
     @cached_property
     def standby(self) -> np.ndarray:
@@ -98,17 +104,17 @@ def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: p
     sun, on_level = np.cos(np.radians(sky.zenith.to_numpy())), sky.ghi.to_numpy() / 1000
     on_plane = clear_yield(site, sky)
 
-    is_lit = (on_level > 0).reshape(-1, 24)
-    judged_at = hours[::24] + (24 - is_lit[:, ::-1].argmax(axis=1)) * HOUR
-    positions = np.arange(len(hours)).reshape(-1, 24)
+    is_lit = grid.by_day(on_level > 0)
+    judged_at = hours[:: grid.per_day] + (grid.per_day - is_lit[:, ::-1].argmax(axis=1)) * HOUR
+    positions = grid.by_day(np.arange(len(hours)))
     meter, *sensors = (grid.measured(hourly, name) for name in ("ac_power", "poa_global", "ghi"))
     power, poa, ghi = (each.known(judged_at, positions) for each in (meter, *sensors))
-    totals = _spread(site, daily, "energy", hours, on_plane)
-    first_power = np.where(is_lit, meter.observed.reshape(-1, 24), np.nan)
+    totals = _spread(grid, daily, "energy", on_plane)
+    first_power = np.where(is_lit, grid.by_day(meter.observed), np.nan)
     is_spread = np.isnan(first_power).all(axis=1) & ~np.isnan(totals).all(axis=1)
     judged_at = judged_at.where(~is_spread, site.utc(site.dates(judged_at - HOUR) + DAY))
-    arrived_at = meter.available_at.reshape(-1, 24)
-    ghi = np.where(is_spread[:, None], 1000 * _spread(site, daily, "insolation", hours, on_level), ghi)
+    arrived_at = grid.by_day(meter.available_at)
+    ghi = np.where(is_spread[:, None], 1000 * _spread(grid, daily, "insolation", on_level), ghi)
 
     forecast = (
         latest_forecasts(site, weather.filter([*LAYOUT, "ghi"]), hours, hours).values.reindex(columns=["ghi"]).ghi
@@ -125,20 +131,18 @@ def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: p
         power=np.where(is_lit, np.where(is_spread[:, None], totals, power), np.nan),
         first_power=np.where(is_lit & is_spread[:, None], totals, first_power),
         arrived_at=np.where(is_spread[:, None], judged_at.tz_localize(None).to_numpy()[:, None], arrived_at),
-        stands=np.isnat(meter.withdrawn_at).reshape(-1, 24),
-        around_the_clock=meter.observed.reshape(-1, 24),
+        withdrawn_at=grid.by_day(meter.withdrawn_at),
+        around_the_clock=grid.by_day(meter.observed),
         is_spread=is_spread,
-        light={origin: share.reshape(-1, 24) for origin, share in light.items()},
-        sun=sun.reshape(-1, 24),
-        on_plane=on_plane.reshape(-1, 24),
-        on_level=on_level.reshape(-1, 24),
+        light={origin: grid.by_day(share) for origin, share in light.items()},
+        sun=grid.by_day(sun),
+        on_plane=grid.by_day(on_plane),
+        on_level=grid.by_day(on_level),
     )
 
 
-def _spread(site: Site, daily: pd.DataFrame, total: str, hours: pd.DatetimeIndex, shape: np.ndarray) -> np.ndarray:
-    """Each local day's `total`, shared among its `hours` in proportion to `shape`. An array of (days, 24)."""
-    if daily.empty:
-        return np.full((len(hours) // 24, 24), np.nan)
-    dates = site.dates(hours)
-    totals = measured_days(site, daily, total, dates).observed
-    return (totals * ratio(shape, pd.Series(shape).groupby(dates).transform("sum").to_numpy())).reshape(-1, 24)
+def _spread(grid: TimeGrid, daily: pd.DataFrame, total: str, shape: np.ndarray) -> np.ndarray:
+    """Each local day's `total`, shared among its hours in proportion to `shape`. An array of (days, 24)."""
+    dates = grid.site.dates(grid.starts)
+    totals = measured_days(grid.site, daily, total, dates).observed
+    return grid.by_day(totals * ratio(shape, pd.Series(shape).groupby(dates).transform("sum").to_numpy()))

@@ -15,18 +15,33 @@ STRONG_SUN = 6  # kWh/m² above the air. Darker days count for far less, as they
 ABOVE_MARK = 1.05  # what the very best hour may add to the high mark
 
 
-def high_mark(values: np.ndarray) -> np.ndarray:
-    """The 98th percentile, rounded down, of the last 365 positive daily `values` as each day ended. Before any, 0."""
-    marks = pd.Series(values).where(values > 0).dropna().rolling(365, min_periods=1).quantile(0.98, "lower")
-    return marks.reindex(range(len(values))).ffill().fillna(0).to_numpy()
+def high_mark(values: np.ndarray, withdrawn: np.ndarray | None = None) -> np.ndarray:
+    """The 98th percentile, rounded down, of the last 365 positive daily `values` as each day ended. Before any, 0.
+
+    `withdrawn` is the number of the day from which each no longer counts, as from `withdrawn_on`.
+    """
+    rolling = pd.Series(values).where(values > 0).dropna().rolling(365, min_periods=1).quantile(0.98, "lower")
+    marks = rolling.reindex(range(len(values))).ffill().fillna(0).to_numpy(copy=True)
+    for day in () if withdrawn is None else np.unique(withdrawn[withdrawn < len(values)]):
+        if (values[withdrawn == day] >= marks[day]).any():
+            marks[day:] = high_mark(np.where(withdrawn <= day, np.nan, values))[day:]
+    return marks
 
 
-def plant_size(site: Site, dates: pd.DatetimeIndex, output: np.ndarray, clear: np.ndarray) -> np.ndarray:
+def withdrawn_on(day_ends: pd.DatetimeIndex, withdrawn_at: np.ndarray) -> np.ndarray:
+    """For each of `withdrawn_at`, the number of the first day that ended after it. "Never" is past the last day."""
+    return np.searchsorted(day_ends.tz_localize(None).to_numpy(), withdrawn_at)
+
+
+def plant_size(
+    site: Site, dates: pd.DatetimeIndex, mark: np.ndarray, output: np.ndarray, clear: np.ndarray
+) -> np.ndarray:
     """A plant's kW as each of successive `dates` ended. 0 while nothing is known.
 
-    `output` is each day's energy (kWh) or peak (kW), and `clear` the same for each kW of capacity under a clear sky.
+    `output` is each day's energy (kWh) or peak (kW), `mark` its `high_mark`, and `clear` the same for each kW of
+    capacity under a clear sky.
     """
-    shown = np.nan_to_num(ratio(high_mark(output), high_mark(np.where(output > 0, clear, np.nan))))
+    shown = np.nan_to_num(ratio(mark, high_mark(np.where(output > 0, clear, np.nan))))
     if not (stated := site.plant.capacity_kw):
         return shown
     sunny_days = np.cumsum((output > 0) * (extraterrestrial_insolation(site, dates) / STRONG_SUN).clip(max=1) ** 4)
@@ -36,8 +51,10 @@ def plant_size(site: Site, dates: pd.DatetimeIndex, output: np.ndarray, clear: n
 
 def size_at_dawn(site: Site, dates: pd.DatetimeIndex, energy: Measurements, clear: np.ndarray) -> np.ndarray:
     """`plant_size` as each of `dates` began. `energy` has a value for each date."""
-    counted = energy.known(site.utc(dates + DAY))
-    return np.r_[site.plant.capacity_kw or 0, plant_size(site, dates, counted, clear)[:-1]]
+    day_ends = site.utc(dates + DAY)
+    counted = energy.known(day_ends)
+    mark = high_mark(counted, withdrawn_on(day_ends, energy.withdrawn_at))
+    return np.r_[site.plant.capacity_kw or 0, plant_size(site, dates, mark, counted, clear)[:-1]]
 
 
 def size_at(site: Site, hourly: pd.DataFrame, times: pd.DatetimeIndex) -> pd.DataFrame:
@@ -47,13 +64,17 @@ def size_at(site: Site, hourly: pd.DataFrame, times: pd.DatetimeIndex) -> pd.Dat
     if hours.empty:
         return pd.DataFrame({"size": stated or 1.0, "best": 0.0}, times)
     power, dates = Measurements.read(hourly, "ac_power", hours, hours + HOUR), site.dates(hours)
-    peaks = pd.Series(power.known(site.utc(dates + DAY))).groupby(dates).max()
+    counted = pd.Series(power.known(site.utc(dates + DAY)))
+    peak_hours = counted.fillna(-np.inf).groupby(dates).idxmax()
+    days, peaks = pd.DatetimeIndex(peak_hours.index), counted[peak_hours].to_numpy()
+    day_ends = site.utc(days + DAY)
+    mark = high_mark(peaks, withdrawn_on(day_ends, power.withdrawn_at[peak_hours]))
 
-    ended = site.utc(peaks.index + DAY).searchsorted(times, side="right")
-    size = np.r_[stated, plant_size(site, peaks.index, peaks.to_numpy(), clear_peaks(site, peaks.index))][ended]
+    ended = day_ends.searchsorted(times, side="right")
+    size = np.r_[stated, plant_size(site, days, mark, peaks, clear_peaks(site, days))][ended]
     for position in np.flatnonzero(size == 0):  # on its first day, a plant is as large as its best hour so far
         size[position] = np.fmax.reduce(power.known(times[position]), initial=0)
-    best = ABOVE_MARK * np.r_[0, high_mark(peaks.to_numpy())][ended]
+    best = ABOVE_MARK * np.r_[0, mark][ended]
     return pd.DataFrame({"size": np.where(size > 0, size, 1), "best": best}, times)
 
 

@@ -31,7 +31,7 @@ def plant_condition(lake: Lake, site: Site) -> tuple[pd.DataFrame, ...]:
     return plant.condition(), plant.potential(), findings(plant)
 
 
-@stage(by="site", version=1, inputs=("hourly_observations", "daily_observations", "potential_output"), settings=PLANT)
+@stage(by="site", version=2, inputs=("hourly_observations", "daily_observations", "potential_output"), settings=PLANT)
 def seasonal_differences(lake: Lake, site: Site) -> pd.DataFrame:
     """Each day's values less those of a year before, and less the seasonal mean of earlier years."""
     hourly, daily, potential = (lake.read_all(table, site.name) for table in seasonal_differences.inputs)

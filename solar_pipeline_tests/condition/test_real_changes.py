@@ -16,7 +16,7 @@ from solar_pipeline.core.sources import Source
 from solar_pipeline.evaluation.monitoring import producing
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.reader import read
-from solar_pipeline_tests.bad_nights import DAY, FORECAST, HOUR, MEASURED, NOW, clean, night, with_power
+from solar_pipeline_tests.bad_nights import DAY, FORECAST, HOUR, MEASURED, NO_CAPACITY, NOW, clean, night, with_power
 from solar_pipeline_tests.synthetic_site import SITE_FILE
 
 SITE = parse_site("plant", SITE_FILE)
@@ -171,3 +171,9 @@ def test_every_all_zero_day_at_dangjin_is_an_outage(shared_data):
     found = findings(Assessment.of(plant_days(site, hours.set_index("time"), days, pd.DataFrame())))
     outages, noons = found[found.check == "outage"], days.index[days.energy == 0] + 12 * HOUR
     assert len(noons) and all(((outages["first"] <= noon) & (noon <= outages["last"])).any() for noon in noons)
+
+
+def test_a_false_start_leaves_no_trace_once_it_is_withdrawn():
+    first = MEASURED.time.iloc[0]
+    false_start = night(with_power(lambda power: 1000 * power, first, first + 4 * DAY), site_file=NO_CAPACITY)
+    assert false_start.shares_of(clean(NO_CAPACITY)) == pytest.approx([1, 1], abs=0.1)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from solar_pipeline.core.sites import Plant, Site
 from solar_pipeline.core.sun import clear_intervals, extraterrestrial_insolation
+from solar_pipeline.evaluation.backtest import backtest
 from solar_pipeline.evaluation.metrics import pinball
 from solar_pipeline.forecasting.engine import Recipe, chosen, select
 from solar_pipeline.forecasting.history import History
@@ -113,3 +114,12 @@ def test_the_learners_beat_persistence(model):
     history = history_of(DAILY[:700])
     learner, latest = (outlook(history, "2018-06-01", "2018-09-01", name)[0] for name in (model, "persistence"))
     assert pinball(learner).mean() < 0.9 * pinball(latest).mean()
+
+
+def test_a_plant_of_unstated_size_keeps_it_through_over_a_year_of_silence():
+    daily = DAILY[:730].assign(energy=lambda rows: 50 * rows.insolation).drop(columns="insolation")
+    issues = MADRID.utc(["2020-06-01"])
+    rows = backtest(
+        OUTLOOK, OUTLOOK.table(history_of(daily), "energy", issues), [issues], {"seasonal-analogs": {}}, [0.5]
+    )
+    assert rows["mean"][~rows.total].mean() == pytest.approx(daily.energy[daily.date.dt.month == 6].mean(), rel=0.15)

@@ -54,13 +54,13 @@ def build(
     lead, issue_days, dates = rows.pop("lead"), site.dates(rows.issued_at), site.dates(rows.valid_at)
 
     windows = history.lag_windows.set_index("date") if len(history.lag_windows) else pd.DataFrame()
-    past = _of_target(windows, issue_days, target, ["latest", "size", *LEVELS])
+    past = _of_target(windows, issue_days, target, ["latest", *LEVELS])
     day = _of_target(windows, dates, target, ["normal", "year_ago"])
     lags = [lag for lag in LAG_FEATURES if lag.name in windows]
     weather = daily_forecast(site, history.weather, rows)
     has_history = (rows.issued_at > measured.min()) | (memory is not None and memory.has_history.iloc[0])
 
-    size = past["size"].fillna(1 if target == "insolation" else site.plant.capacity_kw or 0)
+    size = _size(site, windows, issue_days, memory) if target == "energy" else pd.Series(1.0, rows.index)
     clear = clear_days(site, dates, target)
     if target == "energy":
         peak_hours = np.nan_to_num(ratio(clear, clear_peaks(site, dates)), nan=1)
@@ -125,6 +125,13 @@ def _rows(kind: Specification, site: Site, measured: pd.DatetimeIndex, asked: pd
     rows = pd.concat([past.assign(trains=True), ahead.assign(trains=False)]).drop_duplicates(["issued_at", "lead"])
     rows = rows.sort_values(["issued_at", "lead"], ignore_index=True)
     return rows.assign(valid_at=site.utc(rows.date), valid_until=site.utc(rows.date + DAY)).drop(columns="date")
+
+
+def _size(site: Site, windows: pd.DataFrame, dates: pd.DatetimeIndex, memory: pd.DataFrame | None) -> pd.Series:
+    """A plant's kW as each of `dates` began. It outlasts any silence. Before the first day it is as stated, or 0."""
+    shown = windows.get("energy_size", pd.Series(index=dates[:0], dtype=float)).dropna().reindex(dates, method="ffill")
+    earlier = (site.plant.capacity_kw or 0) if memory is None else memory["size"].iloc[0]
+    return pd.Series(shown.to_numpy(float)).fillna(earlier)
 
 
 def _of_target(windows: pd.DataFrame, dates: pd.DatetimeIndex, target: str, columns: list[str]) -> pd.DataFrame:
