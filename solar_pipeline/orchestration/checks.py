@@ -11,7 +11,7 @@ from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.operations.health_checks import HEALTH_CHECKS
 from solar_pipeline.orchestration.partitions import site_and_key
-from solar_pipeline.quality import checks, weather
+from solar_pipeline.quality import checks, weather_checks
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ ASSET_CHECKS = {
         dg.AssetCheckSeverity.ERROR,
     ),
     "weather_forecasts": AssetChecks(
-        {name: check.description for name, check in weather.CHECKS.items()}, "weather_findings", _findings
+        {name: check.description for name, check in weather_checks.CHECKS.items()}, "weather_findings", _findings
     ),
     "validated_observations": AssetChecks(
         {name: check.description for name, check in checks.CHECKS.items()},

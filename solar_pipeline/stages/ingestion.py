@@ -12,7 +12,8 @@ from solar_pipeline.lake.fingerprints import READERS
 from solar_pipeline.lake.stage import PLACE, stage
 from solar_pipeline.operations.landing.parsing import read_files
 from solar_pipeline.operations.landing.site_years import file_versions, merged_year, sum_over
-from solar_pipeline.quality.weather import extra_columns, validate_forecasts
+from solar_pipeline.quality.weather import validate_forecasts
+from solar_pipeline.quality.weather_checks import extra_columns
 
 
 @stage(
