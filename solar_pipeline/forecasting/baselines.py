@@ -5,8 +5,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
 from solar_pipeline.core.schema import GRID
-from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Record
 from solar_pipeline.forecasting.climate import Climate
 from solar_pipeline.forecasting.forecaster import MAX_INDEX, MIN_DAYS, Forecaster, clear_sky_index, is_daily
@@ -20,8 +20,10 @@ class Climatology(Forecaster):
         return []
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        once = ~X.valid_at.duplicated().to_numpy()
-        self.climate_ = Climate.of(X.loc[once, ["valid_at", "valid_until"]], clear_sky_index(X, y).to_numpy()[once])
+        once = np.unique(seconds(X.valid_at), return_index=True)[1]
+        if len(once) < len(X):  # an outlook's table has a day at several leads
+            X, y = X.iloc[once], y.iloc[once]
+        self.climate_ = Climate.of(X, clear_sky_index(X, y).to_numpy())
         return self
 
     def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
@@ -44,8 +46,9 @@ class Persistence(Climatology):
     """The latest index holds, give or take as much as it has changed before. Without one, it is climatology."""
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        changes = np.abs(clear_sky_index(X, y) - _latest(X)).dropna()
-        self.changes_ = np.quantile(np.r_[-changes, changes, 0], GRID)
+        changes = np.abs(clear_sky_index(X, y).to_numpy() - _latest(X))
+        changes = np.sort(changes[~np.isnan(changes)])
+        self.changes_ = np.quantile(np.r_[-changes[::-1], 0, changes], GRID)
         return super().fit(X, y)
 
     def _indices(self, X: pd.DataFrame) -> np.ndarray:
@@ -85,7 +88,7 @@ LEADS = len(LEAD_EDGES) + 1
 
 
 def _lead_groups(X: pd.DataFrame) -> np.ndarray:
-    return np.searchsorted(LEAD_EDGES, ((X.valid_at - X.issued_at) / DAY).to_numpy(), side="right")
+    return np.searchsorted(LEAD_EDGES, (seconds(X.valid_at) - seconds(X.issued_at)) / SECONDS_A_DAY, side="right")
 
 
 def _latest(X: pd.DataFrame) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.arrays import seconds
 from solar_pipeline.core.local_days import HOURS_A_DAY
 from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.forecaster import is_daily
@@ -18,6 +19,8 @@ PRIOR_LEVELS, PRIOR_INDEX = [0, 0.1, 0.25, 0.5, 0.75, 0.9, 1], [0, 0.25, 0.48, 0
 PRIOR_SAMPLE = np.interp((np.arange(50) + 0.5) / 50, PRIOR_LEVELS, PRIOR_INDEX)
 PRIOR_DAYS = 0.5  # what the prior counts for, beside the days near a date
 FAR_WEIGHT = 0.002  # of a day at another time of year, so that a season not yet seen is like the rest
+_APART = (np.subtract.outer(np.arange(SEASONS), np.arange(SEASONS)) + SEASONS // 2) % SEASONS - SEASONS // 2
+WINDOW = np.exp(-0.5 * (_APART * 365 / SEASONS / WINDOW_DAYS) ** 2) + FAR_WEIGHT  # what each season counts for another
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,12 @@ class Climate:
     def of(cls, X: pd.DataFrame, index: np.ndarray) -> Self:
         """From the clear-sky `index` that was measured in each row of `X`."""
         sample = np.r_[index, PRIOR_SAMPLE[:: 1 if len(index) < 500 else 7]]
-        edges = np.unique(np.quantile(sample, np.linspace(0, 1, BINS + 1)))
+        edges = np.unique(np.quantile(np.sort(sample), np.linspace(0, 1, BINS + 1)))
         edges = np.unique(np.r_[edges, np.linspace(edges[0], edges[-1], BINS // 4)])
         shape = (1 if is_daily(X) else HOURS_A_DAY, SEASONS, len(edges) - 1)
         cell = np.ravel_multi_index((*_cells(X, shape[0]), _bins(edges, index)), shape)
         counts = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
-        apart = (np.subtract.outer(np.arange(SEASONS), np.arange(SEASONS)) + SEASONS // 2) % SEASONS - SEASONS // 2
-        window = np.exp(-0.5 * (apart * 365 / SEASONS / WINDOW_DAYS) ** 2) + FAR_WEIGHT
-        counts = window @ counts + PRIOR_DAYS * np.diff(np.interp(edges, PRIOR_INDEX, PRIOR_LEVELS)) + 1e-9
+        counts = WINDOW @ counts + PRIOR_DAYS * np.diff(np.interp(edges, PRIOR_INDEX, PRIOR_LEVELS)) + 1e-9
         return cls(edges, counts / counts.sum(axis=-1, keepdims=True))
 
     @property
@@ -60,8 +61,11 @@ class Climate:
 
 
 def _cells(X: pd.DataFrame, hours: int) -> tuple[np.ndarray, np.ndarray]:
-    times = pd.DatetimeIndex(X.valid_at)
-    return times.hour.to_numpy() % hours, (times.day_of_year.to_numpy() - 1) * SEASONS // 366
+    """Each row's hour of the UTC day, modulo `hours`, and its season."""
+    hour = seconds(X.valid_at) // 3600
+    first, day = hour.min(initial=2**31) // HOURS_A_DAY, hour // HOURS_A_DAY
+    dates = np.arange(first, day.max(initial=0) + 1).astype("datetime64[D]")  # far fewer than rows
+    return hour % hours, ((dates - dates.astype("datetime64[Y]")).astype(int) * SEASONS // 366)[day - first]
 
 
 def _bins(edges: np.ndarray, index: np.ndarray) -> np.ndarray:

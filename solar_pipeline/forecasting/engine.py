@@ -7,6 +7,7 @@ No forecast sees its future, because:
 - `issue` corrects each forecast only by the errors that were known at its issue time.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -117,24 +118,30 @@ def issue(
     verifiable = is_lit & rows.trains.to_numpy()
     record = fitted.record.joined(Record.of(rows[verifiable], raw[verifiable]))
     outcomes = Measurements.of(record.rows)
-    without_features = every[[*CONTEXT, "observed", "available_at", "withdrawn_at", "trains"]]
-    potential, totals = raw.copy(), []
+    refitted = _nightly_fits(fitted.model, every)
+    potential, sums, last_days = raw.copy(), [], []
     for issued_at in issues:
         own = rows.issued_at.array == issued_at
         so_far = record.where(~np.isnan(outcomes.known(issued_at)))
         if (lit := own & is_lit).any():
+            X_lit = X[lit]
             if refit and issued_at > recipe.cutoff:
-                known = training_rows(without_features, issued_at)
-                raw[lit] = clone(fitted.model).fit(recipe.inputs(known), known.observed).predict_quantiles(X[lit])
-            potential[lit] = fitted.model.update(X[lit], raw[lit], so_far)
+                raw[lit] = refitted(issued_at).predict_quantiles(X_lit)
+            potential[lit] = fitted.model.update(X_lit, raw[lit], so_far)
         potential[own] = np.sort(potential[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])
         if spans := task.specification.totals:
-            totals.append(_totals(rows[own], potential[own], so_far, spans, levels))
+            sums += _totals(rows[own], potential[own], so_far, spans)
+            last_days += list(np.flatnonzero(own)[np.array(spans) - 1])
 
+    # A total runs from its issue to the end of its last day, and has its first day's basis.
+    by_issue = rows.groupby("issued_at")[["valid_at", "basis"]].transform("first")
+    totals = describe(rows[IDENTITY].assign(**by_issue).iloc[last_days], np.reshape(sums, (-1, len(GRID))), levels)
     asked = rows.issued_at.isin(issues).to_numpy()
     rows, potential = rows[asked], potential[asked]
     intervals = describe(rows, delivery.of_intervals(rows, potential) if _is_of_a_plant(rows) else potential, levels)
-    return pd.concat([intervals.assign(total=False), *totals], ignore_index=True).assign(model=recipe.model)
+    return pd.concat([intervals.assign(total=False), totals.assign(total=True)], ignore_index=True).assign(
+        model=recipe.model
+    )
 
 
 def describe(rows: pd.DataFrame, quantiles: np.ndarray, levels: list[float]) -> pd.DataFrame:
@@ -143,9 +150,21 @@ def describe(rows: pd.DataFrame, quantiles: np.ndarray, levels: list[float]) -> 
     return rows[IDENTITY].join(pd.DataFrame(values, rows.index, ["mean", *map(quantile_column, levels)]))
 
 
+def _nightly_fits(model: Forecaster, rows: pd.DataFrame) -> Callable[[pd.Timestamp], Forecaster]:
+    """For a `model` without features: a function that fits it to the `training_rows` of any cut-off."""
+    rows = rows.loc[rows.trains & (rows.scale > 0), [*CONTEXT, "observed", "available_at", "withdrawn_at"]]
+    X, y, outcomes = rows[list(CONTEXT)].copy(), rows.observed, Measurements.of(rows)
+
+    def fitted_at(cutoff: pd.Timestamp) -> Forecaster:
+        known = np.flatnonzero(~np.isnan(outcomes.known(cutoff)))
+        return clone(model).fit(X.take(known), y.take(known))
+
+    return fitted_at
+
+
 def _is_of_a_plant(rows: pd.DataFrame) -> bool:
     """Whether the rows carry a plant's condition, by which what it could make becomes what it will deliver."""
-    return set(delivery.TERMS) <= set(rows)
+    return all(term in rows for term in delivery.TERMS)
 
 
 def _memory_at(table: Table, cutoff: pd.Timestamp) -> pd.DataFrame:
@@ -158,19 +177,9 @@ def _to_forecast(rows: pd.DataFrame, cutoff: pd.Timestamp, issues: pd.DatetimeIn
     return rows[rows.issued_at.isin(issues) | since_fit]
 
 
-def _totals(
-    days: pd.DataFrame, potential: np.ndarray, record: Record, spans: tuple[int, ...], levels: list[float]
-) -> pd.DataFrame:
-    """For one issue's `days`, a row for the sum over the first of them, for each number in `spans`.
-
-    A total has its first day's `basis`.
-    """
+def _totals(days: pd.DataFrame, potential: np.ndarray, record: Record, spans: tuple[int, ...]) -> list[np.ndarray]:
+    """For one issue's `days`, the distribution (GRID) of the sum over the first of them, for each number in `spans`."""
     sums = totals_over_days(potential, record, spans)
-    if _is_of_a_plant(days):
-        sums = [
-            delivery.of_total(days[:span], potential[:span], total) for span, total in zip(spans, sums, strict=True)
-        ]
-    rows = days[IDENTITY].iloc[[0] * len(spans)].reset_index(drop=True)
-    return describe(
-        rows.assign(valid_until=days.valid_until.array[np.array(spans) - 1]), np.array(sums), levels
-    ).assign(total=True)
+    if not _is_of_a_plant(days):
+        return sums
+    return [delivery.of_total(days[:span], potential[:span], total) for span, total in zip(spans, sums, strict=True)]

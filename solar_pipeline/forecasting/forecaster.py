@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
+from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.distributions import mean_of
 from solar_pipeline.core.errors import DataError
 from solar_pipeline.forecasting.calibration import Calibration, Record
@@ -22,7 +23,7 @@ def features_of(X: pd.DataFrame) -> pd.DataFrame:
 
 def clear_sky_index(X: pd.DataFrame, y: pd.Series) -> pd.Series:
     """The target as a share of what a cloudless interval gives."""
-    return (y / X.scale).clip(0, MAX_INDEX)
+    return pd.Series(ratio(y.to_numpy(float), X.scale.to_numpy()).clip(0, MAX_INDEX), y.index)
 
 
 def is_daily(X: pd.DataFrame) -> bool:
