@@ -25,10 +25,13 @@ WINDOW = np.exp(-0.5 * (_APART * 365 / SEASONS / WINDOW_DAYS) ** 2) + FAR_WEIGHT
 
 @dataclass(frozen=True)
 class Climate:
-    """Histograms: `shares[hour, season]` of the index lie between `edges`. Daily data have one hour."""
+    """Histograms: `counts[hour, season]` of the measured indices lay between `edges`. Daily data have one hour.
+
+    They are read through WINDOW, so that each season borrows from those around it.
+    """
 
     edges: np.ndarray
-    shares: np.ndarray
+    counts: np.ndarray
 
     @classmethod
     def of(cls, X: pd.DataFrame, index: np.ndarray) -> Self:
@@ -38,20 +41,22 @@ class Climate:
         edges = np.unique(np.r_[edges, np.linspace(edges[0], edges[-1], BINS // 4)])
         shape = (1 if is_daily(X) else HOURS_A_DAY, SEASONS, len(edges) - 1)
         cell = np.ravel_multi_index((*_cells(X, shape[0]), _bins(edges, index)), shape)
-        counts = np.bincount(cell, minlength=np.prod(shape)).reshape(shape)
-        counts = WINDOW @ counts + PRIOR_DAYS * np.diff(np.interp(edges, PRIOR_INDEX, PRIOR_LEVELS)) + 1e-9
-        return cls(edges, counts / counts.sum(axis=-1, keepdims=True))
-
-    @property
-    def centres(self) -> np.ndarray:
-        return (self.edges[1:] + self.edges[:-1]) / 2
+        return cls(edges, np.bincount(cell, minlength=np.prod(shape)).reshape(shape))
 
     def at(self, X: pd.DataFrame) -> np.ndarray:
-        """The histogram for each row."""
-        return self.shares[_cells(X, len(self.shares))]
+        """For each row, the shares (rows, bins) of the index that lie between `edges`."""
+        hour, season = _cells(X, len(self.counts))
+        seasons, which = np.unique(season, return_inverse=True)
+        counts = (WINDOW[seasons] @ self.counts)[hour, which] + self._prior()
+        return counts / counts.sum(axis=1, keepdims=True)
 
     def means(self, X: pd.DataFrame) -> np.ndarray:
-        return (self.shares @ self.centres)[_cells(X, len(self.shares))]
+        centres, prior = (self.edges[1:] + self.edges[:-1]) / 2, self._prior()
+        sums, days = (self.counts @ centres) @ WINDOW + prior @ centres, self.counts.sum(axis=-1) @ WINDOW + prior.sum()
+        return (sums / days)[_cells(X, len(self.counts))]
+
+    def _prior(self) -> np.ndarray:
+        return PRIOR_DAYS * np.diff(np.interp(self.edges, PRIOR_INDEX, PRIOR_LEVELS)) + 1e-9
 
     def quantiles(self, shares: np.ndarray) -> np.ndarray:
         """The quantiles at GRID of each row of `shares`."""
