@@ -7,7 +7,8 @@ from math import isfinite
 from pathlib import Path
 
 from solar_pipeline.core.schema import FIELDS
-from solar_pipeline.core.table_schemas import PLACEHOLDERS, TABLES
+from solar_pipeline.core.table_schemas import TABLES
+from solar_pipeline.core.table_schemas.columns import PLACEHOLDERS
 
 PAGE = Path(__file__).with_name("data-dictionary.md")
 TYPES = {"timestamp[us, tz=UTC]": "time", "timestamp[us]": "date", "string": "text", "int64": "integer"}

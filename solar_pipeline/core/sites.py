@@ -1,7 +1,7 @@
 """The site file, and the site's own clock."""
 
 import re
-from datetime import date, time
+from datetime import date
 from typing import Annotated, Any, Self
 
 import pandas as pd
@@ -10,8 +10,9 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from solar_pipeline.core.errors import SiteError
 from solar_pipeline.core.schema import LEVELS
-from solar_pipeline.core.settings import ClockTime, Settings, TimeZone, explain, load_yaml
+from solar_pipeline.core.settings import Settings, TimeZone, explain, load_yaml
 from solar_pipeline.core.sources import Source
+from solar_pipeline.core.task_settings import DayAheadSettings, IntradaySettings, TaskSettings
 
 NAME = r"\w[\w-]{0,63}"
 
@@ -27,20 +28,6 @@ class Plant(Settings):
     capacity_kw: float | None = Field(default=None, gt=0)
     tilt: float | None = Field(default=None, ge=0, le=90)
     azimuth: float | None = Field(default=None, ge=0, le=360)
-
-
-class TaskSettings(Settings):
-    model: str | None = None
-    settings: dict[str, Any] = Field(default_factory=dict)
-
-
-class DayAheadSettings(TaskSettings):
-    issue_time: ClockTime = time(6)
-
-    @property
-    def after_midnight(self) -> pd.Timedelta:
-        """The issue time as a span of the site's clock, to add to a date."""
-        return pd.Timedelta(hours=self.issue_time.hour, minutes=self.issue_time.minute)
 
 
 class Exclusion(Settings):
@@ -67,11 +54,17 @@ class Site(Settings):
     sources: tuple[Source, ...] = ()
     exclude: tuple[Exclusion, ...] = ()
     day_ahead: DayAheadSettings = DayAheadSettings()
+    intraday: IntradaySettings = IntradaySettings()
     outlook: TaskSettings = TaskSettings()
     estimate: TaskSettings = TaskSettings()
     quantiles: tuple[Annotated[float, Field(ge=0.001, le=0.999)], ...] = ()
     open_meteo: bool = False
     portfolios: tuple[Annotated[str, AfterValidator(checked_name)], ...] = ()
+
+    @property
+    def issues_intraday(self) -> bool:
+        """Whether the site file has an `intraday` block. A backtest needs none."""
+        return "intraday" in self.model_fields_set
 
     @property
     def levels(self) -> list[float]:
