@@ -36,17 +36,31 @@ def hourly(site: Site, readings: pd.DataFrame) -> pd.DataFrame:
     """`hourly_observations` from `validated_observations`: `to_hours` of what passed, with the night at zero."""
     readings = readings[readings["duration"] < DAILY]
     edges = hour_edges(readings, site.timezone)
+    return lake_rows(interval_values(site, readings, value_columns(readings), edges, HOUR), edges)
+
+
+def interval_values(
+    site: Site, readings: pd.DataFrame, names: list[str], edges: np.ndarray, step: float
+) -> dict[str, pd.DataFrame]:
+    """For each column in `names`, its `totals` in the intervals between `edges`, which are `step` seconds long."""
     length, lit = np.diff(edges), _sunlit_share(site, edges)
-    columns: dict[str, object] = {}
-    for name in value_columns(readings):
+    values = {}
+    for name in names:
         if name in SOLAR:
-            hours = _column(readings, name, edges, np.maximum(MIN_COVERAGE * lit * length, 1))
-            hours["value"] = _with_night(hours, name, lit, _has_rows(readings, edges))
+            found = _column(readings, name, edges, np.maximum(MIN_COVERAGE * lit * length, 1))
+            values[name] = found.assign(value=_with_night(found, name, lit, _has_rows(readings, edges), step))
         else:
-            hours = _column(readings, name, edges, MIN_COVERAGE * length)
-        columns |= point_in_time_columns(name, hours["value"].to_numpy(), hours["withdrawn_at"].to_numpy())
-        if (late := hours["available_at"] > edges[1:]).any():
-            columns[f"{name}_available_at"] = to_times(np.where(late, hours["available_at"], NEVER))
+            values[name] = _column(readings, name, edges, MIN_COVERAGE * length)
+    return values
+
+
+def lake_rows(values: dict[str, pd.DataFrame], edges: np.ndarray) -> pd.DataFrame:
+    """`interval_values` in the lake's columns, without the intervals in which nothing was measured."""
+    columns: dict[str, object] = {}
+    for name, found in values.items():
+        columns |= point_in_time_columns(name, found["value"].to_numpy(), found["withdrawn_at"].to_numpy())
+        if (late := found["available_at"] > edges[1:]).any():
+            columns[f"{name}_available_at"] = to_times(np.where(late, found["available_at"], NEVER))
     table = pd.DataFrame({"time": to_times(edges[:-1]), **columns})
     return table[table.notna().sum(axis=1) > 1].reset_index(drop=True)
 
@@ -94,11 +108,11 @@ def _column(readings: pd.DataFrame, name: str, edges: np.ndarray, needed: np.nda
     whole = [pieces(sensor, edges, combine) for _, sensor in sensors(readings, name)]
     on_time = [found.where(found.measured_at <= edges[found.hour + 1]) for found in whole]
     late = [found for found, part in zip(whole, on_time, strict=True) if len(found.hour) > len(part.hour)]
-    best = np.tile([np.nan, 0, -NEVER, NEVER], (len(needed), 1))
+    best = np.tile([np.nan, 0, -NEVER, NEVER, 0], (len(needed), 1))
     for found in on_time + late:
         hours = totals(found, edges, combine).to_numpy()
         best = np.where((np.isnan(best[:, 0]) & (hours[:, 1] >= needed))[:, None], hours, best)
-    return pd.DataFrame(best, columns=["value", "seconds", "available_at", "withdrawn_at"])
+    return pd.DataFrame(best, columns=["value", "seconds", "available_at", "withdrawn_at", "step"])
 
 
 def _sunlit_share(site: Site, edges: np.ndarray) -> np.ndarray:
@@ -112,11 +126,11 @@ def _has_rows(readings: pd.DataFrame, edges: np.ndarray) -> np.ndarray:
     return np.bincount(np.searchsorted(edges, spans(readings)[1]) - 1, minlength=len(edges) - 1) > 0
 
 
-def _with_night(hours: pd.DataFrame, name: str, lit: np.ndarray, has_rows: np.ndarray) -> pd.Series:
+def _with_night(hours: pd.DataFrame, name: str, lit: np.ndarray, has_rows: np.ndarray, step: float) -> pd.Series:
     """Nothing below zero, and zero for the dark that a working sensor left blank or read as a small offset."""
     value = hours["value"].clip(lower=0)
-    value *= np.where(lit < 1, np.maximum(hours["seconds"] / HOUR, lit).clip(upper=1), 1)
-    working = (value.notna() & (hours["seconds"] > 0)).rolling(25, min_periods=1).max() > 0
+    value *= np.where(lit < 1, np.maximum(hours["seconds"] / step, lit).clip(upper=1), 1)
+    working = (value.notna() & (hours["seconds"] > 0)).rolling(int(DAY / step) + 1, min_periods=1).max() > 0
     blank = value.isna() & has_rows & working
     offset = (value < NIGHT_OFFSET) & (name != "ac_power")
     return value.mask((lit == 0) & (blank | offset), 0.0)

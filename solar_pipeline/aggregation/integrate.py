@@ -1,4 +1,4 @@
-"""One sensor's readings, cut at the hours' edges and summed into one value an hour."""
+"""One sensor's readings, cut at the hours' edges and summed into one value an hour. Quarter-hours are cut alike."""
 
 from typing import NamedTuple
 
@@ -21,13 +21,17 @@ class Readings(NamedTuple):
 
 
 class Pieces(NamedTuple):
-    """Stretches within one hour each, with their mean `value` and the time by which that had been measured."""
+    """Stretches within one hour each, with their mean `value` and the time by which that had been measured.
+
+    `step` is that of the readings which they come from, in seconds.
+    """
 
     hour: np.ndarray
     seconds: np.ndarray
     value: np.ndarray
     measured_at: np.ndarray
     excluded_at: np.ndarray
+    step: np.ndarray
 
     def where(self, keep: np.ndarray) -> "Pieces":
         return Pieces(*(field[keep] for field in self))
@@ -52,7 +56,10 @@ def pieces(readings: Readings, edges: np.ndarray, combine: str) -> Pieces:
 
 
 def totals(found: Pieces, edges: np.ndarray, combine: str) -> pd.DataFrame:
-    """For every hour: its `value`, the `seconds` behind it, and when it was `available_at` and `withdrawn_at`."""
+    """For every hour: its `value`, the `seconds` behind it, and when it was `available_at` and `withdrawn_at`.
+
+    `step` is the longest among its readings.
+    """
     hours = len(edges) - 1
 
     def integral(values: np.ndarray | float) -> np.ndarray:
@@ -76,6 +83,7 @@ def totals(found: Pieces, edges: np.ndarray, combine: str) -> pd.DataFrame:
             "seconds": seconds,
             "available_at": extreme(np.maximum, found.measured_at, -NEVER),
             "withdrawn_at": extreme(np.minimum, found.excluded_at, NEVER),
+            "step": extreme(np.maximum, found.step, 0.0),
         }
     )
 
@@ -99,7 +107,7 @@ def _intervals(readings: Readings, chosen: np.ndarray, edges: np.ndarray) -> Pie
     end = readings.end
     start = np.maximum(end - readings.duration, np.r_[-NEVER, end[:-1]])
     row, hour, left, right = _cut(np.where(chosen, start, end), end, edges)
-    return Pieces(hour, right - left, readings.value[row], end[row], readings.excluded_at[row])
+    return Pieces(hour, right - left, readings.value[row], end[row], readings.excluded_at[row], readings.duration[row])
 
 
 def _trapezoids(readings: Readings, chosen: np.ndarray, edges: np.ndarray, combine: str) -> Pieces:
@@ -120,5 +128,5 @@ def _trapezoids(readings: Readings, chosen: np.ndarray, edges: np.ndarray, combi
     else:
         along = ((left + right) / 2 - time[row]) / (end[row] - time[row])
         mean = value[row] + along * (value[other] - value[row])
-    found = Pieces(hour, right - left, mean, time[other], np.minimum(excluded_at[row], excluded_at[other]))
+    found = Pieces(hour, right - left, mean, time[other], np.minimum(excluded_at[row], excluded_at[other]), step[row])
     return found.where(line | held)

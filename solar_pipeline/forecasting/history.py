@@ -7,13 +7,14 @@ import pandas as pd
 
 from solar_pipeline.condition.potential import restated
 from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import HOUR
 
 LOOK_BACK = pd.Timedelta(days=75)  # before a model's cut-off: all that issuing from it reads of the history
 
 
 @dataclass(frozen=True)
 class History:
-    """`hourly` and `daily` are indexed by `time`; the others are as the lake stores them. Any may be empty."""
+    """`hourly`, `daily` and `quarter_hours` are indexed by `time`, the rest as in the lake. Any may be empty."""
 
     site: Site
     hourly: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -22,13 +23,24 @@ class History:
     lag_windows: pd.DataFrame = field(default_factory=pd.DataFrame)
     condition: pd.DataFrame = field(default_factory=pd.DataFrame)
     potential: pd.DataFrame = field(default_factory=pd.DataFrame)
+    quarter_hours: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def at_potential(self) -> Self:
         """With a plant's output as it could have been: at its first level, with no outage and no limit."""
         hourly, daily = restated(self.site, self.hourly, self.daily, self.potential)
-        return replace(self, hourly=hourly, daily=daily)
+        quarter_hours = _quarter_hours_at_potential(self.site, self.quarter_hours, self.potential)
+        return replace(self, hourly=hourly, daily=daily, quarter_hours=quarter_hours)
 
     def undisturbed(self) -> Self:
         """With a plant's output as measured, but withdrawn where it was down or held back for a while."""
         as_measured = self.potential.assign(potential=self.potential.get("ac_power"))
         return replace(self, potential=as_measured).at_potential()
+
+
+def _quarter_hours_at_potential(site: Site, quarter_hours: pd.DataFrame, potential: pd.DataFrame) -> pd.DataFrame:
+    """Each quarter-hour is scaled, or set aside, as its hour is."""
+    if potential.empty or quarter_hours.empty:
+        return quarter_hours
+    starts = pd.DatetimeIndex(quarter_hours.index)
+    of_their_hours = potential.set_index("time").reindex(starts, method="ffill", tolerance=0.99 * HOUR)
+    return restated(site, quarter_hours, pd.DataFrame(), of_their_hours.reset_index(names="time"))[0]

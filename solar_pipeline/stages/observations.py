@@ -8,6 +8,7 @@ import pandas as pd
 
 from solar_pipeline.aggregation.daily import daily
 from solar_pipeline.aggregation.hourly import hourly
+from solar_pipeline.aggregation.quarter_hours import quarter_hours
 from solar_pipeline.core.sites import Site
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.fingerprints import VALIDATORS, content_digest
@@ -75,15 +76,21 @@ def validated_observations(lake: Lake, site: Site, year: int) -> tuple[pd.DataFr
 
 @stage(
     by="year",
-    version=1,
+    version=2,
     inputs=("validated_observations",),
+    also_writes=("quarter_hour_observations",),
     settings=PLACE,
     reads=partial(_year_and_margins, "validated_observations", SEAM),
 )
-def hourly_observations(lake: Lake, site: Site, year: int) -> pd.DataFrame:
-    """Hours of the site's clock. A blank night is zero; a blank in daylight stays missing."""
+def hourly_observations(lake: Lake, site: Site, year: int) -> tuple[pd.DataFrame, ...]:
+    """Hours of the site's clock, and quarter-hours where the readings are that fine.
+
+    A blank night is zero; a blank in daylight stays missing.
+    """
     readings = _with_margins(lake, site, "validated_observations", year, (SEAM, SEAM))
-    return readings if readings.empty else _of_year(site, hourly(site, readings), year)
+    if readings.empty:
+        return ()
+    return _of_year(site, hourly(site, readings), year), _of_year(site, quarter_hours(site, readings), year)
 
 
 @stage(by="year", version=1, inputs=("hourly_observations", "validated_observations"), settings=PLACE)

@@ -8,6 +8,7 @@ from solar_pipeline.core.table_schemas.columns import (
     FLAG,
     INTERVAL,
     ISSUED,
+    NUMBER,
     QUALITY_FLAGS,
     RAW,
     SOURCE,
@@ -15,9 +16,18 @@ from solar_pipeline.core.table_schemas.columns import (
     TEXT,
     VALUES,
     WHOLE,
+    Columns,
     Table,
     final_values,
 )
+
+
+def _quarter_hour_values(name: str) -> Columns:
+    return final_values(name) | {
+        f"{name}_available_at": (TIME, "When the value became known, if a reading that ends later went into it"),
+        f"{name}_step": (NUMBER, "Seconds between the readings behind the value. Over 900, it is no true quarter-hour"),
+    }
+
 
 #: The tables of measurements and weather. A site's extra column cannot take the name of one of their columns.
 READINGS = {
@@ -38,6 +48,11 @@ READINGS = {
         ("year",),
     ),
     "hourly_observations": Table("What passed, by hour", START | final_values("<quantity>"), ("year",)),
+    "quarter_hour_observations": Table(
+        "What passed of power and irradiance, by quarter-hour, where readings come every 30 minutes or more often",
+        START | _quarter_hour_values("ac_power") | _quarter_hour_values("ghi") | _quarter_hour_values("poa_global"),
+        ("year",),
+    ),
     "daily_observations": Table("What passed, by day", CALENDAR_DAY | final_values("<field>"), ("year",)),
 }
 TABLES = {
