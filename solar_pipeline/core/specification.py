@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
@@ -10,10 +11,16 @@ from solar_pipeline.core.schema import DAILY_TOTALS
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import DAY, HOUR
 
+QUARTER_HOUR = HOUR / 4
+
 
 @dataclass(frozen=True)
 class Specification:
-    """One kind of forecast. Days are those of the site's calendar, without a zone; times are in UTC."""
+    """One kind of forecast. Days are those of the site's calendar, without a zone; times are in UTC.
+
+    A site's file may set the step and the reach, so read `step`, `reach`, `days` and `every` from `for_site`. The
+    methods that take a site do so themselves.
+    """
 
     task: str  # whose table and models make it: a block of the site file, and a choice of `--task`
     title: str  # as a report names it
@@ -26,6 +33,11 @@ class Specification:
     backtest_days: str = "D"  # the same, for the issues that a backtest replays
     totals: tuple[int, ...] = ()  # spans, in days from the issue, whose sums are forecast too
     span: str = ""  # its reach, as a report says it
+    follows_site: bool = True  # whether the task's block of the site file sets its fields
+
+    def for_site(self, site: Site) -> Self:
+        """With the step and the reach that the site's file gives it."""
+        return replace(self, **getattr(site, self.task).specified) if self.follows_site else self
 
     @property
     def days(self) -> int:
@@ -62,20 +74,21 @@ class Specification:
     def issues_covering(self, site: Site, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
         """The regular issues that are the last to forecast each of the ascending `days`."""
         due = days - self.first_day * DAY
-        regular = pd.date_range(due[0] - self.days * DAY, due[-1], freq=self.issue_days) if len(due) else due
+        regular = (
+            pd.date_range(due[0] - self.for_site(site).days * DAY, due[-1], freq=self.issue_days) if len(due) else due
+        )
         return self.issue_times(site, regular[regular.searchsorted(due, side="right") - 1].unique())
 
     def backtest_issues(self, site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
-        """The issues whose forecasts cover the days from `first` to `last`. There is at least one."""
+        """The issues whose scored spans lie within the days from `first` to `last`. There is at least one."""
         start = first - self.first_day * DAY
-        return self.issue_times(
-            site, pd.date_range(start, max(start, last + DAY - self.reach), freq=self.backtest_days)
-        )
+        end = max(start, last + DAY - self.for_site(site).reach)
+        return self.issue_times(site, pd.date_range(start, end, freq=self.backtest_days))
 
     def scored_span(self, site: Site, issues: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
         """For each of `issues`, when its `first_day` begins and when its last interval ends."""
         days = site.dates(issues)
-        return site.utc(days + self.first_day * DAY), site.utc(days + self.reach)
+        return site.utc(days + self.first_day * DAY), site.utc(days + self.for_site(site).reach)
 
     def cut(self, forecasts: pd.DataFrame) -> pd.DataFrame:
         """Of a longer forecast by the same task, the intervals within this one's reach, and its own total."""
@@ -85,6 +98,40 @@ class Specification:
         return forecasts[(days == self.days) | ((days < self.days) & ~forecasts.total)].reset_index(drop=True)
 
 
+@dataclass(frozen=True)
+class Rolling(Specification):
+    """A forecast that is issued again through the day. Its `reach` counts from the issue, and all of it is scored."""
+
+    every: pd.Timedelta = HOUR  # from midnight of the site's clock
+
+    def issue_times(self, site: Site, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
+        """Every regular issue time on the ascending `days`. When the clocks go back, those that repeat count twice."""
+        if days.empty:
+            return site.utc(days)
+        times = pd.date_range(*site.utc([days[0], days[-1] + DAY]), freq=QUARTER_HOUR, inclusive="left", unit="us")
+        dates = site.dates(times)
+        return times[dates.isin(days) & ((site.local(times) - dates) % self.for_site(site).every == pd.Timedelta(0))]
+
+    def issue_as_of(self, site: Site, at: pd.Timestamp) -> pd.Timestamp:
+        """The start of the interval that holds `at`."""
+        return at.floor(self.step)
+
+    def backtest_issues(self, site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
+        return self.issue_times(site, pd.date_range(first, last, freq=self.backtest_days))
+
+    def scored_span(self, site: Site, issues: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
+        return issues, issues + self.for_site(site).reach
+
+
+INTRADAY = Rolling(
+    task="intraday",
+    title="intraday forecast",
+    step=QUARTER_HOUR,
+    targets=("ac_power", "ghi"),
+    reach=pd.offsets.Hour(6),
+    at_midnight=False,
+    span="next hours",
+)
 DAY_AHEAD = Specification(
     task="day_ahead",
     title="day-ahead forecast",
@@ -104,6 +151,7 @@ MONTH_AHEAD = replace(
     first_day=0,
     issue_days="MS",
     backtest_days="MS",
+    follows_site=False,
 )
 OUTLOOK = Specification(
     task="outlook",

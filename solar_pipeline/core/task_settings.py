@@ -13,6 +13,11 @@ class TaskSettings(Settings):
     model: str | None = None
     settings: dict[str, Any] = Field(default_factory=dict)
 
+    @property
+    def specified(self) -> dict[str, Any]:
+        """The fields of the task's `Specification` that this block sets."""
+        return {}
+
 
 class DayAheadSettings(TaskSettings):
     """`days` are the whole days that the forecast reaches beyond the issue's own."""
@@ -20,6 +25,10 @@ class DayAheadSettings(TaskSettings):
     issue_time: ClockTime = time(6)
     step_minutes: Literal[15, 30, 60] = 60
     days: int = Field(default=1, ge=1, le=7)
+
+    @property
+    def specified(self) -> dict[str, Any]:
+        return {"step": pd.Timedelta(minutes=self.step_minutes), "reach": pd.offsets.Day(self.days + 1)}
 
     @property
     def after_midnight(self) -> pd.Timedelta:
@@ -32,3 +41,7 @@ class IntradaySettings(TaskSettings):
 
     every_minutes: Literal[15, 30, 60, 120, 180, 240, 360] = 60
     hours: int = Field(default=6, ge=1, le=12)
+
+    @property
+    def specified(self) -> dict[str, Any]:
+        return {"every": pd.Timedelta(minutes=self.every_minutes), "reach": pd.offsets.Hour(self.hours)}
