@@ -12,6 +12,7 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,38 +28,46 @@ from solar_pipeline.orchestration.runs import ingest
 from solar_pipeline.threads import limit_threads
 
 SITES = Path(__file__).parent / "sites"
-PERCENTILES = [level / 100 for level in range(1, 100)]
+PERCENTILES = tuple(level / 100 for level in range(1, 100))
 
 
 class Case(NamedTuple):
-    files: str  # a file or a folder under --data
+    files: str  # a pattern under --data
     task: str  # or "month": day-ahead forecasts a month at a time, as GEFCom2014 asked
     first: str
     last: str
 
 
 CASES = {
-    **{f"gefcom{zone}": Case("gefcom2014", "month", "2013-07-01", "2014-06-30") for zone in (1, 2, 3)},
-    "dangjin": Case("dangjin", "day_ahead", "2020-02-01", "2021-01-31"),
-    "busan": Case("busan", "day_ahead", "2019-07-01", "2020-06-30"),
+    **{f"gefcom{zone}": Case("gefcom2014/*", "month", "2013-07-01", "2014-06-30") for zone in (1, 2, 3)},
+    "dangjin": Case("dangjin/*", "day_ahead", "2020-02-01", "2021-01-31"),
+    "busan": Case("busan/*", "day_ahead", "2019-07-01", "2020-06-30"),
     **{f"pvod{n}": Case(f"pvod/station0{n}.csv", "day_ahead", "2019-03-01", "2019-05-31") for n in (0, 1, 2)},
-    "salvador": Case("salvador", "outlook", "2023-01-01", "2024-12-31"),
-    "yeonggwang": Case("yeonggwang", "outlook", "2021-01-01", "2022-12-31"),
-    "rajasthan": Case("rajasthan", "outlook", "2013-01-01", "2014-12-31"),
+    **{
+        name: Case(f"surfrad_ecmwf/{name}_*", "day_ahead", "2020-01-01", "2020-12-30") for name in ("bon", "dra", "psu")
+    },
+    "oibc": Case("oibc/[gw]*", "day_ahead", "2023-04-16", "2023-10-15"),  # without the rivals in pred.csv
+    "oibc-rivals": Case("oibc/*", "day_ahead", "2023-04-16", "2023-10-15"),
+    "elia": Case("elia/*", "day_ahead", "2024-01-01", "2024-12-30"),
+    "trondheim": Case("trondheim/*", "day_ahead", "2023-02-01", "2023-04-29"),
+    "salvador": Case("salvador/*", "outlook", "2023-01-01", "2024-12-31"),
+    "yeonggwang": Case("yeonggwang/*", "outlook", "2021-01-01", "2022-12-31"),
+    "rajasthan": Case("rajasthan/*", "outlook", "2013-01-01", "2014-12-31"),
     "medellin": Case("cfsr/weatherdata-64-750.csv", "outlook", "2012-01-01", "2013-12-31"),
     "missouri": Case("cfsr/waterline_weatherdata.csv", "outlook", "2004-01-01", "2005-12-31"),
 }
 
 
-def ingested(name: str, files: Path, folder: Path) -> Lake:
+def ingested(name: str, files: Iterable[Path], folder: Path) -> Lake:
     os.environ.update(SOLAR_LAKE=str(folder / "lake"), XDG_CACHE_HOME=str(folder / "cache"))
     lake, landing = Lake(), folder / "lake" / "landing" / name
     lake.store.put(f"sites/{name}.yaml", (SITES / f"{name}.yaml").read_bytes())
     landing.mkdir(parents=True)
-    if files.is_dir():
-        shutil.copytree(files, landing, dirs_exist_ok=True)
-    else:
-        shutil.copy(files, landing)
+    for path in files:
+        if path.is_dir():
+            shutil.copytree(path, landing / path.name)
+        else:
+            shutil.copy(path, landing)
     ingest(lake, name)
     return lake
 
@@ -70,9 +79,9 @@ def forecasts(lake: Lake, name: str, case: Case) -> pd.DataFrame:
         task = MONTH_AHEAD
         issues, model = task.specification.backtest_issues(site, first, last), task.default_model
         table = task.table(read_history(lake, site), "ac_power", issues)
-        rows = backtest(task, table, folds(task, table, issues, 1), {model: {}}, PERCENTILES)
+        rows = backtest(task, table, folds(task, table, issues, 1), {model: {}}, list(PERCENTILES))
     else:
-        rows, model = replay(lake, site, Experiment(case.task, first, last))
+        rows, model = replay(lake, site, Experiment(case.task, first, last, quantiles=PERCENTILES))
     return rows[(rows.model == model) & ~rows.total].drop(columns="total")
 
 
@@ -86,14 +95,14 @@ def main() -> None:
     for name in names:
         if name not in CASES:
             parser.error(f"there is no case {name!r}; choose from {', '.join(CASES)}")
-        if not (options.data / CASES[name].files).exists():
+        if not any(options.data.glob(CASES[name].files)):
             parser.error(f"{name} needs {options.data / CASES[name].files}, which is not part of the project")
     options.out.mkdir(parents=True, exist_ok=True)
     os.environ.pop("DAGSTER_HOME", None)
     for name in names:
         started = time.process_time()
         with tempfile.TemporaryDirectory() as folder:
-            lake = ingested(name, options.data / CASES[name].files, Path(folder))
+            lake = ingested(name, options.data.glob(CASES[name].files), Path(folder))
             rows = forecasts(lake, name, CASES[name])
         rows.to_parquet(options.out / f"{name}.parquet", index=False)
         print(f"{name}: {len(rows)} rows in {time.process_time() - started:.0f} CPU s, ingest included", flush=True)
