@@ -1,27 +1,34 @@
-"""From a forecast of what a plant could make at its first level, to what it will deliver as it stands."""
+"""From a forecast of what a plant could make at its first level, to what it will deliver.
+
+Every task goes through here, at any step. What was found in the measurements comes with the rows, as TERMS. What the
+site file declares comes from the site, and counts as known beforehand.
+"""
 
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.distributions import mean_of, mixture
+from solar_pipeline.core.schedule import Schedule
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import DAY, HOUR
 
 # The columns that `delivery_terms` adds to a task's table. No model receives them.
 TERMS = {
-    "level": "The plant's lasting level, as a share of its first.",
-    "export_limit": "A lasting limit, as the value of an interval whose peak just reaches it; or infinity.",
+    "level": "The plant's lasting level, as a share of its first, apart from the changes that the site file declares.",
+    "export_limit": "A lasting limit that was found (kW), or infinity.",
     "passing_share": "The share of its level that the plant gave lately, in an outage or a spell that may pass.",
     "passing_limit": "As `export_limit`, for a limit that has not lasted yet.",
     "passing_chance": "The probability that these two still hold in the row's interval.",
 }
 SOUND = {"level": 1.0, "limit_kw": np.inf, "passing_share": 1.0, "passing_limit_kw": np.inf}
+# Within a day of clear-sky index k, the hours' indices are taken to lie this times k (1 - k) above and below it.
+BROKEN_CLOUD = 0.8
+ANY_SITE = Site(name="any", latitude=0, longitude=0, timezone="UTC")
 
 
 def delivery_terms(condition: pd.DataFrame, rows: pd.DataFrame, peak_hours: np.ndarray | float = 1) -> pd.DataFrame:
-    """TERMS for each of `rows`, from the table `plant_condition` as it stood at the row's `issued_at`.
-
-    `peak_hours` is a clear day's energy over its peak power, for rows that are days.
-    """
+    """TERMS for each of `rows`, from the table `plant_condition` as it stood at the row's `issued_at`."""
     if condition.empty:
         state, chance = pd.DataFrame(SOUND, rows.index), np.zeros(len(rows))
     else:
@@ -33,9 +40,9 @@ def delivery_terms(condition: pd.DataFrame, rows: pd.DataFrame, peak_hours: np.n
         chance = np.where(is_passing, chance_of_lasting(lasted.to_numpy(), ahead.clip(lower=0).to_numpy()), 0)
     terms = {
         "level": state.level,
-        "export_limit": state.limit_kw * peak_hours,
+        "export_limit": state.limit_kw,
         "passing_share": state.passing_share,
-        "passing_limit": state.passing_limit_kw * peak_hours,
+        "passing_limit": state.passing_limit_kw,
         "passing_chance": chance,
     }
     return pd.DataFrame(terms)
@@ -49,40 +56,73 @@ def chance_of_lasting(lasted_days: np.ndarray, more_days: np.ndarray) -> np.ndar
     return (1 + more_days / (0.8 * lasted_days**1.5)) ** -2.0
 
 
-def delivered(rows: pd.DataFrame, potential: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Quantiles (rows, GRID) of the output if what is passing has passed, and if it has not. `rows` hold TERMS."""
-    is_daily = (rows.valid_until - rows.valid_at > HOUR).to_numpy()[:, None]
-    level, limit, share, passing_limit = (rows[[name]].to_numpy() for name in list(TERMS)[:4])
-    passed = _limited(potential * level, limit, is_daily)
-    return passed, _limited(potential * level * share, np.minimum(limit, passing_limit), is_daily)
+def of_intervals(rows: pd.DataFrame, potential: np.ndarray, site: Site = ANY_SITE) -> np.ndarray:
+    """Quantiles (rows, GRID) of the output, from those of the `potential`. `rows` hold TERMS and `scale`.
 
-
-def of_intervals(rows: pd.DataFrame, potential: np.ndarray) -> np.ndarray:
-    """Quantiles (rows, GRID) of the output, whichever way it goes."""
-    passed, lasting = delivered(rows, potential)
+    Values are kW for intervals of up to an hour, and kWh for days.
+    """
+    passed, lasting = _either_way(site, rows, potential)
     chances = rows.passing_chance.to_numpy()
     for row in np.flatnonzero((chances > 0) & passed.any(axis=1)):
         passed[row] = mixture(np.stack([passed[row], lasting[row]]), np.array([1 - chances[row], chances[row]]))
     return passed
 
 
-def of_total(rows: pd.DataFrame, potential: np.ndarray, total: np.ndarray) -> np.ndarray:
-    """Quantiles at GRID of the output over all `rows`, from those of each row's `potential` and of their `total`.
+def of_total(rows: pd.DataFrame, potential: np.ndarray, total: np.ndarray, site: Site = ANY_SITE) -> np.ndarray:
+    """Quantiles at GRID of the output over successive `rows`, from those of each one's `potential` and of its `total`.
 
-    What is passing ends once, so there is an outcome for each day on which it may.
+    What is passing ends once, so there is an outcome for each row before which it may. A limit takes more of a high
+    total than of a low one: as much as it takes when all rows are high or low together.
     """
-    passed, lasting = (mean_of(quantiles) for quantiles in delivered(rows, potential))
-    if not (whole := mean_of(potential).sum()):
+    together = potential.sum(axis=0)
+    if not together.any() or not total.any():
         return total
-    shares = (np.r_[0, np.cumsum(lasting)] + np.r_[np.cumsum(passed[::-1])[::-1], 0]) / whole
+    passed, lasting = _either_way(site, rows, potential)
     weights = -np.diff(np.r_[1, rows.passing_chance, 0])
-    return mixture(np.outer(shares, total), weights) if weights[0] < 1 else shares[0] * total
+    outcomes = []
+    for ends in np.flatnonzero(weights > 0):
+        delivered = lasting[:ends].sum(axis=0) + passed[ends:].sum(axis=0)
+        shares = (delivered / together.clip(min=1e-12))[together > 0]
+        in_unit = mean_of(total) / mean_of(together)  # `total` may be in kWh, and the rows in kW
+        outcome = total * np.interp(total / in_unit, together[together > 0], shares)
+        to_the_mean = in_unit * mean_of(delivered) / max(mean_of(outcome), 1e-12)
+        most = max(in_unit * delivered[-1], outcome[-1])
+        outcomes.append(np.maximum.accumulate(outcome * to_the_mean).clip(max=most))
+    return mixture(np.array(outcomes), weights[weights > 0]) if len(outcomes) > 1 else outcomes[0]
 
 
-def _limited(values: np.ndarray, limit: np.ndarray, is_daily: np.ndarray) -> np.ndarray:
-    """An hour is cut off at the limit. A day is taken for half a sine wave, whose top is cut off."""
-    if np.isinf(limit).all():
-        return values
-    height = np.minimum(limit / values.clip(min=1e-9), 1)
-    onset = np.arcsin(height)
-    return values * np.where(is_daily, 1 - np.cos(onset) + height * (np.pi / 2 - onset), height)
+def as_declared(
+    site: Site, rows: pd.DataFrame, potential: np.ndarray, limit_kw: np.ndarray | float = np.inf
+) -> np.ndarray:
+    """What the site file, and a further `limit_kw` for each row, leave of the `potential` (rows, any).
+
+    An interval is cut wherever something declared begins or ends, and a day into half hours. Each piece has its share
+    of a clear sky's energy, and is cut off at its own limit. `rows` hold `scale`, what a cloudless interval gives.
+    """
+    schedule, limit_kw = Schedule.of(site), np.broadcast_to(limit_kw, len(rows))
+    if rows.empty or (np.isinf(schedule.limit_kw).all() and np.isinf(limit_kw).all()):
+        return potential * schedule.mean(schedule.running, rows.valid_at, rows.valid_until)[:, None]
+    pieces = schedule.pieces(rows.valid_at, rows.valid_until)
+    row, hours = pieces.interval, ((rows.valid_until - rows.valid_at) / HOUR).to_numpy()
+    is_day = hours > 1
+    allowed = np.minimum(schedule.limit_kw[pieces.period], limit_kw[row]) * pieces.hours
+    most = (allowed / np.where(is_day, 1, hours)[row])[:, None]
+    possible = potential[row] * (pieces.weight * schedule.running[pieces.period])[:, None]
+    if not is_day.any():
+        return pieces.total(np.minimum(possible, most))
+    cloud = np.nan_to_num(1 - ratio(potential, rows[["scale"]].to_numpy())).clip(0, 1)
+    swing = (BROKEN_CLOUD * cloud * is_day[:, None])[row]
+    return pieces.total(np.minimum(possible * (1 + swing), most) + np.minimum(possible * (1 - swing), most)) / 2
+
+
+def _either_way(site: Site, rows: pd.DataFrame, potential: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Quantiles (rows, GRID) of the output if what is passing has passed, and if it has not."""
+
+    def delivered(share: pd.Series, limit_kw: pd.Series) -> np.ndarray:
+        intervals = rows[["valid_at", "valid_until"]].assign(scale=rows.scale * share)
+        return as_declared(site, intervals, potential * share.to_numpy()[:, None], limit_kw.to_numpy())
+
+    passed = delivered(rows.level, rows.export_limit)
+    if not rows.passing_chance.any():
+        return passed, passed
+    return passed, delivered(rows.level * rows.passing_share, rows.export_limit.clip(upper=rows.passing_limit))

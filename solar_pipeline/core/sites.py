@@ -1,7 +1,9 @@
 """The site file, and the site's own clock."""
 
 import re
-from datetime import date
+from collections.abc import Iterable
+from datetime import date, datetime
+from itertools import pairwise
 from typing import Annotated, Any, Self
 
 import pandas as pd
@@ -9,12 +11,14 @@ import yaml
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from solar_pipeline.core.errors import SiteError
+from solar_pipeline.core.plant_settings import Availability, Design, Plant
 from solar_pipeline.core.schema import LEVELS
 from solar_pipeline.core.settings import Settings, TimeZone, explain, load_yaml
 from solar_pipeline.core.sources import Source
 from solar_pipeline.core.task_settings import DayAheadSettings, IntradaySettings, TaskSettings
 
 NAME = r"\w[\w-]{0,63}"
+FURTHER_NOTICE = datetime(2200, 1, 1)
 
 
 def checked_name(name: str) -> str:
@@ -22,12 +26,6 @@ def checked_name(name: str) -> str:
     if not re.fullmatch(NAME, name):
         raise SiteError(f"{name!r} cannot be a name. Use up to 64 letters, digits, '_' and '-'.")
     return name
-
-
-class Plant(Settings):
-    capacity_kw: float | None = Field(default=None, gt=0)
-    tilt: float | None = Field(default=None, ge=0, le=90)
-    azimuth: float | None = Field(default=None, ge=0, le=360)
 
 
 class Exclusion(Settings):
@@ -52,6 +50,7 @@ class Site(Settings):
     altitude: float = Field(default=0, ge=-500, le=9000)
     plant: Plant = Plant()
     sources: tuple[Source, ...] = ()
+    availability: tuple[Availability, ...] = ()
     exclude: tuple[Exclusion, ...] = ()
     day_ahead: DayAheadSettings = DayAheadSettings()
     intraday: IntradaySettings = IntradaySettings()
@@ -60,6 +59,29 @@ class Site(Settings):
     quantiles: tuple[Annotated[float, Field(ge=0.001, le=0.999)], ...] = ()
     open_meteo: bool = False
     portfolios: tuple[Annotated[str, AfterValidator(checked_name)], ...] = ()
+
+    @model_validator(mode="after")
+    def _one_thing_at_a_time(self) -> Self:
+        if not self.availability and not self.plant.changes:
+            return self
+        starts, ends = self.availability_spans()
+        spans = sorted(zip(self.local(starts), self.local(ends), starts, ends, strict=True), key=lambda span: span[2])
+        for first, last, start, end in spans:
+            if end <= start:
+                raise ValueError(f"availability: the entry from {_typed(first)} must end later, not at {_typed(last)}")
+        for (first, last, _, end), (following, _, start, _) in pairwise(spans):
+            if start < end:
+                lasts = "has no `until`" if last == FURTHER_NOTICE else f"lasts until {_typed(last)}"
+                raise ValueError(
+                    f"availability: the entry from {_typed(following)} overlaps the one from {_typed(first)}, which "
+                    f"{lasts}. End one where the other begins; an `until` without a time includes its whole day"
+                )
+        times = self.local(self._moments(change.since for change in self.plant.changes))
+        keys = [(time, key) for time, change in zip(times, self.plant.changes, strict=True) for key in change.given]
+        for time, key in keys:
+            if keys.count((time, key)) > 1:
+                raise ValueError(f"plant.changes: two entries set {key} from {_typed(time)}. Keep one")
+        return self
 
     @property
     def issues_intraday(self) -> bool:
@@ -95,6 +117,30 @@ class Site(Settings):
         """The start of the site's `year` and of the next."""
         start, end = self.utc([f"{year}-01-01", f"{year + 1}-01-01"])
         return start, end
+
+    def designs(self) -> tuple[pd.DatetimeIndex, list[Design]]:
+        """When the plant changed, in UTC and in order; and the plant before the first change and after each."""
+        times = self._moments(change.since for change in self.plant.changes)
+        designs: list[Design] = [self.plant]
+        for position in times.argsort():
+            designs.append(designs[-1].model_copy(update=self.plant.changes[position].given))
+        return times.sort_values(), designs
+
+    def availability_spans(self) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
+        """The start and the end of each entry of `availability`, in UTC."""
+        return (
+            self._moments(entry.since for entry in self.availability),
+            self._moments(entry.until or FURTHER_NOTICE for entry in self.availability),
+        )
+
+    def _moments(self, typed: Iterable[datetime]) -> pd.DatetimeIndex:
+        """Times of the site file in UTC. They are on the site's clock, unless they state an offset."""
+        times = [pd.Timestamp(each).tz_convert("UTC") if each.tzinfo else self.utc([each])[0] for each in typed]
+        return pd.DatetimeIndex(times, tz="UTC").as_unit("us")
+
+
+def _typed(clock: pd.Timestamp) -> str:
+    return f"{clock:%Y-%m-%d %H:%M}"
 
 
 def parse_site(name: str, text: bytes | str) -> Site:

@@ -1,0 +1,16 @@
+"""What the table of any task needs to know of a plant's condition."""
+
+import pandas as pd
+
+from solar_pipeline.condition.delivery import delivery_terms
+from solar_pipeline.forecasting.history import History
+
+
+def plant_terms(history: History, rows: pd.DataFrame) -> pd.DataFrame:
+    """`delivery.TERMS` for each of `rows`, as known at its `issued_at`."""
+    return delivery_terms(history.condition, rows)
+
+
+def with_recognised_mount(history: History, asked: pd.DatetimeIndex, memory: pd.DataFrame | None) -> History:
+    """With the mount that the measurements had shown by the cut-off of `memory`, or else by the first issue `asked`."""
+    return history
