@@ -24,10 +24,9 @@ TERMS = {
 SOUND = {"level": 1.0, "limit_kw": np.inf, "passing_share": 1.0, "passing_limit_kw": np.inf}
 # Within a day of clear-sky index k, the hours' indices are taken to lie this times k (1 - k) above and below it.
 BROKEN_CLOUD = 0.8
-ANY_SITE = Site(name="any", latitude=0, longitude=0, timezone="UTC")
 
 
-def delivery_terms(condition: pd.DataFrame, rows: pd.DataFrame, peak_hours: np.ndarray | float = 1) -> pd.DataFrame:
+def delivery_terms(condition: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """TERMS for each of `rows`, from the table `plant_condition` as it stood at the row's `issued_at`."""
     if condition.empty:
         state, chance = pd.DataFrame(SOUND, rows.index), np.zeros(len(rows))
@@ -56,7 +55,7 @@ def chance_of_lasting(lasted_days: np.ndarray, more_days: np.ndarray) -> np.ndar
     return (1 + more_days / (0.8 * lasted_days**1.5)) ** -2.0
 
 
-def of_intervals(rows: pd.DataFrame, potential: np.ndarray, site: Site = ANY_SITE) -> np.ndarray:
+def of_intervals(site: Site, rows: pd.DataFrame, potential: np.ndarray) -> np.ndarray:
     """Quantiles (rows, GRID) of the output, from those of the `potential`. `rows` hold TERMS and `scale`.
 
     Values are kW for intervals of up to an hour, and kWh for days.
@@ -68,7 +67,7 @@ def of_intervals(rows: pd.DataFrame, potential: np.ndarray, site: Site = ANY_SIT
     return passed
 
 
-def of_total(rows: pd.DataFrame, potential: np.ndarray, total: np.ndarray, site: Site = ANY_SITE) -> np.ndarray:
+def of_total(site: Site, rows: pd.DataFrame, potential: np.ndarray, total: np.ndarray) -> np.ndarray:
     """Quantiles at GRID of the output over successive `rows`, from those of each one's `potential` and of its `total`.
 
     What is passing ends once, so there is an outcome for each row before which it may. A limit takes more of a high

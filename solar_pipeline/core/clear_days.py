@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.arrays import seconds
 from solar_pipeline.core.plant import clear_yield, with_design
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import DAY, clear_sky
@@ -27,7 +28,8 @@ def clear_peaks(site: Site, dates: pd.DatetimeIndex) -> np.ndarray:
 def _on_dates(site: Site, dates: pd.DatetimeIndex, target: str, summary: Callable[..., np.ndarray]) -> np.ndarray:
     """The `summary` of each date's `_half_hours`, for the plant as it is mounted at that date's noon."""
     changes, designs = site.designs()
-    period, values = site.local(changes).searchsorted(dates + DAY / 2, side="right"), np.zeros(len(dates))
+    period = np.searchsorted(seconds(site.local(changes)), seconds(dates + DAY / 2), side="right")
+    values = np.zeros(len(dates))
     for number in np.unique(period):
         year = summary(_half_hours(with_design(site, designs[number]), target), axis=1)
         values[period == number] = np.interp(dates.day_of_year[period == number] - 1, DAYS, year)

@@ -5,6 +5,7 @@ import pandas as pd
 import pvlib
 from pvlib.pvsystem import FixedMount, SingleAxisTrackerMount
 
+from solar_pipeline.core.arrays import seconds
 from solar_pipeline.core.plant_settings import Design
 from solar_pipeline.core.sites import Site
 
@@ -28,7 +29,7 @@ def orientation(site: Site, sun: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     lie level.
     """
     changes, designs = site.designs()
-    period, angles = changes.searchsorted(sun.index, side="right"), np.zeros((2, len(sun)))
+    period, angles = np.searchsorted(seconds(changes), seconds(sun.index), side="right"), np.zeros((2, len(sun)))
     for number in np.unique(period):
         own = period == number
         mount = mount_of(designs[number], site.latitude)

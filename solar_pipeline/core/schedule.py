@@ -54,7 +54,7 @@ class Schedule:
         starts, ends = (seconds(times) for times in site.availability_spans())
         edges = np.unique(np.r_[seconds(changes), starts, ends])
         openings = np.r_[np.iinfo(np.int64).min, edges]
-        built = [designs[number] for number in np.searchsorted(seconds(changes), openings, side="right")]
+        built = [designs[np.sum(seconds(changes) <= opening)] for opening in openings]
         size = np.array([(each.capacity_kw or 1) / (designs[0].capacity_kw or 1) for each in built])
         export_kw = np.array([each.export_limit_kw or np.inf for each in built])
         share, limit_kw = np.ones(len(openings)), export_kw.copy()

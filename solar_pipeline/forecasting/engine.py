@@ -20,6 +20,7 @@ from solar_pipeline.condition import delivery
 from solar_pipeline.core.as_of import Measurements
 from solar_pipeline.core.distributions import mean_of, quantiles_at
 from solar_pipeline.core.schema import GRID, quantile_column
+from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.calibration import Record
 from solar_pipeline.forecasting.forecaster import Forecaster
 from solar_pipeline.forecasting.registry import make_model
@@ -130,7 +131,7 @@ def issue(
             potential[lit] = fitted.model.update(X_lit, raw[lit], so_far)
         potential[own] = np.sort(potential[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])
         if spans := task.specification.totals:
-            sums += _totals(rows[own], potential[own], so_far, spans)
+            sums += _totals(table.plant, rows[own], potential[own], so_far, spans)
             last_days += list(np.flatnonzero(own)[np.array(spans) - 1])
 
     # A total runs from its issue to the end of its last day, and has its first day's basis.
@@ -138,7 +139,9 @@ def issue(
     totals = describe(rows[IDENTITY].assign(**by_issue).iloc[last_days], np.reshape(sums, (-1, len(GRID))), levels)
     asked = rows.issued_at.isin(issues).to_numpy()
     rows, potential = rows[asked], potential[asked]
-    intervals = describe(rows, delivery.of_intervals(rows, potential) if _is_of_a_plant(rows) else potential, levels)
+    intervals = describe(
+        rows, delivery.of_intervals(table.plant, rows, potential) if table.plant else potential, levels
+    )
     return pd.concat([intervals.assign(total=False), totals.assign(total=True)], ignore_index=True).assign(
         model=recipe.model
     )
@@ -162,11 +165,6 @@ def _nightly_fits(model: Forecaster, rows: pd.DataFrame) -> Callable[[pd.Timesta
     return fitted_at
 
 
-def _is_of_a_plant(rows: pd.DataFrame) -> bool:
-    """Whether the rows carry a plant's condition, by which what it could make becomes what it will deliver."""
-    return all(term in rows for term in delivery.TERMS)
-
-
 def _memory_at(table: Table, cutoff: pd.Timestamp) -> pd.DataFrame:
     return table.memory.loc[:cutoff].tail(1)
 
@@ -177,9 +175,13 @@ def _to_forecast(rows: pd.DataFrame, cutoff: pd.Timestamp, issues: pd.DatetimeIn
     return rows[rows.issued_at.isin(issues) | since_fit]
 
 
-def _totals(days: pd.DataFrame, potential: np.ndarray, record: Record, spans: tuple[int, ...]) -> list[np.ndarray]:
+def _totals(
+    plant: Site | None, days: pd.DataFrame, potential: np.ndarray, record: Record, spans: tuple[int, ...]
+) -> list[np.ndarray]:
     """For one issue's `days`, the distribution (GRID) of the sum over the first of them, for each number in `spans`."""
     sums = totals_over_days(potential, record, spans)
-    if not _is_of_a_plant(days):
+    if plant is None:
         return sums
-    return [delivery.of_total(days[:span], potential[:span], total) for span, total in zip(spans, sums, strict=True)]
+    return [
+        delivery.of_total(plant, days[:span], potential[:span], total) for span, total in zip(spans, sums, strict=True)
+    ]

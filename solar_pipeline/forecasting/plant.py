@@ -6,8 +6,8 @@ from solar_pipeline.condition.delivery import delivery_terms
 from solar_pipeline.forecasting.history import History
 
 
-def plant_terms(history: History, rows: pd.DataFrame) -> pd.DataFrame:
-    """`delivery.TERMS` for each of `rows`, as known at its `issued_at`."""
+def plant_terms(history: History, rows: pd.DataFrame, asked: pd.DatetimeIndex) -> pd.DataFrame:
+    """`delivery.TERMS` for each of `rows`, as known at its `issued_at`. Only the issues `asked` are delivered."""
     return delivery_terms(history.condition, rows)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 
 from solar_pipeline.condition.delivery import TERMS
 from solar_pipeline.core.as_of import Measurements
+from solar_pipeline.core.sites import Site
 
 # Every model receives these, and then the features that were selected for it.
 CONTEXT = {
@@ -81,14 +82,16 @@ class Table:
 
     `memory` has a row for each issue time, with all that its rows took from long before it, such as the plant's size.
     A fitted model keeps its cut-off's, so that issuing needs only the last weeks of history.
+    `plant` is the site, where the target is its plant's output. The rows then hold the TERMS of its delivery.
     """
 
     rows: pd.DataFrame
     features: list[Feature]
     memory: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"size": []}, pd.DatetimeIndex([], tz="UTC")))
+    plant: Site | None = None
 
     @classmethod
-    def of(cls, rows: pd.DataFrame, features: dict[Feature, Any], **more: pd.DataFrame) -> Self:
+    def of(cls, rows: pd.DataFrame, features: dict[Feature, Any], **more: Any) -> Self:
         """`rows` with each of `features` as a column."""
         columns = pd.DataFrame({feature.name: np.asarray(values) for feature, values in features.items()}, rows.index)
         return cls(pd.concat([rows, columns], axis=1), list(features), **more)

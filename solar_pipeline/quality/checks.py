@@ -37,6 +37,7 @@ CHECKS = {
     "long_rows": gaps.LONG_ROWS,
 }
 EXCLUDING = [name for name, check in CHECKS.items() if check.excludes]
+METER_WAS_RIGHT = ("declared",)  # these exclude true readings of a plant that was held back, which are still settled
 
 
 def excluded_at(readings: pd.DataFrame, column: str) -> np.ndarray:

@@ -156,10 +156,10 @@ def test_delivery_mixes_what_may_pass_by_its_chance():
     """Two days that would each give 100 for sure, at a plant that is down: on the first at 60%, on both at 30%."""
     days = pd.date_range("2023-06-01", periods=2, tz="UTC")
     rows = pd.DataFrame({"valid_at": days, "valid_until": days + DAY, "passing_chance": [0.6, 0.3]})
-    rows = rows.assign(level=1.0, export_limit=np.inf, passing_share=0.0, passing_limit=np.inf)
+    rows = rows.assign(scale=100.0, level=1.0, export_limit=np.inf, passing_share=0.0, passing_limit=np.inf)
     potential = np.full((2, len(GRID)), 100.0)
-    assert of_intervals(rows, potential)[0, [55, 65]].tolist() == [0, 100]
-    assert of_total(rows, potential, potential.sum(axis=0))[[25, 35, 55, 65]].tolist() == [0, 100, 100, 200]
+    assert of_intervals(SITE, rows, potential)[0, [55, 65]].tolist() == [0, 100]
+    assert of_total(SITE, rows, potential, potential.sum(axis=0))[[25, 35, 55, 65]].tolist() == [0, 100, 100, 200]
 
 
 def test_every_all_zero_day_at_dangjin_is_an_outage(shared_data):

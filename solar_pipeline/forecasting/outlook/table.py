@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 from sklearn.linear_model import Ridge
 
-from solar_pipeline.condition.delivery import delivery_terms
 from solar_pipeline.core import specification
-from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.as_of import measured_times
-from solar_pipeline.core.clear_days import clear_days, clear_peaks
+from solar_pipeline.core.clear_days import clear_days
 from solar_pipeline.core.local_days import measured_days
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import Specification
@@ -17,6 +15,7 @@ from solar_pipeline.forecasting.forecaster import clear_sky_index
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.outlook.daily_weather import daily_forecast
 from solar_pipeline.forecasting.outlook.lags import LAG_FEATURES, LEVELS
+from solar_pipeline.forecasting.plant import plant_terms
 from solar_pipeline.forecasting.selection import eliminate, varying_features
 from solar_pipeline.forecasting.table import Feature, Group, Table, declared, names
 from solar_pipeline.forecasting.task import Task
@@ -63,8 +62,7 @@ def build(
     size = _size(site, windows, issue_days, memory) if target == "energy" else pd.Series(1.0, rows.index)
     clear = clear_days(site, dates, target)
     if target == "energy":
-        peak_hours = np.nan_to_num(ratio(clear, clear_peaks(site, dates)), nan=1)
-        rows = rows.join(delivery_terms(history.condition, rows, peak_hours))
+        rows = rows.join(plant_terms(history, rows, asked))
     rows = rows.join(measured_days(site, daily, target, dates).to_frame()).assign(
         size=size,
         scale=size * clear,
@@ -88,7 +86,7 @@ def build(
     )
     features |= weather | dict(zip(lags, windows[names(lags)].reindex(issue_days).to_numpy().T, strict=True))
     by_issue = pd.DataFrame({"size": size, "has_history": has_history}).groupby(rows.issued_at).first()
-    return Table.of(rows, features, memory=by_issue)
+    return Table.of(rows, features, memory=by_issue, plant=site if target == "energy" else None)
 
 
 def select(X: pd.DataFrame, y: pd.Series, features: list[Feature]) -> pd.DataFrame:

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.condition.delivery import delivery_terms
 from solar_pipeline.core import specification
 from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.grid import TimeGrid
@@ -14,6 +13,7 @@ from solar_pipeline.core.plant_size import most_possible, size_at
 from solar_pipeline.core.specification import Specification
 from solar_pipeline.core.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.forecasting.history import History
+from solar_pipeline.forecasting.plant import plant_terms, with_recognised_mount
 from solar_pipeline.forecasting.power.envelope import RECENT_DAYS, SHAPE_EVERY, Envelope
 from solar_pipeline.forecasting.power.recent import Recent
 from solar_pipeline.forecasting.power.weather_features import weather_features
@@ -38,6 +38,7 @@ def build(
     kind: Specification, history: History, target: str, asked: pd.DatetimeIndex, memory: pd.DataFrame | None
 ) -> Table:
     """See `Task.table`. `scale` is the site's fitted clear-sky envelope."""
+    history = with_recognised_mount(history, asked, memory)
     site, is_power, hourly = history.site, target == "ac_power", history.at_potential().hourly
     learned_from = measured_times(hourly, target)
     if memory is not None:
@@ -59,11 +60,11 @@ def build(
     weather, forecast = weather_features(history.weather.rename(columns=free_name), recent, issue, position)
 
     size, best, hours_measured = memory[SIZES].to_numpy()[issue].T
-    terms = delivery_terms(history.condition if is_power else pd.DataFrame(), rows)
+    terms = plant_terms(history, rows, asked) if is_power else None
     rows = pd.concat([rows, terms, envelope.measured.to_frame().iloc[position].set_axis(rows.index)], axis=1).assign(
         size=size,
         scale=recent.envelope_at(issue, position) * size,
-        limit=most_possible(site, best, terms.level.to_numpy()) if is_power else np.inf,
+        limit=most_possible(site, best, terms.level.to_numpy()) if terms is not None else np.inf,
         persistence=recent.last_day_index()[issue],
         basis=_basis(forecast, hours_measured),
         metered=history.hourly.reindex(columns=[target])[target].reindex(rows.valid_at).to_numpy(float),
@@ -74,7 +75,9 @@ def build(
     local = site.local(rows.valid_at)
     clock = grid.sky.iloc[position].assign(hour=local.hour, day_of_year=local.day_of_year)[CLOCK]
     own_past = {feature: np.float32(values) for feature, values in recent.features(issue, position).items()}
-    return Table.of(rows, declared(Group.CLOCK, clock) | own_past | weather, memory=memory)
+    return Table.of(
+        rows, declared(Group.CLOCK, clock) | own_past | weather, memory=memory, plant=site if is_power else None
+    )
 
 
 def _rows(
