@@ -70,7 +70,7 @@ def night(measured=MEASURED, forecast=FORECAST, site_file=SITE_FILE):
                 stage(lake, site, horizon, HORIZONS[horizon].issue_as_of(site, NOW))
         hours, days = (archive.latest(lake, "plant", horizon) for horizon in ("day_ahead", "7d"))
         return Night(
-            hours[hours.valid_at >= TOMORROW],
+            hours[(hours.valid_at >= TOMORROW) & ~hours.total],
             days[days.total & (days.target == "energy")].iloc[0],
             lake.read_all("daily_observations", "plant").set_index("date").energy,
             site_findings(lake, site).query("severity != 'info'"),

@@ -7,11 +7,14 @@ import pandas as pd
 from solar_pipeline.core.schema import FIELDS
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.forecasting.day_figures import agreed
+from solar_pipeline.forecasting.rows import is_derived
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.operations.status import report_path, site_status
 from solar_pipeline.orchestration.runs import Outcome, Plan
 from solar_pipeline.reports import words
+from solar_pipeline.reports.trust import leading_rows
 
 BAND = {"mean": "mean", "q10": "low", "q90": "high"}
 LEADERBOARD = {
@@ -58,31 +61,35 @@ def _show_problems(lake: Lake, site: Site) -> None:
 
 
 def _show_forecasts(lake: Lake, site: Site, as_of: pd.Timestamp, horizons: tuple[str, ...]) -> None:
-    issued = {horizon: rows for horizon in horizons if len(rows := archive.latest(lake, site.name, horizon, as_of))}
+    """The `horizons` that were asked for. Each day has the figure of the newest forecast, whichever horizon that is."""
+    latest = {horizon: rows for horizon in HORIZONS if len(rows := archive.latest(lake, site.name, horizon, as_of))}
+    issued = {horizon: rows for horizon, rows in agreed(latest).items() if horizon in horizons}
     for horizon in words.main_horizons(issued):
         rows, specification = issued[horizon], HORIZONS[horizon]
         if specification.is_daily:
             days = rows[~rows.total]
-            totals = stack(own[own.total] for own in issued.values())
+            totals = stack(own[own.total] for name, own in issued.items() if HORIZONS[name].is_daily)
             labels = [*site.local(days.valid_at).strftime("%Y-%m-%d"), *(totals.horizon + " total")]
             _show(specification.title, pd.concat([days, totals]), labels)
-        else:
-            dates = site.dates(rows.valid_at)
-            lit = rows[(dates == dates.max()) & (rows.q90 > 0)]
-            title = f"{specification.span.capitalize()}, {dates.max():%Y-%m-%d}"
+            continue
+        intervals = leading_rows(rows).query("not total")
+        title = f"{specification.span.capitalize()}, {site.dates(intervals.valid_at)[0]:%Y-%m-%d}"
+        if len(lit := intervals[intervals.q90 > 0]):
             _show(title, lit, site.local(lit.valid_at).strftime("%H:%M"))
+        else:
+            print(f"\n{title}: no {words.name(intervals.target.iloc[0]).lower()} is expected.")
+        if len(days := rows[rows.total]):
+            _show("In all", days, site.local(days.valid_at).strftime("%Y-%m-%d"))
 
 
 def _show(title: str, rows: pd.DataFrame, labels: object) -> None:
-    if rows.empty:
-        print(f"\n{title}: the sun does not rise.")
-        return
     rows = rows.assign(label=labels)
     targets = {
         f"{target}, {FIELDS[str(target)].unit}": own.set_index("label")[list(BAND)].rename(columns=BAND)
         for target, own in rows.groupby("target", sort=False)
     }
     made = f"{', '.join(rows.model.unique())}, from {', '.join(rows.basis.unique())}"
+    made += ", along the sun's path within each hour" if is_derived(rows).any() else ""
     table = pd.concat(targets, axis=1).rename_axis(None).to_string(float_format="{:.2f}".format, col_space=9)
     print(f"\n{title} ({made}; low to high is the 80% band)\n{table}\n")
 

@@ -51,10 +51,34 @@ class Measurements:
         return np.where(counts, observed, np.nan)
 
 
+def as_it_stood(table: pd.DataFrame, at: pd.Timestamp, length: pd.Timedelta) -> pd.DataFrame:
+    """Any of the lake's tables without what only later times brought, so that it can be compared with itself then.
+
+    A row counts from its `known_at` or `issued_at`, or else from `length` after its `time`. Empty columns are dropped.
+    """
+    if table.empty:
+        return pd.DataFrame()
+    rows = table.reset_index(drop=table.index.name is None)
+    stamps = rows.filter(["known_at", "issued_at"])
+    rows = rows[(stamps.iloc[:, 0] if len(stamps.columns) else rows.time + length) <= at].copy()
+    for name in rows.filter(regex="(withdrawn|set_aside)_at$"):
+        is_later, column = rows[name] > at, name.removesuffix("_withdrawn_at")
+        rows[name] = rows[name].mask(is_later)
+        if (provisional := f"{column}_provisional") in rows:
+            rows[column] = rows[provisional].where(is_later, rows.get(column, np.nan))
+            rows[provisional] = rows[provisional].mask(is_later)
+    return rows.dropna(axis=1, how="all").sort_index(axis=1)
+
+
 def measured_times(table: pd.DataFrame, column: str) -> pd.DatetimeIndex:
     """The starts of the hours or days of which `column` was ever measured, withdrawn or not."""
     is_measured = table.filter([column, f"{column}_provisional"]).notna().any(axis=1)
     return pd.DatetimeIndex(table.index[is_measured], tz="UTC").as_unit("us")
+
+
+def as_fine_as(quarter_hours: pd.DataFrame, column: str, step: pd.Timedelta) -> pd.DataFrame:
+    """The lake's quarter-hours in which `column` was read at least every `step`, and not shared out."""
+    return quarter_hours[quarter_hours.reindex(columns=[f"{column}_step"]).iloc[:, 0] <= step.total_seconds()]
 
 
 def _instants(times: Any) -> np.ndarray:

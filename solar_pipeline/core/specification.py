@@ -46,6 +46,11 @@ class Specification:
         return (new_year + self.reach - new_year).days
 
     @property
+    def later_days(self) -> int:
+        """The days that a daily issue reaches beyond its `first_day`, and that later issues will forecast again."""
+        return max(self.days - self.first_day - 1, 0) if self.issue_days == "D" else 0
+
+    @property
     def is_daily(self) -> bool:
         return self.step == DAY
 

@@ -10,7 +10,9 @@ import pandas as pd
 
 from solar_pipeline.core.errors import DataError
 from solar_pipeline.core.sun import DAY, HOUR
-from solar_pipeline.forecasting.engine import IDENTITY, Recipe, chosen, fit, issue, select
+from solar_pipeline.evaluation.outcomes import with_outcomes
+from solar_pipeline.forecasting.engine import Recipe, chosen, fit, issue, select
+from solar_pipeline.forecasting.issued import IDENTITY
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.table import Table, training_rows
 from solar_pipeline.forecasting.task import Task
@@ -54,7 +56,7 @@ def backtest(
                 fitted = fit(task, table, recipe, issues)
             except DataError as error:
                 failures[name].append(str(error))
-                blank = table.rows.loc[table.rows.issued_at.isin(issues), IDENTITY]
+                blank = table.intervals.loc[table.intervals.issued_at.isin(issues), IDENTITY]
                 forecasts.append(blank.assign(mean=np.nan, total=False, model=name))
             else:
                 forecasts.append(issue(task, table, recipe, fitted, issues, levels, refit=name in BASELINES))
@@ -62,15 +64,4 @@ def backtest(
         if name == required and len(reasons) == len(origins):
             raise DataError(f"{name} gave no forecast: {reasons[-1]}")
         log.warning("%s gave no forecast from %d of %d fits: %s", name, len(reasons), len(origins), reasons[-1])
-    return with_outcomes(pd.concat(forecasts, ignore_index=True), table.rows)
-
-
-def with_outcomes(forecasts: pd.DataFrame, table: pd.DataFrame) -> pd.DataFrame:
-    """Add `observed`, `scale` and `scored`. A total is observed only when each of its days was."""
-    rows = table[table.issued_at.isin(forecasts.issued_at)].sort_values(["issued_at", "valid_at"])
-    rows = rows.assign(observed=rows.metered, scale=rows.scale * rows.get("level", 1), total=False)
-    by_issue = rows.groupby("issued_at")
-    running = by_issue[["observed", "scale"]].cumsum(skipna=False)
-    totals = rows.assign(observed=running.observed, scale=running.scale, scored=by_issue.scored.cummax(), total=True)
-    keys = ["issued_at", "valid_until", "total"]
-    return forecasts.merge(pd.concat([rows, totals])[[*keys, "observed", "scale", "scored"]], how="left", on=keys)
+    return with_outcomes(pd.concat(forecasts, ignore_index=True), table)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from solar_pipeline.core.sun import DAY
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.evaluation.metrics import pinball
 from solar_pipeline.evaluation.verification import scored
 
@@ -95,9 +95,14 @@ def produces_its_estimate(days: pd.DataFrame, now: pd.Timestamp) -> Verdict:
 
 
 def _split(record: pd.DataFrame, now: pd.Timestamp) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The last 30 days' scored rows, and the earlier ones. A site may change its reach, so of hours only the last
+    day's forecasts count.
+    """
     if record.empty:
         return record, record
     rows = scored(record[record.valid_until <= now])
+    superseded_for = rows.groupby("valid_at").issued_at.transform("max") - rows.issued_at
+    rows = rows[(superseded_for < DAY - HOUR) | (rows.valid_until - rows.valid_at > HOUR)]
     return rows[rows.valid_at >= now - RECENT], rows[rows.valid_at < now - RECENT]
 
 

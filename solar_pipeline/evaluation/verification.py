@@ -9,6 +9,7 @@ from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.evaluation.metrics import forecast_metrics, pinball
 from solar_pipeline.forecasting.names import REFERENCE
+from solar_pipeline.forecasting.rows import days_ahead, in_daylight, steps_of
 
 BLOCK_DAYS = 14  # errors persist for about as long as a spell of weather
 RESAMPLES = 1000
@@ -18,6 +19,16 @@ SKY_CLASSES = {"overcast": 0.4, "cloudy": 0.8, "clear": np.inf}  # upper edges, 
 def scored(rows: pd.DataFrame) -> pd.DataFrame:
     """The intervals that count: measured, in daylight, and not totals."""
     return rows[rows.scored.eq(True) & rows.observed.notna() & ~rows.total]
+
+
+def scored_today(site: Site, rows: pd.DataFrame) -> pd.DataFrame:
+    """The measured daylight intervals of their issue's own day that `scored` leaves out, marked as scored.
+
+    A day-ahead forecast is ranked from tomorrow on, so these are judged apart.
+    """
+    rows = rows[~rows.scored.eq(True) & rows.observed.notna() & ~rows.total & (steps_of(rows) <= HOUR)]
+    rows = rows[days_ahead(site, rows) == 0]
+    return rows[in_daylight(site, rows)].assign(scored=True) if len(rows) else rows
 
 
 def paired(rows: pd.DataFrame, model: str, other: str) -> pd.DataFrame:
@@ -77,14 +88,40 @@ def sky_class(rows: pd.DataFrame) -> pd.Series:
     return pd.cut(ratio / ratio.quantile(0.95), [-np.inf, *SKY_CLASSES.values()], labels=list(SKY_CLASSES))
 
 
+def lead_unit(rows: pd.DataFrame) -> Literal["hours", "days ahead", "days"]:
+    """What `breakdown` counts leads in: the "days" of daily rows, and else "hours" unless the reach is long.
+
+    The first hour or day after the issue is 1. "days ahead" are the calendar's, so today is 0 and tomorrow 1.
+    """
+    rows = rows[~rows.total]
+    if steps_of(rows).max() > HOUR:
+        return "days"
+    return "days ahead" if (rows.valid_at - rows.issued_at).max() > 2 * DAY else "hours"
+
+
 def breakdown(rows: pd.DataFrame, site: Site, by: Literal["lead", "month", "sky"]) -> pd.DataFrame:
-    """The metrics of each model by `lead` (in hours or days, as the rows are; the first is 1), `month` or `sky`."""
-    rows = scored(rows)
-    step = HOUR if (rows.valid_until - rows.valid_at).max() <= HOUR else DAY
+    """The metrics of each model by `lead` (see `lead_unit`), `month` or `sky`. Only leads count today's intervals."""
+    unit = lead_unit(rows)
+    rows = pd.concat([scored(rows), scored_today(site, rows)], ignore_index=True) if by == "lead" else scored(rows)
+    lead = rows.valid_until - rows.issued_at
+    leads = {"hours": np.ceil(lead / HOUR), "days ahead": days_ahead(site, rows), "days": (lead / DAY).round()}
     groups = {
-        "lead": ((rows.valid_until - rows.issued_at) / step).round().astype(int),
+        "lead": pd.Series(leads[unit], rows.index).astype(int),
         "month": pd.Series(site.local(rows.valid_at).month, rows.index),
         "sky": sky_class(rows),
     }
     cells = rows.groupby([rows.model, groups[by]], observed=True)
     return pd.DataFrame([{"model": model, by: group, **forecast_metrics(own)} for (model, group), own in cells])
+
+
+def by_day_ahead(site: Site, rows: pd.DataFrame) -> pd.DataFrame:
+    """One model's day-ahead forecasts by `days_ahead`, from today's 0: the metrics of its intervals, and with the
+    prefix `total_` those of its days' totals.
+    """
+    intervals = pd.concat([scored(rows), scored_today(site, rows)], ignore_index=True)
+    totals = rows[rows.total & rows.scored.eq(True) & rows.observed.notna()]
+    of_intervals, of_totals = (
+        pd.DataFrame({day: forecast_metrics(own) for day, own in each.groupby(days_ahead(site, each))}).T
+        for each in (intervals, totals)
+    )
+    return of_intervals.join(of_totals.add_prefix("total_")).reset_index(names="days_ahead")

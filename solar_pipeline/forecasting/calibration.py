@@ -10,9 +10,10 @@ from sklearn.base import BaseEstimator
 from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
 from solar_pipeline.core.distributions import probability_below, quantiles_at
 from solar_pipeline.core.schema import GRID
+from solar_pipeline.forecasting.table import LEAD_GROUP, lead_groups
 
 TWILIGHT_SHARE = 0.1  # of the largest scale: dimmer intervals err in ways of their own, and are no evidence
-RECORDED = ["issued_at", "valid_at", "valid_until", "scale", "observed", "available_at", "withdrawn_at"]
+RECORDED = ["issued_at", "valid_at", "valid_until", "scale", "observed", "available_at", "withdrawn_at", LEAD_GROUP]
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,19 @@ class Calibration(BaseEstimator):
     prior_days: float = 30.0
 
     def apply(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
-        """One issue's `quantiles` (rows, GRID), each replaced by the one that was really exceeded that often."""
-        past = record.rows
-        if past.empty:
-            return quantiles
+        """One issue's `quantiles` (rows, GRID), each replaced by the one that was really exceeded that often.
+
+        Each lead group goes by its own errors.
+        """
+        groups, past_groups = lead_groups(X), lead_groups(record.rows)
+        calibrated = quantiles.copy()
+        for group in np.intersect1d(groups, past_groups):
+            past = record.rows[past_groups == group] if (past_groups != group).any() else record.rows
+            calibrated[groups == group] = quantiles_at(quantiles[groups == group], self._levels(X, past))
+        return calibrated
+
+    def _levels(self, X: pd.DataFrame, past: pd.DataFrame) -> np.ndarray:
+        """For each probability in GRID, the level of the model's quantile that `past` outcomes so often fell below."""
         age_days = (seconds(X.issued_at)[0] - seconds(past.valid_until)) / SECONDS_A_DAY
         is_bright = past.scale.to_numpy() >= TWILIGHT_SHARE * past.scale.max()
         # The hours of one day share their weather, so together they count as one day of evidence.
@@ -66,4 +76,4 @@ class Calibration(BaseEstimator):
         )
         in_cell = np.bincount(np.searchsorted(GRID, past.probability.to_numpy()), weights, len(GRID) + 1)
         frequency = (in_cell.cumsum()[:-1] + self.prior_days * GRID) / (weights.sum() + self.prior_days)
-        return quantiles_at(quantiles, np.asarray(np.interp(GRID, frequency, GRID)))
+        return np.asarray(np.interp(GRID, frequency, GRID))

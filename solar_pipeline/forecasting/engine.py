@@ -7,7 +7,6 @@ No forecast sees its future, because:
 - `issue` corrects each forecast only by the errors that were known at its issue time.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,20 +15,15 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
-from solar_pipeline.condition import delivery
 from solar_pipeline.core.as_of import Measurements
-from solar_pipeline.core.distributions import mean_of, quantiles_at
-from solar_pipeline.core.schema import GRID, quantile_column
-from solar_pipeline.core.sites import Site
+from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.calibration import Record
 from solar_pipeline.forecasting.forecaster import Forecaster
+from solar_pipeline.forecasting.issued import described_totals, intervals_and_days, span_totals
 from solar_pipeline.forecasting.registry import make_model
 from solar_pipeline.forecasting.selection import varying_features
-from solar_pipeline.forecasting.table import CONTEXT, Table, names, training_rows
+from solar_pipeline.forecasting.table import CONTEXT, LEAD_GROUP, Table, names, training_rows
 from solar_pipeline.forecasting.task import Task
-from solar_pipeline.forecasting.totals import totals_over_days
-
-IDENTITY = ["issued_at", "valid_at", "valid_until", "basis"]
 
 
 @dataclass(frozen=True)
@@ -44,7 +38,7 @@ class Recipe:
 
     def inputs(self, rows: pd.DataFrame) -> pd.DataFrame:
         """What the model is given of a table's `rows`. A feature that they lack is NaN."""
-        return rows.reindex(columns=[*CONTEXT, *self.features])
+        return rows.reindex(columns=[*CONTEXT, *rows.columns.intersection([LEAD_GROUP]), *self.features])
 
 
 @dataclass(frozen=True)
@@ -104,7 +98,9 @@ def issue(
     levels: list[float],
     refit: bool = False,
 ) -> pd.DataFrame:
-    """Forecasts at `issues`, none before the cut-off: the columns of `describe`, `total` and `model`.
+    """Forecasts at `issues`, none before the cut-off: the columns of `issued.describe`, `total` and `model`.
+
+    Where the table has `parts`, those stand in for its hours, and `within_hour` is added.
 
     With `refit`, a model without features is fitted anew for each issue. That is how a backtest gives the baselines
     their nightly fits, without the cost of a fold for every night.
@@ -119,50 +115,24 @@ def issue(
     verifiable = is_lit & rows.trains.to_numpy()
     record = fitted.record.joined(Record.of(rows[verifiable], raw[verifiable]))
     outcomes = Measurements.of(record.rows)
-    refitted = _nightly_fits(fitted.model, every)
-    potential, sums, last_days = raw.copy(), [], []
+    learnable = every[[*CONTEXT, "trains", "observed", "available_at", "withdrawn_at"]].copy() if refit else None
+    potential, totals = raw.copy(), []
     for issued_at in issues:
         own = rows.issued_at.array == issued_at
         so_far = record.where(~np.isnan(outcomes.known(issued_at)))
         if (lit := own & is_lit).any():
             X_lit = X[lit]
-            if refit and issued_at > recipe.cutoff:
-                raw[lit] = refitted(issued_at).predict_quantiles(X_lit)
+            if learnable is not None and issued_at > recipe.cutoff:
+                training = training_rows(learnable, issued_at)
+                raw[lit] = clone(fitted.model).fit(training, training.observed).predict_quantiles(X_lit)
             potential[lit] = fitted.model.update(X_lit, raw[lit], so_far)
         potential[own] = np.sort(potential[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])
         if spans := task.specification.totals:
-            sums += _totals(table.plant, rows[own], potential[own], so_far, spans)
-            last_days += list(np.flatnonzero(own)[np.array(spans) - 1])
+            totals += span_totals(table, rows[own], potential[own], so_far, spans)
 
-    # A total runs from its issue to the end of its last day, and has its first day's basis.
-    by_issue = rows.groupby("issued_at")[["valid_at", "basis"]].transform("first")
-    totals = describe(rows[IDENTITY].assign(**by_issue).iloc[last_days], np.reshape(sums, (-1, len(GRID))), levels)
     asked = rows.issued_at.isin(issues).to_numpy()
-    rows, potential = rows[asked], potential[asked]
-    intervals = describe(
-        rows, delivery.of_intervals(table.plant, rows, potential) if table.plant else potential, levels
-    )
-    return pd.concat([intervals.assign(total=False), totals.assign(total=True)], ignore_index=True).assign(
-        model=recipe.model
-    )
-
-
-def describe(rows: pd.DataFrame, quantiles: np.ndarray, levels: list[float]) -> pd.DataFrame:
-    """Distributions (rows, GRID) as a forecast table: the rows' IDENTITY, `mean`, and a column for each of `levels`."""
-    values = np.column_stack([mean_of(quantiles), quantiles_at(quantiles, np.array(levels))])
-    return rows[IDENTITY].join(pd.DataFrame(values, rows.index, ["mean", *map(quantile_column, levels)]))
-
-
-def _nightly_fits(model: Forecaster, rows: pd.DataFrame) -> Callable[[pd.Timestamp], Forecaster]:
-    """For a `model` without features: a function that fits it to the `training_rows` of any cut-off."""
-    rows = rows.loc[rows.trains & (rows.scale > 0), [*CONTEXT, "observed", "available_at", "withdrawn_at"]]
-    X, y, outcomes = rows[list(CONTEXT)].copy(), rows.observed, Measurements.of(rows)
-
-    def fitted_at(cutoff: pd.Timestamp) -> Forecaster:
-        known = np.flatnonzero(~np.isnan(outcomes.known(cutoff)))
-        return clone(model).fit(X.take(known), y.take(known))
-
-    return fitted_at
+    forecasts = intervals_and_days(table, rows[asked], potential[asked], fitted.record, levels)
+    return pd.concat([*forecasts, *described_totals(totals, levels)], ignore_index=True).assign(model=recipe.model)
 
 
 def _memory_at(table: Table, cutoff: pd.Timestamp) -> pd.DataFrame:
@@ -173,15 +143,3 @@ def _to_forecast(rows: pd.DataFrame, cutoff: pd.Timestamp, issues: pd.DatetimeIn
     """The rows of `issues`, and those measured since the cut-off, whose errors correct them."""
     since_fit = rows.trains & (rows.valid_until > cutoff) & (rows.valid_until <= issues.max())
     return rows[rows.issued_at.isin(issues) | since_fit]
-
-
-def _totals(
-    plant: Site | None, days: pd.DataFrame, potential: np.ndarray, record: Record, spans: tuple[int, ...]
-) -> list[np.ndarray]:
-    """For one issue's `days`, the distribution (GRID) of the sum over the first of them, for each number in `spans`."""
-    sums = totals_over_days(potential, record, spans)
-    if plant is None:
-        return sums
-    return [
-        delivery.of_total(plant, days[:span], potential[:span], total) for span, total in zip(spans, sums, strict=True)
-    ]

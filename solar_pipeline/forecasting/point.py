@@ -28,7 +28,7 @@ class PointForecaster(Forecaster):
         index = clear_sky_index(X, y)
         self.held_out_ = held_out = latest_rows(X)
         self.held_out_index_ = self._predict_index(self._fit_index(X[~held_out], index[~held_out]), X[held_out])
-        self.anchors_, self.spreads_ = _spreads(self.held_out_index_, index[held_out].to_numpy())
+        self.anchors_, self.spreads_ = spreads_near(self.held_out_index_, index[held_out].to_numpy())
         self.model_ = self._fit_index(X, index)
         return self
 
@@ -57,7 +57,7 @@ class PointForecaster(Forecaster):
         return (index[:, None] + errors) * X[["scale"]].to_numpy()
 
 
-def _spreads(predicted: np.ndarray, actual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def spreads_near(predicted: np.ndarray, actual: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Quantiles of the error near a few predicted values: a clear forecast errs downward, a dull one upward."""
     anchors = np.unique(np.quantile(predicted, np.linspace(0.05, 0.95, 7)))
     size = max(100, int(NEIGHBOUR_SHARE * len(predicted)))

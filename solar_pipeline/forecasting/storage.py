@@ -17,14 +17,15 @@ from solar_pipeline.forecasting.outlook.seasonal_analogs import Regression, Seas
 from solar_pipeline.forecasting.outlook.weather_skill import WeatherSkill
 from solar_pipeline.forecasting.power.blend import Blend, Specialist
 from solar_pipeline.forecasting.power.ensemble import Ensemble
+from solar_pipeline.forecasting.power.fading import Fading
 from solar_pipeline.forecasting.power.forest import QuantileForest
 from solar_pipeline.forecasting.power.networks import QuantileNetworks
 from solar_pipeline.forecasting.power.recent_errors import RecentErrors
 
-STRUCTURE = "structure 1"  # raise its number when a stored class changes its fields: older arrays are then not loaded
+STRUCTURE = "structure 2"  # raise its number when a stored class changes its fields: older arrays are then not loaded
 MODELS = (Blend, SeasonalAnalogs, Climatology, Persistence, ClimatologyPersistence)
 PARTS = (Fitted, Record, Calibration, Climate, Analogs, Regression, Standardiser, WeatherSkill)
-PARTS_OF_BLEND = (Specialist, Ensemble, QuantileForest, QuantileNetworks, RecentErrors)
+PARTS_OF_BLEND = (Specialist, Fading, Ensemble, QuantileForest, QuantileNetworks, RecentErrors)
 CLASSES = {kind.__name__: kind for kind in (*MODELS, *PARTS, *PARTS_OF_BLEND)}
 
 

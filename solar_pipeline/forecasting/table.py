@@ -9,7 +9,9 @@ import pandas as pd
 
 from solar_pipeline.condition.delivery import TERMS
 from solar_pipeline.core.as_of import Measurements
+from solar_pipeline.core.schedule import Schedule
 from solar_pipeline.core.sites import Site
+from solar_pipeline.forecasting.subdivision import Subdivision
 
 # Every model receives these, and then the features that were selected for it.
 CONTEXT = {
@@ -20,6 +22,10 @@ CONTEXT = {
     "limit": "The most that the interval can give, or infinity.",
     "persistence": "The latest clear-sky index (the target over `scale`) that was known, or NaN.",
 }
+# Tables of power give models this too. Rows of one group err alike, and are calibrated together. It is 0 until the end
+# of tomorrow. After that it is the days beyond tomorrow, plus the whole days that the weather forecast was old at the
+# issue; or NO_WEATHER where none reaches.
+LEAD_GROUP, NO_WEATHER, LAST_LEAD_GROUP = "lead_group", -1, 10
 # No model receives these as inputs.
 OUTCOME = {
     "observed": "What models learn: the target as first measured, or NaN. For a plant, what it could have made.",
@@ -31,6 +37,7 @@ OUTCOME = {
     "trains": "Whether models learn from the row. The same whichever issue times were asked for.",
     "scored": "Whether verification counts the row: daylight, and within the specification's scored span.",
     "basis": "What the forecast had to go on.",
+    "whole_day": "Tables of power only: the label of the row's day in `Table.days`, or -1.",
     **TERMS,
 }
 CLOCK = ["zenith", "azimuth", "hour", "day_of_year"]  # the plainest features of a table of hours
@@ -40,6 +47,7 @@ class Group(StrEnum):
     """What a feature tells of. Models choose their inputs by group, never by a pattern in a name."""
 
     CLOCK = auto()  # the sun's angles, the hour, the day of the year and the lead, as plain numbers
+    LEAD = auto()  # the days beyond tomorrow and the weather forecast's age, at a site that reaches so far
     SUN = auto()  # the sun's place and the envelope's height, in the form that networks learn best
     SEASON = auto()  # the time of year, and what is normal then
     ENVELOPE = auto()  # the site's fitted clear sky against the physical model's
@@ -67,7 +75,7 @@ def declared(group: Group, columns: Any) -> dict[Feature, Any]:
 
 def free_name(column: str) -> str:
     """A user's extra variable keeps its name, unless the table has a use for that name, or for names that begin so."""
-    taken = column in (*CONTEXT, *OUTCOME, *CLOCK, *Group)
+    taken = column in (*CONTEXT, LEAD_GROUP, *OUTCOME, *CLOCK, *Group)
     return f"{column}_weather" if taken and column != "issued_at" else column.replace(":", "_")
 
 
@@ -83,12 +91,22 @@ class Table:
     `memory` has a row for each issue time, with all that its rows took from long before it, such as the plant's size.
     A fitted model keeps its cut-off's, so that issuing needs only the last weeks of history.
     `plant` is the site, where the target is its plant's output. The rows then hold the TERMS of its delivery.
+
+    A table of hours may also have, for the issues asked for, the `parts` that are forecast in place of its hours, and
+    the whole `days` whose totals are forecast too. A day's `per_mean` is its total for each unit of an hour's mean.
     """
 
     rows: pd.DataFrame
     features: list[Feature]
     memory: pd.DataFrame = field(default_factory=lambda: pd.DataFrame({"size": []}, pd.DatetimeIndex([], tz="UTC")))
     plant: Site | None = None
+    parts: Subdivision | None = None
+    days: pd.DataFrame | None = None
+
+    @property
+    def intervals(self) -> pd.DataFrame:
+        """The rows at the step that is issued."""
+        return self.rows if self.parts is None else self.parts.rows
 
     @classmethod
     def of(cls, rows: pd.DataFrame, features: dict[Feature, Any], **more: Any) -> Self:
@@ -97,6 +115,25 @@ class Table:
         return cls(pd.concat([rows, columns], axis=1), list(features), **more)
 
 
+def lead_groups(rows: pd.DataFrame) -> np.ndarray:
+    """Each row's LEAD_GROUP, which is 0 in a table that has none."""
+    return rows[LEAD_GROUP].to_numpy() if LEAD_GROUP in rows else np.zeros(len(rows), int)
+
+
+def clear_output(plant: Site | None, rows: pd.DataFrame) -> pd.Series:
+    """The rows' `scale`, which is of a plant at its first level and size, for the plant as it then stood."""
+    if plant is None:
+        return rows.scale
+    schedule = Schedule.of(plant)
+    return rows.scale * rows.level * schedule.mean(schedule.size, rows.valid_at, rows.valid_until)
+
+
+def main_basis(basis: np.ndarray, scale: np.ndarray) -> str:
+    """A total's basis, from those of its intervals: the one that holds most of the clear sky's sum."""
+    kinds, kind = np.unique(basis, return_inverse=True)
+    return kinds[np.bincount(kind, scale + 1e-9).argmax()]
+
+
 def training_rows(rows: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
     """Those of a table's `rows` that a model may learn from at `cutoff`: lit, and measured by then."""
-    return rows[rows.trains & (rows.scale > 0) & ~np.isnan(Measurements.of(rows).known(cutoff))]
+    return rows[rows.trains.to_numpy() & (rows.scale.to_numpy() > 0) & ~np.isnan(Measurements.of(rows).known(cutoff))]

@@ -8,19 +8,26 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from solar_pipeline.core.as_of import as_it_stood
 from solar_pipeline.core.errors import DataError
 from solar_pipeline.core.sites import Site
+from solar_pipeline.core.specification import QUARTER_HOUR
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, fit, select
+from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.table import Table
 from solar_pipeline.forecasting.task import Task
 from solar_pipeline.lake import Lake, fingerprint
 from solar_pipeline.lake.cache import cached
+from solar_pipeline.lake.fingerprints import content_digest
 from solar_pipeline.lake.stage import FORECASTING
 from solar_pipeline.operations.champions import settings_of
-from solar_pipeline.operations.history import HISTORY, read_history
+from solar_pipeline.operations.history import HISTORY, by_time, read_history
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
+# By field of `History`, how long after its `time` a row has ended at the soonest.
+LENGTHS = {"quarter_hours": QUARTER_HOUR, "hourly": HOUR, "potential": HOUR, "daily": DAY - HOUR}
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,19 @@ class Training:
     site: Site
     task: Task
     cutoff: pd.Timestamp
+
+    @cached_property
+    def evidence(self) -> str:
+        """Identifies the history that was known at the cut-off. What arrives about later times leaves it as it is."""
+
+        def build() -> str:
+            history = read_history(self.lake, self.site)
+            tables = {name: rows for name, rows in vars(history).items() if isinstance(rows, pd.DataFrame)}
+            known = (as_it_stood(rows, self.cutoff, LENGTHS.get(name, 0 * HOUR)) for name, rows in tables.items())
+            return fingerprint(self.task.targets(history), *map(content_digest, known))
+
+        stored = [self.lake.digests(table, self.site.name) for table in HISTORY]
+        return self._cached(("evidence",), stored, build)
 
     @cached_property
     def tables(self) -> dict[str, Table]:
@@ -65,7 +85,16 @@ class Training:
         return Recipe(model, self.cutoff, settings_of(self.site, self.task, model))
 
     def _once(self, slot: tuple[str, ...], inputs: Any, build: Callable[[], T]) -> T:
-        history = [self.lake.digests(table, self.site.name) for table in HISTORY]
+        return self._cached(slot, (self.evidence, inputs), build)
+
+    def _cached(self, slot: tuple[str, ...], inputs: Any, build: Callable[[], T]) -> T:
         settings = [getattr(self.site, key) for key in FORECASTING]
         owner = (self.lake.store.location(), self.site.name, self.task.name)
-        return cached((*owner, *slot), fingerprint(settings, history, self.cutoff, inputs), build)
+        return cached((*owner, *slot), fingerprint(settings, self.cutoff, inputs), build)
+
+
+def targets_of(lake: Lake, site: Site, task: Task) -> list[str]:
+    """`task.targets`, for which only the columns of those quantities are read."""
+    columns = ["time", *(name + suffix for name in task.specification.targets for suffix in ("", "_provisional"))]
+    hourly, daily = (by_time(lake.read_all(f"{step}_observations", site.name, columns)) for step in ("hourly", "daily"))
+    return task.targets(History(site, hourly, daily))

@@ -10,6 +10,7 @@ from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import LONGEST
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.backtest import backtest, folds
+from solar_pipeline.forecasting.issued import with_target
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import make_model, models_for
 from solar_pipeline.forecasting.tasks import TASKS
@@ -55,7 +56,7 @@ def replay(lake: Lake, site: Site, experiment: Experiment) -> tuple[pd.DataFrame
     table = task.table(history, target, issues)
     levels = sorted({*site.levels, *experiment.quantiles})
     rows = backtest(task, table, folds(task, table, issues, experiment.refit_every), models, levels, chosen)
-    return rows.assign(target=target, horizon=LONGEST.get(task.name, task.name)), chosen
+    return with_target(rows, target).assign(horizon=LONGEST.get(task.name, task.name)), chosen
 
 
 def _check_period(experiment: Experiment, dates: pd.Series) -> None:

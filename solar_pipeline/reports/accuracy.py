@@ -8,9 +8,11 @@ from matplotlib.axes import Axes
 
 from solar_pipeline.core.schema import DAILY_TOTALS, LEVELS, quantile_column
 from solar_pipeline.core.sites import Site
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.core.sun import DAY
-from solar_pipeline.evaluation.verification import breakdown, scored
+from solar_pipeline.evaluation.verification import breakdown, by_day_ahead, lead_unit, scored
 from solar_pipeline.forecasting.names import REFERENCE
+from solar_pipeline.forecasting.rows import days_ahead
 from solar_pipeline.reports import theme, words
 from solar_pipeline.reports.bands import over_time
 from solar_pipeline.reports.page import render
@@ -29,6 +31,9 @@ def section(site: Site, backtests: dict[str, pd.DataFrame], board: pd.DataFrame,
                 ranking = board[(board.horizon == horizon) & (board.target == target)]
                 test = {"horizon": horizon, "target": target, "champion": model, **_ranking(ranking)}
                 period = words.period(counted.valid_at.min(), counted.valid_at.max(), site)
+                own = backtest[backtest.model == model]
+                days = by_day_ahead(site, own).to_dict("records") if HORIZONS[horizon].first_day else []
+                test |= {"interval": words.interval(counted), "days": days}
                 tests.append(test | {"period": period, "pictures": {} if position else _pictures(site, rows, model)})
     best = board[board.model == board.horizon.map(champions)].drop_duplicates("horizon") if len(board) else board
     return render("accuracy.html", tests=tests, best=_ranking(best), reference=REFERENCE)
@@ -52,7 +57,7 @@ def _pictures(site: Site, rows: pd.DataFrame, model: str) -> dict[str, str]:
         "scatter": _scatter(counted, target),
         "residuals": _residuals(counted, target),
         "reliability": _reliability(counted),
-        "lead": _by_lead(breakdown(both, site, "lead"), target),
+        "lead": _by_lead(breakdown(both, site, "lead"), target, lead_unit(both)),
         "sky": _by_sky(skies, target) if len(skies := breakdown(both, site, "sky")) else "",
     }
 
@@ -61,9 +66,17 @@ def latest_days(site: Site, rows: pd.DataFrame) -> pd.DataFrame:
     """What is legible of measured forecasts: four months of days, or a week of hours as forecast the day before."""
     daily, end = rows.target.iloc[0] in DAILY_TOTALS, rows.valid_at[rows.observed.notna()].max()
     if not daily:
-        rows = rows[site.dates(rows.valid_at) > site.dates(rows.issued_at)]
+        rows = _last_forecasts(site, rows)
     span = (DAYS_SHOWN if daily else HOURLY_DAYS_SHOWN) * DAY
     return rows[rows.valid_at.between(end - span, end, "right")].sort_values("issued_at", kind="stable")
+
+
+def _last_forecasts(site: Site, rows: pd.DataFrame) -> pd.DataFrame:
+    """Of a day-ahead forecast, each day from one issue only, since two of them may differ in their step."""
+    if not (first_day := HORIZONS[rows.horizon.iloc[0]].first_day):
+        return rows
+    rows = rows[days_ahead(site, rows) >= first_day]
+    return rows[rows.issued_at == rows.issued_at.groupby(site.dates(rows.valid_at)).transform("max")]
 
 
 @theme.chart(bottom=42, height=226)
@@ -95,12 +108,12 @@ def _reliability(ax: Axes, rows: pd.DataFrame) -> None:
 
 
 @theme.chart()
-def _by_lead(ax: Axes, table: pd.DataFrame, target: str) -> None:
+def _by_lead(ax: Axes, table: pd.DataFrame, target: str, unit: str) -> None:
     for (name, own), style in zip(table.groupby("model"), ("o-", "--"), strict=False):
         ax.plot(own.lead, own.mae, style, color=LINES[name], label=name)
     ax.set_ylim(0, 1.1 * table.mae.max() or 1)
     ax.locator_params("x", integer=True)
-    _errors(ax, f"{'Days' if target in DAILY_TOTALS else 'Hours'} after the issue", target)
+    _errors(ax, unit.capitalize() if unit == "days ahead" else f"{unit.capitalize()} after the issue", target)
 
 
 @theme.chart()

@@ -13,7 +13,10 @@ BANDS = {"50% band": ("q25", "q75", "#9cc8e4"), "80% band": ("q10", "q90", "#d5e
 
 @theme.chart(height=226, bottom=44)
 def over_time(ax: Axes, site: Site, rows: pd.DataFrame, target: str, name: str = "Forecast") -> None:
-    """`rows` hold `valid_at` and any of `mean`, its quantiles, `observed` and `filled`, in the unit of `target`."""
+    """`rows` hold `valid_at` and any of `mean`, its quantiles, `observed` and `filled`, in the unit of `target`.
+
+    Intervals under a day are hours, unless the rows hold `valid_until`.
+    """
     daily = target in DAILY_TOTALS
     rows = _without_gaps(site, rows, daily)
     clock = rows.index.to_numpy()
@@ -34,10 +37,13 @@ def over_time(ax: Axes, site: Site, rows: pd.DataFrame, target: str, name: str =
 
 
 def _without_gaps(site: Site, rows: pd.DataFrame, daily: bool) -> pd.DataFrame:
-    """Indexed by the local date, or the middle of the hour. Missing intervals are null, so no line crosses them."""
+    """Indexed by the local date, or the interval's middle. A gap gets a null, so that no line crosses it."""
     rows = rows.drop_duplicates("valid_at", keep="last").set_index("valid_at").sort_index()
     if daily:
         days = rows.set_axis(site.dates(rows.index))
         return days[~days.index.duplicated(keep="last")].asfreq(DAY)  # two share a date once `timezone` is corrected
-    rows = rows.reindex(rows.index.union(pd.date_range(rows.index[0], rows.index[-1], freq=HOUR)))
-    return rows.set_axis(site.local(rows.index + HOUR / 2))
+    ends = pd.DatetimeIndex(rows.valid_until) if "valid_until" in rows else rows.index + HOUR
+    middles, gaps = rows.index + (ends - rows.index) / 2, ends[:-1][ends[:-1] < rows.index[1:]]
+    rows = rows.set_axis(middles)[~middles.duplicated()]
+    rows = rows.reindex(rows.index.union(gaps).sort_values())
+    return rows.set_axis(site.local(rows.index))

@@ -9,6 +9,7 @@ import pandas as pd
 from solar_pipeline.aggregation.daily import TOTAL_PER_MEAN
 from solar_pipeline.core.schema import DAILY_TOTALS, TOTAL_OF
 from solar_pipeline.core.sites import Site
+from solar_pipeline.core.sun import HOUR
 from solar_pipeline.evaluation.metrics import forecast_metrics
 from solar_pipeline.evaluation.monitoring import RECENT, record_skill
 from solar_pipeline.evaluation.verification import leaderboard, scored
@@ -17,6 +18,7 @@ from solar_pipeline.lake import Lake, fingerprint, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.quality.checks import EXCLUDING
 from solar_pipeline.reports import words
+from solar_pipeline.reports.trust import leading_rows
 
 Numbers = dict[str, Any]
 
@@ -26,18 +28,20 @@ def main_target(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def forecast_total(site: Site, forecast: pd.DataFrame) -> Numbers:
-    """The main target's `mean` total over a horizon, its `unit`, and its `first` and `last` interval.
+    """The main target's total over a horizon, or for the day ahead over tomorrow.
 
-    An outlook has `q10` and `q90` too. The day ahead has not, since hourly quantiles do not add up.
+    Gives its `mean` and `unit`, and its `first` and `last` interval. Where the forecast has a row for that total, also
+    `q10`, `q90` and `issued_at`: the quantiles of intervals do not add up.
     """
-    rows = main_target(forecast)
-    target = rows.target.iloc[0]
-    if target in DAILY_TOTALS:
-        total = rows[rows.total].iloc[0][["mean", "q10", "q90"]].to_dict()
+    rows = leading_rows(forecast)
+    intervals, target = main_target(rows[~rows.total]), words.targets(rows)[0]
+    summed = TOTAL_OF.get(target, target)
+    if len(totals := rows[rows.total & (rows.target == summed)]):
+        total = totals.iloc[0][["mean", "q10", "q90", "issued_at"]].to_dict()
     else:
-        rows = rows[site.dates(rows.valid_at) == site.dates(rows.valid_at).max()]
-        total, target = {"mean": rows["mean"].sum() * TOTAL_PER_MEAN[target]}, TOTAL_OF[target]
-    return total | {"unit": words.unit(target), "first": rows.valid_at.min(), "last": rows.valid_at.max()}
+        hours = (intervals.valid_until - intervals.valid_at) / HOUR
+        total = {"mean": (intervals["mean"] * hours).sum() * TOTAL_PER_MEAN[target]}
+    return total | {"unit": words.unit(summed), "first": intervals.valid_at.min(), "last": intervals.valid_at.max()}
 
 
 def record_scores(record: pd.DataFrame) -> Numbers:

@@ -1,11 +1,15 @@
 """The record of issued forecasts, and measurements against their estimate."""
 
+from collections.abc import Iterator
 from typing import Any
+
+import pandas as pd
 
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS, SHORTEST
 from solar_pipeline.evaluation.monitoring import RECENT
-from solar_pipeline.evaluation.verification import scored
+from solar_pipeline.evaluation.verification import scored, scored_today
+from solar_pipeline.forecasting.rows import days_ahead
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports import words
 from solar_pipeline.reports.accuracy import latest_days
@@ -23,12 +27,30 @@ def issued(lake: Lake, site: Site) -> dict[str, Any]:
         for target in words.targets(record)[:1]:
             rows = record[record.target == target]
             for in_time, own in rows.groupby("in_time"):
-                scores.append({"horizon": horizon, "target": target, "in_time": in_time, **record_scores(own)})
+                facts = {"horizon": horizon, "target": target, "in_time": in_time}
+                scores += [facts | {"which": which} | record_scores(part) for which, part in _apart(site, own)]
             if horizon in SHORTEST.values() and scored(rows).valid_at.nunique() >= MIN_DRAWN:
                 days = latest_days(site, rows)
                 picture = {"horizon": horizon, "replays": days.issued_at[~days.in_time].nunique()}
                 pictures.append(picture | {"picture": over_time(site, days, target)})
     return {"scores": scores, "pictures": pictures}
+
+
+def _apart(site: Site, rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
+    """One horizon's record in the parts that are scored apart, each with the words that tell it from the first.
+
+    Every hour that was metered counts, as in settlement, but for the part in which the plant was available.
+    """
+    rows = rows.assign(observed=rows.get("metered", rows.observed))
+    first_day = HORIZONS[rows.horizon.iloc[0]].first_day
+    is_later = (days_ahead(site, rows) > first_day) & bool(first_day)
+    main = rows[~is_later]
+    yield "", main
+    if "available" in main and not scored(main).available.all():
+        yield "while the plant was available", main[main.available]
+    for which, part in {"the rest of its own day": scored_today(site, rows), "beyond tomorrow": rows[is_later]}.items():
+        if len(scored(part)):
+            yield which, part
 
 
 def estimated(lake: Lake, site: Site) -> list[dict[str, Any]]:

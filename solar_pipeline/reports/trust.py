@@ -11,6 +11,7 @@ from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.metrics import forecast_metrics
 from solar_pipeline.evaluation.verification import paired, scored, skill_interval
 from solar_pipeline.forecasting.names import REFERENCE
+from solar_pipeline.forecasting.rows import days_ahead
 from solar_pipeline.reports import words
 from solar_pipeline.reports.page import number
 
@@ -22,10 +23,20 @@ class Trust(NamedTuple):
     sentence: str
 
 
+def leading_rows(forecast: pd.DataFrame) -> pd.DataFrame:
+    """The rows that a forecast is known by: of a day-ahead forecast tomorrow's, with its total, and else all."""
+    if not HORIZONS[forecast.horizon.iloc[0]].first_day:
+        return forecast
+    days = forecast[forecast.total & (forecast.valid_at > forecast.issued_at.min())]
+    if days.empty:  # it was issued before days had totals, and ends with tomorrow
+        return forecast[forecast.valid_at > forecast.valid_at.max() - DAY]
+    return forecast[forecast.valid_at.between(days.valid_at.min(), days.valid_until.min(), "left")]
+
+
 def bases_of(forecast: pd.DataFrame) -> list[str]:
-    """What its sunlit intervals had to go on. Of a day-ahead forecast, only tomorrow's count, as in its backtest."""
-    if HORIZONS[forecast.horizon.iloc[0]].first_day:
-        forecast = forecast[forecast.valid_at > forecast.valid_at.max() - DAY]
+    """What the sunlit intervals of its `leading_rows` had to go on."""
+    forecast = leading_rows(forecast)
+    forecast = forecast[~forecast.total]
     lit = forecast[forecast["mean"] > 0]
     return list((lit if len(lit) else forecast).basis.unique())
 
@@ -37,6 +48,8 @@ def trust(site: Site, forecast: pd.DataFrame, backtest: pd.DataFrame) -> Trust:
     """
     model, target, bases = forecast.model.iloc[0], forecast.target.iloc[0], bases_of(forecast)
     rows = scored(backtest[backtest.target == target]) if len(backtest) else backtest
+    if len(rows) and (first_day := HORIZONS[forecast.horizon.iloc[0]].first_day):
+        rows = rows[days_ahead(site, rows) == first_day]
     if rows.empty:
         return Trust("not yet tested", "Treat it as a rough guide: there is too little history to test it on.")
     own = rows[(rows.model == model) & rows.basis.isin(bases) & rows["mean"].notna()]
@@ -45,7 +58,7 @@ def trust(site: Site, forecast: pd.DataFrame, backtest: pd.DataFrame) -> Trust:
         sentence = f"Treat it as a rough guide: it has not been tested here with only {' and '.join(bases)} to go on."
         return Trust("not yet tested", sentence)
     metrics, verdict = forecast_metrics(own), _verdict(pd.concat([own, rows[rows.model != model]]), model)
-    interval = "a day" if target in DAILY_TOTALS else "a daylight hour"
+    interval = "a day" if target in DAILY_TOTALS else f"a daylight {words.interval(own)}"
     miss = f"{number(float(format(metrics['mae'], '.2g')), 2)} {words.unit(target)}"
     if own.observed.mean() > 0:
         miss = f"{metrics['mae'] / own.observed.mean():.0%} ({miss})"

@@ -18,6 +18,7 @@ PLAIN = {
     "temp_dew": "Dew point",
     "relative_humidity": "Humidity",
 }
+INTERVALS = {15: "quarter-hour", 30: "half hour", 60: "hour"}  # by their minutes
 PLANT = ("ac_power", "energy")
 
 
@@ -42,8 +43,19 @@ def main_horizons(forecasts: dict[str, pd.DataFrame]) -> list[str]:
 
 
 def targets(rows: pd.DataFrame) -> list[str]:
-    """The targets of `rows`, a plant's own first."""
+    """The targets of `rows`, a plant's own first. The totals of a forecast of power do not make energy one."""
+    rows = rows[~rows.total] if "total" in rows else rows
     return sorted(rows.target.unique(), key=lambda target: target not in PLANT) if len(rows) else []
+
+
+def interval(rows: pd.DataFrame) -> str:
+    """What the longest of the forecast `rows` is called, totals aside."""
+    longest = (rows.valid_until - rows.valid_at)[~rows.total].max()
+    return INTERVALS.get(longest // pd.Timedelta(minutes=1), "day")
+
+
+def days_ahead(number: int) -> str:
+    return {0: "today", 1: "tomorrow"}.get(number, f"{number} days ahead")
 
 
 def day(time: pd.Timestamp, site: Site) -> str:

@@ -13,6 +13,7 @@ from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.promotion import successor
 from solar_pipeline.forecasting.history import History
+from solar_pipeline.forecasting.issued import with_target
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import MODELS, models_for
 from solar_pipeline.forecasting.task import Task
@@ -35,7 +36,7 @@ FITS = 3
 
 @stage(
     by="horizon",
-    version=2,
+    version=3,
     inputs=(*HISTORY, "validated_observations", "champions"),
     settings=FORECASTING,
     libraries=LEARNERS,
@@ -111,5 +112,5 @@ def _replay(history: History, task: Task, days: tuple[pd.Timestamp, pd.Timestamp
     for target in task.targets(history):
         table = task.table(history, target, issues)
         origins = folds(task, table, issues, refit_every)
-        results.append(backtest(task, table, origins, models, site.levels).assign(target=target))
+        results.append(with_target(backtest(task, table, origins, models, site.levels), target))
     return pd.concat(results, ignore_index=True)

@@ -14,9 +14,10 @@ from solar_pipeline.core.schema import DAILY_TOTALS, GRID
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Calibration, Record
-from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, describe, fit, select
+from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, fit, select
 from solar_pipeline.forecasting.estimate.table import ESTIMATE, MEASURED_WEATHER, PLANT
 from solar_pipeline.forecasting.history import History
+from solar_pipeline.forecasting.issued import describe
 from solar_pipeline.forecasting.table import Table, training_rows
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.lake.cache import cached

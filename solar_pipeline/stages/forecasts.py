@@ -8,8 +8,10 @@ import pandas as pd
 from solar_pipeline.core.errors import DataError
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.forecasting.day_figures import agreeing
 from solar_pipeline.forecasting.engine import chosen, issue
 from solar_pipeline.forecasting.history import LOOK_BACK
+from solar_pipeline.forecasting.issued import with_target
 from solar_pipeline.forecasting.tasks import task_of
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.fingerprints import LEARNERS
@@ -17,14 +19,14 @@ from solar_pipeline.lake.stage import FORECASTING, stage
 from solar_pipeline.operations import archive, stored_models
 from solar_pipeline.operations.champions import champion
 from solar_pipeline.operations.history import HISTORY, read_history
-from solar_pipeline.operations.training import Training
+from solar_pipeline.operations.training import Training, targets_of
 
 LEADING = ["issued_at", "valid_at", "valid_until", "target", "horizon", "model", "basis", "total"]
 SELECTION = ["target", "model", "feature", "selected"]
 BY_HORIZON = {"by": "horizon", "settings": FORECASTING, "libraries": LEARNERS, "writes_itself": True}
 
 
-@stage(version=2, inputs=(*HISTORY, "champions"), **BY_HORIZON)
+@stage(version=3, inputs=(*HISTORY, "champions"), **BY_HORIZON)
 def selected_features(
     lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, model: str | None = None, replay: bool = False
 ) -> None:
@@ -38,11 +40,11 @@ def selected_features(
         by_target = (training.selection(target, name).assign(target=target) for target in training.tables)
         return stack(by_target).assign(horizon=horizon, model=name)
 
-    inputs = selected_features.fingerprint(lake, site, horizon, issued_at, name)
+    inputs = selected_features.fingerprint_of(site, training.evidence, issued_at, name)
     lake.refresh([Part("selected_features", site.name, horizon)], inputs, build)
 
 
-@stage(version=2, inputs=(*HISTORY, "selected_features", "champions"), also_writes=("model_arrays",), **BY_HORIZON)
+@stage(version=3, inputs=(*HISTORY, "selected_features", "champions"), also_writes=("model_arrays",), **BY_HORIZON)
 def trained_models(
     lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, model: str | None = None, replay: bool = False
 ) -> None:
@@ -59,10 +61,12 @@ def trained_models(
             raise DataError(f"{site.name} has no features selected for {name}. Materialize selected_features first.")
         return {target: training.trained(target, name, selected[target]) for target in training.tables}
 
-    stored_models.save(lake, site, horizon, trained_models.fingerprint(lake, site, horizon, issued_at, name), train)
+    selection = lake.digests("selected_features", site.name, horizon)
+    inputs = trained_models.fingerprint_of(site, training.evidence, selection, issued_at, name)
+    stored_models.save(lake, site, horizon, inputs, train)
 
 
-@stage(version=2, inputs=(*HISTORY, "trained_models", "model_arrays", "champions"), **BY_HORIZON)
+@stage(version=3, inputs=(*HISTORY, "trained_models", "model_arrays", "champions"), **BY_HORIZON)
 def forecasts(
     lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, model: str | None = None, replay: bool = False
 ) -> None:
@@ -76,7 +80,7 @@ def forecasts(
         training, name = Training(lake, site, task, issued_at), model or champion(lake, site, horizon, issued_at).model
         models = {target: training.trained(target, name) for target in training.tables}
     if not models:
-        if task.targets(read_history(lake, site)):
+        if targets_of(lake, site, task):
             raise DataError(f"{site.name} has no trained {horizon} model yet. Materialize trained_models first.")
         return
 
@@ -84,6 +88,14 @@ def forecasts(
     issues, issued = pd.DatetimeIndex([issued_at]), []
     for target, (recipe, fitted) in models.items():
         table = task.table(history, target, issues, fitted.memory)
-        issued.append(issue(task, table, recipe, fitted, issues, site.levels).assign(target=target, horizon=horizon))
-    rows = HORIZONS[horizon].cut(stack(issued))
+        issued.append(with_target(issue(task, table, recipe, fitted, issues, site.levels), target))
+    rows = HORIZONS[horizon].cut(stack(issued)).assign(horizon=horizon)
+    if HORIZONS[horizon].is_daily:
+        rows = agreeing(rows, *_finer_issues(lake, site, issued_at))
     archive.add(lake, site.name, rows[[*LEADING, *rows.columns.drop(LEADING)]])
+
+
+def _finer_issues(lake: Lake, site: Site, issued_at: pd.Timestamp) -> list[pd.DataFrame]:
+    """The archived forecasts of hours with this very issue time, whose days' totals an outlook takes over."""
+    latest = (archive.latest(lake, site.name, name, issued_at) for name, kind in HORIZONS.items() if not kind.is_daily)
+    return [rows for rows in latest if len(rows) and rows.issued_at.iloc[0] == issued_at]

@@ -8,7 +8,7 @@ from solar_pipeline.core.sites import Site
 from solar_pipeline.evaluation import monitoring
 from solar_pipeline.evaluation.metrics import pinball, point_metrics
 from solar_pipeline.evaluation.promotion import successor
-from solar_pipeline.evaluation.track_record import as_issued, measured
+from solar_pipeline.evaluation.track_record import as_issued, with_actuals
 from solar_pipeline.evaluation.verification import breakdown, leaderboard
 
 DAY = pd.Timedelta(days=1)
@@ -93,7 +93,8 @@ def test_the_track_record_s_reference_knows_only_the_days_before_the_issue():
     values = pd.Series(
         [3.0] * 35 + [100] * 5 + [5], pd.date_range("2023-01-01", periods=41, tz="UTC"), name="insolation"
     )
-    assert measured(SITE, rows, values)[["observed", "reference_loss"]].iloc[0].tolist() == pytest.approx([5, 1])
+    record = with_actuals(SITE, rows, values.to_frame("observed"), pd.DataFrame(), 0)
+    assert record[["observed", "reference_loss"]].iloc[0].tolist() == pytest.approx([5, 1])
 
 
 def test_monitoring_notices_falling_skill_and_coverage():

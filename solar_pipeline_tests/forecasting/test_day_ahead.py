@@ -28,7 +28,7 @@ def local(*times):
 
 def forecasts(history, issues, model="blend"):
     table = DAY_AHEAD.table(history, DAY_AHEAD.targets(history)[0], issues)
-    return backtest(DAY_AHEAD, table, folds(DAY_AHEAD, table, issues, 999), {model: {}}, SITE.levels)
+    return backtest(DAY_AHEAD, table, folds(DAY_AHEAD, table, issues, 999), {model: {}}, SITE.levels).query("not total")
 
 
 def scores(history, model="blend", issues=SUMMER):

@@ -35,7 +35,7 @@ def test_another_machine_issues_from_last_night_s_model_without_fitting(plant, t
     forecasts(lake, site, "day_ahead", NOW)
     issued = archive.latest(lake, "plant", "day_ahead")
     assert (set(issued.issued_at), set(issued.model)) == ({NOW}, {"blend"})
-    assert 30 < issued["mean"].max() < 100
+    assert 30 < issued["mean"][~issued.total].max() < 100
 
 
 def test_a_library_s_model_is_not_in_the_lake_and_is_the_same_without_the_cache(plant, tmp_path):

@@ -71,12 +71,12 @@ def expanded(pattern: str) -> list[str]:
 START: Columns = {"time": (TIME, "Start of the interval")}
 CALENDAR_DAY: Columns = START | {"date": (DATE, "The day on the site's calendar")}
 ISSUED: Columns = {"issued_at": (TIME, "Nothing from after this time went into the forecast")}
-HORIZON: Columns = {"horizon": (TEXT, "`day_ahead`, `7d`, `14d`, `21d` or `28d`")}
+HORIZON: Columns = {"horizon": (TEXT, "`intraday`, `day_ahead`, `7d`, `14d`, `21d` or `28d`")}
 TARGET: Columns = {"target": (TEXT, "`ac_power`, `ghi`, `energy` or `insolation`; values are in its unit")}
 MODEL: Columns = {"model": (TEXT, "The model's name")}
 CHECK: Columns = {"check": (TEXT, "The check's name")}
 OBSERVED: Columns = {"observed": (NUMBER, "What was measured")}
-SCORED: Columns = {"scored": (FLAG, "Whether the interval counts for the scores: a day, or a lit hour of tomorrow")}
+SCORED: Columns = {"scored": (FLAG, "Whether the interval counts for the scores: a day, or daylight from tomorrow on")}
 
 INTERVAL: Columns = START | {
     "duration": (NUMBER, "Seconds that the row is the mean, sum or extreme of, or else the step between readings"),
@@ -111,16 +111,19 @@ FINDINGS: Columns = EXTENT | {
 }
 
 VALID: Columns = {
-    "valid_at": (TIME, "Start of the interval: an hour, a day, or for a total the whole horizon"),
+    "valid_at": (TIME, "Start of the interval: a step, a day, or for an outlook's total its horizon"),
     "valid_until": (TIME, "End of the interval"),
 }
 BASIS: Columns = {"basis": (TEXT, "What the model had to go on")}
-TOTAL: Columns = {"total": (FLAG, "True on the row that sums a horizon. Leave it out when you add up days")}
+TOTAL: Columns = {"total": (FLAG, "True on a row that sums others: a day's hours, or an outlook's days")}
 DISTRIBUTION: Columns = {
     "mean": (NUMBER, "The expected value"),
     "q<level>": (NUMBER, "The value that this percentage of outcomes should stay below"),
 }
-FORECAST: Columns = ISSUED | VALID | TARGET | HORIZON | MODEL | BASIS | TOTAL | DISTRIBUTION
+WITHIN_HOUR: Columns = {
+    "within_hour": (TEXT, "At steps under an hour, what divided the hours: `measurements`, or only the `sun's path`"),
+}
+FORECAST: Columns = ISSUED | VALID | TARGET | HORIZON | MODEL | BASIS | TOTAL | DISTRIBUTION | WITHIN_HOUR
 ARCHIVED: Columns = FORECAST | {
     "revision": (WHOLE, "1, then one more each time a corrected file or setting changed the forecast"),
     "written_at": (TIME, "When it was stored"),

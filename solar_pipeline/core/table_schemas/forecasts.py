@@ -20,6 +20,7 @@ from solar_pipeline.core.table_schemas.columns import (
     TOTAL,
     VALID,
     WHOLE,
+    WITHIN_HOUR,
     Table,
 )
 
@@ -74,6 +75,8 @@ TABLES = {
         | OBSERVED
         | SCORED
         | {
+            "metered": (NUMBER, "The meter's own reading, for settlement: `observed`, and on excluded days too"),
+            "available": (FLAG, "False where the plant was down or held back, as declared or as found"),
             "file": (TEXT, "The forecast's file in the archive"),
             "in_time": (FLAG, "Whether it was written within six hours of its issue time; false for a replay"),
             "reference_loss": (NUMBER, "The pinball loss of the deciles of the 30 days before the issue"),
@@ -124,7 +127,8 @@ TABLES = {
             "missing": (TEXT, "The members that it leaves out"),
             "oldest_issued_at": (TIME, "The earliest of its plants' issue times"),
         }
-        | DISTRIBUTION,
+        | DISTRIBUTION
+        | WITHIN_HOUR,
         ("horizon",),
     ),
 }

@@ -11,8 +11,8 @@ from solar_pipeline.core.schema import GRID, LEVELS, quantile_column
 from solar_pipeline.core.sites import Site
 
 EARTH_RADIUS_KM = 6371
-# Round figures, not fitted. A day-ahead forecast misses single cloud fields; an outlook misses whole weather systems.
-REACH_KM = {"ac_power": 150, "energy": 600}
+# Round figures, not fitted. An hour of tomorrow misses cloud fields; a day, or a later hour, weather systems.
+REACH_KM = {"cloud fields": 150, "weather systems": 600}
 SIDE_BY_SIDE = 0.9
 PRIOR_DAYS = 15  # the distance counts as this many days of shared errors
 OUTERMOST = 2.5  # the score of a measurement far outside its forecast, so that one outage decides nothing
@@ -32,14 +32,14 @@ def normal_scores(verified: pd.DataFrame) -> np.ndarray:
     return ndtri(probability_below(on_grid(verified), verified.observed.to_numpy(float))).clip(-OUTERMOST, OUTERMOST)
 
 
-def correlation(sites: Sequence[Site], scores: pd.DataFrame, target: str) -> np.ndarray:
+def correlation(sites: Sequence[Site], scores: pd.DataFrame, reach_km: float) -> np.ndarray:
     """Between the normal scores of `sites`. `scores` has a column a site and a row an interval, null where unknown."""
     present, values = scores.notna().to_numpy(float), scores.fillna(0).to_numpy(float)
     squares = (values**2).T @ present  # of each plant, over the intervals that it shares with each other
     seen = values.T @ values / np.sqrt(squares * squares.T).clip(1e-9)
     by_day = scores.notna().groupby(pd.DatetimeIndex(scores.index).floor("D")).any().to_numpy(float)
     days = by_day.T @ by_day
-    usual = SIDE_BY_SIDE * np.exp(-distances_km(sites) / REACH_KM[target])
+    usual = SIDE_BY_SIDE * np.exp(-distances_km(sites) / reach_km)
     return np.where(np.eye(len(sites)), 1, (days * seen + PRIOR_DAYS * usual) / (days + PRIOR_DAYS))
 
 

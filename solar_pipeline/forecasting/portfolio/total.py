@@ -1,22 +1,27 @@
-"""The total of several plants' forecasts. Hours are matched in UTC, and days by each plant's own calendar."""
+"""The total of several plants' forecasts, at any step and lead."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.distributions import quantiles_at
 from solar_pipeline.core.schema import GRID, quantile_column
 from solar_pipeline.core.sites import Site
-from solar_pipeline.forecasting.calibration import quantiles_at
-from solar_pipeline.forecasting.portfolio.correlation import correlation, normal_scores, on_grid
+from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.core.sun import HOUR
+from solar_pipeline.forecasting.portfolio.correlation import REACH_KM, correlation, normal_scores, on_grid
+from solar_pipeline.forecasting.portfolio.matching import same_days, same_intervals
+from solar_pipeline.forecasting.rows import MEASURED, SUN_PATH, days_ahead, is_derived, steps_of
 from solar_pipeline.forecasting.totals import sum_of
+
+ROLLING_LEADS = pd.to_timedelta([1, 3], unit="h")  # these part the leads of a forecast that is issued all day long
 
 
 @dataclass(frozen=True)
 class Member:
-    """One issue of a plant's `ac_power` or `energy`, and earlier out-of-sample forecasts of it with `observed`."""
+    """One issue of a plant's `ac_power` and `energy`, and its earlier out-of-sample forecasts with `observed`."""
 
     site: Site
     forecast: pd.DataFrame
@@ -24,22 +29,47 @@ class Member:
 
 
 def total(members: Sequence[Member], correlated: np.ndarray | None = None) -> pd.DataFrame:
-    """A forecast table for the intervals that every member forecasts, issued when the last of them issued.
+    """A forecast table for the intervals and days that every member forecasts, issued when the last of them issued.
 
-    The plants' errors are `correlated` as given, or else as those known by then were.
+    The plants' errors are `correlated` as given, or else as those known by then were, at like leads.
     """
-    target = members[0].forecast.target.iloc[0]
-    issues = [member.forecast.issued_at.iloc[0] for member in members]
-    tables = _same_days(members) if target == "energy" else _same_hours([member.forecast for member in members])
-    if tables[0].empty:
+    sites, forecasts = [member.site for member in members], [member.forecast for member in members]
+    issues, horizon = [rows.issued_at.iloc[0] for rows in forecasts], forecasts[0].horizon.iloc[0]
+    power, energy = ([rows[rows.target == target] for rows in forecasts] for target in ("ac_power", "energy"))
+    errors = [_known_errors(member, max(issues)) for member in members] if correlated is None else []
+    levels, newest, summed = sorted({level for site in sites for level in site.levels}), issues.index(max(issues)), []
+    matched = {"ac_power": same_intervals(power), "energy": same_days(sites, energy)}
+    for target, tables in matched.items():
+        if (rows := tables[newest].assign(issued_at=max(issues), horizon=horizon)).empty:
+            continue
+        leads, by_row = _lead_classes(sites[newest], rows), np.stack([on_grid(table) for table in tables], axis=1)
+        sums = np.zeros((len(rows), len(GRID)))
+        for lead in np.unique(leads):
+            matrix = _learned(sites, errors, rows, lead) if correlated is None else correlated
+            for row in np.flatnonzero((leads == lead) & by_row.any(axis=(1, 2))):
+                sums[row] = sum_of(by_row[row], matrix)
+        summed.append(_described(tables, sums, levels, target, issues))
+    if not summed:
         return pd.DataFrame()
-    if correlated is None:
-        scores = pd.concat([_known_scores(member, target, max(issues)) for member in members], axis=1, sort=True)
-        correlated = correlation([member.site for member in members], scores, target)
-    by_interval = np.stack([on_grid(table) for table in tables], axis=1)
-    sums = np.array([sum_of(plants, correlated) if plants.any() else np.zeros(len(GRID)) for plants in by_interval])
+    rows = pd.concat(summed, ignore_index=True)
+    if steps_of(rows).min() < HOUR and any("within_hour" in own for own in forecasts):
+        rows["within_hour"] = SUN_PATH if any(is_derived(own).any() for own in forecasts) else MEASURED
+    return rows
 
-    levels = sorted({level for member in members for level in member.site.levels})
+
+def _learned(sites: list[Site], errors: list[pd.DataFrame], rows: pd.DataFrame, lead: int) -> np.ndarray:
+    """The plants' correlation in intervals as long as those of `rows`, from their `errors` in one `lead` class."""
+    step = (rows.valid_until - rows.valid_at).min()
+    scores = [_scores(site, own[own.lead == lead], step) for site, own in zip(sites, errors, strict=True)]
+    is_far = step > HOUR or (HORIZONS[rows.horizon.iloc[0]].first_day and lead > 0)
+    reach_km = REACH_KM["weather systems" if is_far else "cloud fields"]
+    return correlation(sites, pd.concat(scores, axis=1, sort=True), reach_km)
+
+
+def _described(
+    tables: list[pd.DataFrame], sums: np.ndarray, levels: list[float], target: str, issues: list[pd.Timestamp]
+) -> pd.DataFrame:
+    """The rows of the total of the plants' matched `tables`, whose quantiles (rows, GRID) are `sums`."""
     together = pd.concat(tables).groupby(level=0)
     rows = {
         "issued_at": max(issues),
@@ -47,48 +77,44 @@ def total(members: Sequence[Member], correlated: np.ndarray | None = None) -> pd
         "valid_until": together.valid_until.max(),
         "target": target,
         "total": tables[0].total,
-        "plants": len(members),
+        "plants": len(tables),
         "oldest_issued_at": min(issues),
         "mean": together["mean"].sum(),
     }
-    quantiles = quantiles_at(sums, np.array(levels)).T
-    return pd.DataFrame(rows | dict(zip(map(quantile_column, levels), quantiles, strict=True)))
+    quantiles = dict(zip(map(quantile_column, levels), quantiles_at(sums, np.array(levels)).T, strict=True))
+    return pd.DataFrame(rows | quantiles)
 
 
-def _same_days(members: Sequence[Member]) -> list[pd.DataFrame]:
-    tables = [
-        member.forecast.set_index([member.site.dates(member.forecast[end]) for end in ("valid_at", "valid_until")])
-        for member in members
-    ]
-    shared = [span for span in tables[0].index if all(span in table.index for table in tables)]
-    return [table.loc[shared].reset_index(drop=True) for table in tables]
+def _lead_classes(site: Site, rows: pd.DataFrame) -> np.ndarray:
+    """Rows of one class share a correlation, since errors at longer leads come from larger weather systems.
+
+    For the day ahead it is the days beyond tomorrow. An outlook has one class.
+    """
+    kind = HORIZONS[rows.horizon.iloc[0]]
+    if kind.is_daily:
+        return np.zeros(len(rows), int)
+    if not kind.first_day:
+        return ROLLING_LEADS.searchsorted(rows.valid_at - rows.issued_at, side="right")
+    return (days_ahead(site, rows) - kind.first_day).clip(0)
 
 
-def _same_hours(forecasts: Sequence[pd.DataFrame]) -> list[pd.DataFrame]:
-    """The hours of most plants. Where clocks differ by part of an hour, the two hours that overlap one are averaged."""
-    minutes = [forecast.valid_at.iloc[0].minute for forecast in forecasts]
-    hours = forecasts[minutes.index(Counter(minutes).most_common(1)[0][0])][["valid_at", "valid_until", "total"]]
-    first, last = max(rows.valid_at.min() for rows in forecasts), min(rows.valid_at.max() for rows in forecasts)
-    hours = hours[hours.valid_at.between(first, last)].reset_index(drop=True)
-
-    def at_hours(forecast: pd.DataFrame) -> pd.DataFrame:
-        wanted, given = (rows.valid_at.to_numpy("datetime64[s]").astype(float) for rows in (hours, forecast))
-        numbers = forecast.filter(regex=r"^(mean|q\d\d)$")
-        return hours.join(pd.DataFrame({name: np.interp(wanted, given, values) for name, values in numbers.items()}))
-
-    return list(map(at_hours, forecasts))
-
-
-def _known_scores(member: Member, target: str, at: pd.Timestamp) -> pd.Series:
-    """By day or hour, from the last forecast of each whose measurement had arrived by `at`."""
+def _known_errors(member: Member, at: pd.Timestamp) -> pd.DataFrame:
+    """`valid_at`, `lead` class, normal `score` and the band's `width`, of the last forecast of each interval in each
+    class whose measurement had arrived by `at`.
+    """
     rows = member.verified
     if len(rows):
-        rows = rows[
-            (rows.valid_until <= at) & rows.scored & ~rows.total & rows.observed.notna() & (rows.q95 > rows.q05)
-        ]
+        rows = rows[(rows.valid_until <= at) & rows.scored & ~rows.total & rows.observed.notna()]
+        rows = rows[rows.q95 > rows.q05]
     if rows.empty:
-        return pd.Series(index=pd.DatetimeIndex([]), dtype=float)
-    rows = rows.sort_values("issued_at", kind="stable").drop_duplicates("valid_at", keep="last")
-    hours = pd.DatetimeIndex(rows.valid_at).tz_localize(None).floor("h")
-    scores = pd.Series(normal_scores(rows), member.site.dates(rows.valid_at) if target == "energy" else hours)
-    return scores[~scores.index.duplicated()]
+        return pd.DataFrame({"valid_at": pd.DatetimeIndex([], tz="UTC"), "lead": 0, "score": 0.0, "width": 0.0})
+    rows = rows.assign(lead=_lead_classes(member.site, rows)).sort_values("issued_at", kind="stable")
+    rows = rows.drop_duplicates(["valid_at", "lead"], keep="last")
+    return rows[["valid_at", "lead"]].assign(score=normal_scores(rows), width=rows.q95 - rows.q05)
+
+
+def _scores(site: Site, errors: pd.DataFrame, step: pd.Timedelta) -> pd.Series:
+    """The mean score in each interval of `step`, or on each of the site's days. Wide bands count most."""
+    times = pd.DatetimeIndex(errors.valid_at)
+    keys = site.dates(times) if step > HOUR else times.tz_localize(None).floor(step)
+    return (errors.score * errors.width).groupby(keys).sum() / errors.width.groupby(keys).sum()

@@ -9,15 +9,18 @@ from scipy.interpolate import make_interp_spline
 from scipy.special import ndtri
 from sklearn.base import clone
 
+from solar_pipeline.core.distributions import mean_of
 from solar_pipeline.core.schema import GRID
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.forecaster import Forecaster, clear_sky_index
 from solar_pipeline.forecasting.power import physical
 from solar_pipeline.forecasting.power.ensemble import PROBABILITIES, Ensemble
+from solar_pipeline.forecasting.power.fading import Fading
 from solar_pipeline.forecasting.power.recent import ENVELOPE_RATIO
 from solar_pipeline.forecasting.power.recent_errors import RecentErrors
 from solar_pipeline.forecasting.power.weather_features import OWN_INTERVAL
-from solar_pipeline.forecasting.table import Feature, Group, names
+from solar_pipeline.forecasting.table import NO_WEATHER, Feature, Group, lead_groups, names
 
 LEARNED_FROM = (Group.SUN, Group.SEASON, Group.ENVELOPE, Group.RECENT, Group.VIEW)
 # From quantiles at PROBABILITIES to those at GRID, by straight lines against the normal score.
@@ -43,9 +46,13 @@ class Blend(Forecaster):
     `fit` trains one for the latest training row's variables, and one for each other set among the `upcoming` rows. A
     set that nobody foresaw gets the fullest ensemble that it can feed, or else the physical model.
 
+    The ensembles learn from forecasts for tomorrow, so tomorrow's is the same however far a site reaches. The days
+    after it are read by the same ensembles, and then faded toward climatology by what such forecasts have been worth.
+
     Parameters
     ----------
     ensemble, calibration, recent_errors : the settings of the learners, and of the two steps of the daily update.
+    fading, fading_days : the settings of the fading beyond tomorrow, and the latest days that it learns from.
     min_days, full_days : of history, between which the ensemble takes over from the physical model. Its share is the
         square root of days over `full_days`, as its error falls with the square root of its evidence.
     key_share : a variable is key if it correlates with the clear-sky index by this share of the strongest's.
@@ -54,6 +61,8 @@ class Blend(Forecaster):
     ensemble: Ensemble = field(default_factory=Ensemble)
     calibration: Calibration = field(default_factory=Calibration)
     recent_errors: RecentErrors = field(default_factory=RecentErrors)
+    fading: Fading = field(default_factory=Fading)
+    fading_days: int = 150
     min_days: int = 5
     full_days: int = 60
     key_share: float = 0.7
@@ -66,6 +75,39 @@ class Blend(Forecaster):
         return [*names(_varying(X, features)), ENVELOPE_RATIO, *physical.INPUTS]
 
     def fit(self, X: pd.DataFrame, y: pd.Series, features: list[Feature], upcoming: pd.DataFrame) -> Self:  # type: ignore[override]
+        is_near = lead_groups(X) == 0
+        near, near_y = (X, y) if is_near.all() else (X[is_near], y[is_near])
+        self._fit_specialists(near, near_y, features, upcoming[lead_groups(upcoming) != NO_WEATHER])
+        self.is_later_ = ~is_near & (X.valid_at > X.valid_at.max() - self.fading_days * DAY).to_numpy()
+        later = X[self.is_later_]
+        self.later_ = self._unfaded(later, unseen=True).astype(np.float32)
+        means = mean_of(_on_grid(self.later_))
+        self.fading_ = clone(self.fading).fit(near, near_y, later, y.to_numpy()[self.is_later_], means)
+        return self
+
+    def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
+        return self.fading_.apply(X, _on_grid(self._unfaded(X)))
+
+    def out_of_sample(self, X: pd.DataFrame, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        near, later = np.flatnonzero(lead_groups(X) == 0), np.flatnonzero(self.is_later_)
+        tested, quantiles = self._out_of_fold(X.iloc[near] if len(near) < len(X) else X)
+        rows = np.r_[near[tested], later]
+        quantiles = np.vstack([quantiles, self.fading_.apply(X.iloc[later], _on_grid(self.later_))])
+        return np.isin(np.arange(len(X)), rows), quantiles[np.argsort(rows)]
+
+    def update(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
+        """Of all forecasts of an hour, the last says most about the plant, so recent errors are a day ahead's."""
+        is_near = lead_groups(record.rows) == 0
+        near = record if is_near.all() else record.where(is_near)
+        return self.recent_errors.apply(X, self.calibration.apply(X, quantiles, record), near)
+
+    def importances(self) -> pd.Series:
+        ensemble = self.specialists_[0].ensemble
+        return (
+            pd.Series(ensemble.forest_.feature_importances_, ensemble.columns_) if ensemble else super().importances()
+        )
+
+    def _fit_specialists(self, X: pd.DataFrame, y: pd.Series, features: list[Feature], upcoming: pd.DataFrame) -> None:
         learned = _varying(X, features)
         own = pd.DataFrame([each for each in learned if each.view == OWN_INTERVAL], columns=list(Feature._fields))
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -82,15 +124,17 @@ class Blend(Forecaster):
             if specialists[variables].share < 1 and not physical.has_sky(upcoming.iloc[rows]).all():
                 specialists[()] = specialists.get(()) or self._fit_specialist(X, y, learned, ())
         self.specialists_ = list(specialists.values())
-        return self
 
-    def predict_quantiles(self, X: pd.DataFrame) -> np.ndarray:
-        quantiles = np.empty((len(X), len(PROBABILITIES)))
-        for variables, rows in self._by_variables(X).items():
-            quantiles[rows] = self._quantiles(X.iloc[rows], variables)
-        return _on_grid(quantiles)
+    def _unfaded(self, X: pd.DataFrame, unseen: bool = False) -> np.ndarray:
+        """Quantiles (rows, PROBABILITIES) as if each row were tomorrow's. Those left to climatology stay at zero."""
+        quantiles = np.zeros((len(X), len(PROBABILITIES)))
+        if len(read := np.flatnonzero(lead_groups(X) != NO_WEATHER)):
+            for variables, rows in self._by_variables(X.iloc[read]).items():
+                quantiles[read[rows]] = self._quantiles(X.iloc[read[rows]], variables, unseen)
+        return quantiles
 
-    def out_of_sample(self, X: pd.DataFrame, y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    def _out_of_fold(self, X: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """`out_of_sample` for the rows that the ensembles learned from."""
         main = self.specialists_[0]
         if main.ensemble is None:
             return np.full(len(X), True), _on_grid(physical.quantiles(X, PROBABILITIES))
@@ -99,15 +143,6 @@ class Blend(Forecaster):
         if main.share < 1:
             quantiles = main.share * quantiles + (1 - main.share) * physical.quantiles(X[tested], PROBABILITIES)
         return tested, _on_grid(quantiles)
-
-    def update(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
-        return self.recent_errors.apply(X, self.calibration.apply(X, quantiles, record), record)
-
-    def importances(self) -> pd.Series:
-        ensemble = self.specialists_[0].ensemble
-        return (
-            pd.Series(ensemble.forest_.feature_importances_, ensemble.columns_) if ensemble else super().importances()
-        )
 
     def _by_variables(self, X: pd.DataFrame) -> dict[tuple[str, ...], np.ndarray]:
         """The positions of the rows that go to each set of variables. Beside a key one, a minor one may be missing."""
@@ -134,18 +169,20 @@ class Blend(Forecaster):
         ensemble = clone(self.ensemble).fit(X[rows], y[rows], own, np.random.default_rng(self.random_state))
         return Specialist(list(variables), ensemble, min(days / self.full_days, 1) ** 0.5)
 
-    def _quantiles(self, X: pd.DataFrame, variables: tuple[str, ...]) -> np.ndarray:
+    def _quantiles(self, X: pd.DataFrame, variables: tuple[str, ...], unseen: bool) -> np.ndarray:
         """A young ensemble leans on physics where the sky is forecast, and elsewhere on the one without weather."""
         fed = (each for each in self.specialists_ if set(each.variables) <= set(variables))
         specialist = max(fed, key=lambda each: len(each.variables), default=Specialist([]))
         has_sky = physical.has_sky(X)
         shares = np.where(has_sky & (not specialist.variables), 0, specialist.share)[:, None]
-        learned = specialist.ensemble.predict(X) if specialist.ensemble else np.zeros((len(X), len(PROBABILITIES)))
+        learned = np.zeros((len(X), len(PROBABILITIES)))
+        if specialist.ensemble:
+            learned = specialist.ensemble.predict_unseen(X) if unseen else specialist.ensemble.predict(X)
         if (shares == 1).all():
             return learned
         prior = physical.quantiles(X, PROBABILITIES)
         if specialist.variables and not has_sky.all():
-            prior[~has_sky] = self._quantiles(X[~has_sky], ())
+            prior[~has_sky] = self._quantiles(X[~has_sky], (), unseen)
         return shares * learned + (1 - shares) * prior
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
+from solar_pipeline.core.arrays import seconds
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.forecaster import MAX_INDEX
 from solar_pipeline.forecasting.power.forest import QuantileForest
@@ -76,12 +77,18 @@ class Ensemble(BaseEstimator):
         self.widening_ = self.optimism_days / max(day.max(), 100)
         self.is_tested_ = tested = age_days < OUT_OF_FOLD_DAYS
         self.out_of_fold_ = self._vote(inputs[tested], scales[:, tested], left_out[:, tested])
+        self.starts_, self.left_out_ = seconds(X.valid_at)[tested], left_out[:, tested]
         return self
 
     def predict(self, X: pd.DataFrame) -> np.ndarray:
         """Quantiles (rows, PROBABILITIES) in the target's unit."""
         quantiles = self._vote(self._standardised(X), self._scales(X), np.ones((self.folds, len(X)), bool))
         return quantiles + self.widening_ * (quantiles - quantiles[:, PROBABILITIES == 0.5])
+
+    def predict_unseen(self, X: pd.DataFrame) -> np.ndarray:
+        """The same for other forecasts of the last year's days, each from the members that never saw its day."""
+        row = np.searchsorted(self.starts_, seconds(X.valid_at)).clip(max=len(self.starts_) - 1)
+        return self._vote(self._standardised(X), self._scales(X), self.left_out_[:, row])
 
     def _vote(self, inputs: np.ndarray, scales: np.ndarray, voting: np.ndarray) -> np.ndarray:
         """The mean of the quantiles of the members whose fold `voting` (folds, rows) marks for each row."""

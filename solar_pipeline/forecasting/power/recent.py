@@ -25,19 +25,25 @@ class Recent:
     A row of the table is given as a pair of arrays: the number of its `issue`, and the `position` of its interval.
     """
 
-    def __init__(self, envelope: Envelope, memory: pd.DataFrame, shapes: np.ndarray, days_ahead: int) -> None:
-        """`memory` has each issue's `size` and `hours_measured`, by its time, and `shapes` its envelope's shape."""
+    def __init__(
+        self, envelope: Envelope, memory: pd.DataFrame, shapes: np.ndarray, days_ahead: int, later_days: int = 0
+    ) -> None:
+        """`memory` has each issue's `size` and `hours_measured`, by its time, and `shapes` its envelope's shape.
+
+        The `later_days` beyond tomorrow are described as tomorrow is, since a model of tomorrow reads them.
+        """
+        self.fresh_lead_days = FRESH_DAYS + later_days
         self.grid, self.physical, self.issues = envelope.grid, envelope.physical, pd.DatetimeIndex(memory.index)
         self.hours_measured, sizes = memory.hours_measured.to_numpy(), memory["size"].to_numpy()
         self.positions = self.grid.around(self.issues, PAST_DAYS)
         self.age = self.grid.age(self.issues, self.positions)
         self.measured = (envelope.measured.known(self.issues, self.positions) / sizes[:, None]).astype(np.float32)
         unused = self.grid.per_day * (RECENT_DAYS - PAST_DAYS)
-        self._envelope = envelope.around(self.issues, sizes, shapes, days_ahead)[:, unused:]
-        self.clear = self._envelope[:, : self.positions.shape[1]]
+        self.envelopes = envelope.around(self.issues, sizes, shapes, days_ahead)[:, unused:]
+        self.clear = self.envelopes[:, : self.positions.shape[1]]
 
     def envelope_at(self, issue: np.ndarray, position: np.ndarray) -> np.ndarray:
-        return self._envelope[issue, position - self.positions[issue, 0]]
+        return self.envelopes[issue, position - self.positions[issue, 0]]
 
     @cached_property
     def is_silent(self) -> np.ndarray:
@@ -48,7 +54,7 @@ class Recent:
     def if_fresh(self, views: dict[str, np.ndarray], issue: np.ndarray, position: np.ndarray) -> dict[str, np.ndarray]:
         """`views` of the last days, NaN on the rows too far ahead for those days to matter, and after a silence."""
         lead = position - self.grid.ended_by(self.issues)[issue]
-        is_fresh = (lead < self.grid.per_day * FRESH_DAYS) & ~self.is_silent[issue]
+        is_fresh = (lead < self.grid.per_day * self.fresh_lead_days) & ~self.is_silent[issue]
         return {name: np.where(is_fresh, values, np.nan) for name, values in views.items()}
 
     def weights(self, half_life_days: float) -> np.ndarray:

@@ -1,10 +1,11 @@
-"""The table of power, or of irradiance at a station: a row for each interval from an issue to the end of its reach."""
+"""The table of power, or of irradiance at a station: a row for each hour from an issue to the end of its reach."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.aggregation.daily import TOTAL_PER_MEAN
 from solar_pipeline.core import specification
 from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.grid import TimeGrid
@@ -12,12 +13,23 @@ from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.plant_size import most_possible, size_at
 from solar_pipeline.core.specification import Specification
 from solar_pipeline.core.sun import DAY, DAYLIGHT_ZENITH, HOUR
+from solar_pipeline.forecasting.day_totals import whole_days
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.plant import plant_terms, with_recognised_mount
 from solar_pipeline.forecasting.power.envelope import RECENT_DAYS, SHAPE_EVERY, Envelope
+from solar_pipeline.forecasting.power.parts import subdivide
 from solar_pipeline.forecasting.power.recent import Recent
 from solar_pipeline.forecasting.power.weather_features import weather_features
-from solar_pipeline.forecasting.table import CLOCK, Group, Table, declared, free_name
+from solar_pipeline.forecasting.table import (
+    CLOCK,
+    LAST_LEAD_GROUP,
+    LEAD_GROUP,
+    NO_WEATHER,
+    Group,
+    Table,
+    declared,
+    free_name,
+)
 from solar_pipeline.forecasting.task import Task
 from solar_pipeline.weather.forecasts import Forecasts
 
@@ -37,18 +49,21 @@ def targets(history: History) -> list[str]:
 def build(
     kind: Specification, history: History, target: str, asked: pd.DatetimeIndex, memory: pd.DataFrame | None
 ) -> Table:
-    """See `Task.table`. `scale` is the site's fitted clear-sky envelope."""
-    history = with_recognised_mount(history, asked, memory)
+    """See `Task.table`. `scale` is the site's fitted clear-sky envelope.
+
+    Models learn and forecast hours. Where the specification's step is shorter, the table's `parts` divide them.
+    """
+    kind, history = kind.for_site(history.site), with_recognised_mount(history, asked, memory)
     site, is_power, hourly = history.site, target == "ac_power", history.at_potential().hourly
     learned_from = measured_times(hourly, target)
     if memory is not None:
-        learned_from = learned_from[learned_from + kind.step > memory.index[0]]
+        learned_from = learned_from[learned_from + HOUR > memory.index[0]]
     span = asked.union(learned_from[:1]).union(learned_from[-1:])
     grid = TimeGrid.spanning(
-        site, span[0] - (RECENT_DAYS + kind.days + 1) * DAY - SHAPE_AGE, span[-1] + (kind.days + 2) * DAY, kind.step
+        site, span[0] - (RECENT_DAYS + kind.days + 1) * DAY - SHAPE_AGE, span[-1] + (kind.days + 2) * DAY
     )
     rows, position = _rows(kind, grid, asked, grid.starts.isin(learned_from))
-    issue, issues = pd.factorize(rows.issued_at)
+    (issue, issues), in_scored_span = pd.factorize(rows.issued_at), rows.pop("in_scored_span")
 
     physical = clear_yield(site, grid.sky) if is_power else grid.sky.ghi.to_numpy() / STATION_SIZE
     envelope = Envelope(grid, physical, grid.measured(hourly, target))
@@ -56,7 +71,7 @@ def build(
         memory = _memory(envelope, hourly, is_power, issues)
     else:
         memory = memory.iloc[[0] * len(issues)].set_axis(issues)
-    recent = Recent(envelope, memory, memory.drop(columns=SIZES).to_numpy(np.float32), kind.days + 1)
+    recent = Recent(envelope, memory, memory.drop(columns=SIZES).to_numpy(np.float32), kind.days + 1, kind.later_days)
     weather, forecast = weather_features(history.weather.rename(columns=free_name), recent, issue, position)
 
     size, best, hours_measured = memory[SIZES].to_numpy()[issue].T
@@ -75,22 +90,39 @@ def build(
     local = site.local(rows.valid_at)
     clock = grid.sky.iloc[position].assign(hour=local.hour, day_of_year=local.day_of_year)[CLOCK]
     own_past = {feature: np.float32(values) for feature, values in recent.features(issue, position).items()}
-    return Table.of(
-        rows, declared(Group.CLOCK, clock) | own_past | weather, memory=memory, plant=site if is_power else None
-    )
+    features = declared(Group.CLOCK, clock) | own_past | weather
+    rows[LEAD_GROUP] = 0
+    if kind.later_days:
+        beyond = ((local.normalize() - site.dates(rows.issued_at)).days.to_numpy() - kind.first_day).clip(0)
+        rows[LEAD_GROUP] = _lead_groups(rows, beyond, forecast)
+        features |= declared(Group.LEAD, {"lead:days": beyond, "lead:weather_age": forecast.age})
+
+    is_asked, plant, parts = rows.issued_at.isin(asked), site if is_power else None, None
+    days, whole_day = whole_days(site, plant, rows[is_asked], TOTAL_PER_MEAN[target])
+    rows["whole_day"] = whole_day.reindex(rows.index, fill_value=-1)
+    if kind.step < HOUR and is_asked.any():
+        hours = rows.assign(issue=issue, position=position, in_scored_span=in_scored_span)[is_asked]
+        parts = subdivide(history, target, kind.step, recent, hours)
+        if is_power:
+            parts = replace(parts, rows=parts.rows.join(plant_terms(history, parts.rows, asked)))
+    return Table.of(rows, features, memory=memory, plant=plant, parts=parts, days=days)
 
 
 def _rows(
     kind: Specification, grid: TimeGrid, asked: pd.DatetimeIndex, is_measured: np.ndarray
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """The intervals of the issues `asked` for, and each measured one in daylight as the site's regular issue saw it.
+    """The hours of the issues `asked` for, and each measured one in daylight as the site's regular issues saw it.
 
     Also gives each row's position in `grid`.
     """
     site, is_learnable = grid.site, is_measured & (grid.sky.ghi.to_numpy() > 0)
-    regular = kind.issues_covering(site, site.dates(grid.starts[is_learnable]).unique())
+    measured_days = site.dates(grid.starts[is_learnable]).unique()
+    regular = kind.issues_covering(site, measured_days)
+    for earlier in range(1, kind.later_days + 1):
+        regular = regular.union(kind.issues_covering(site, measured_days - earlier * DAY))
     issues = regular.union(asked).unique().sort_values()
-    first, first_scored, end = map(grid.starting_from, [issues, *kind.scored_span(site, issues)])
+    # An hour that has begun still counts while a whole step of it is left.
+    first, first_scored, end = map(grid.starting_from, [issues - HOUR + kind.step, *kind.scored_span(site, issues)])
     issue = np.repeat(np.arange(len(issues)), end - first)
     position = np.concatenate([np.arange(*span) for span in zip(first, end, strict=True)])
     in_scored_span = position >= first_scored[issue]
@@ -100,9 +132,18 @@ def _rows(
         "valid_until": grid.starts[position] + grid.step,
         "trains": issues.isin(regular)[issue] & in_scored_span & is_learnable[position],
         "scored": in_scored_span & (grid.sky.zenith.to_numpy()[position] < DAYLIGHT_ZENITH),
+        "in_scored_span": in_scored_span,
     }
     kept = rows["trains"] | issues.isin(asked)[issue]
     return pd.DataFrame(rows)[kept].reset_index(drop=True), position[kept]
+
+
+def _lead_groups(rows: pd.DataFrame, beyond: np.ndarray, forecast: Forecasts) -> np.ndarray:
+    """LEAD_GROUP for `rows` that lie so many days `beyond` tomorrow."""
+    age_at_issue = forecast.age - ((rows.valid_at - rows.issued_at) / DAY).to_numpy()
+    days_old = np.nan_to_num(age_at_issue + 1e-6).astype(int)
+    groups = np.where(forecast.values.notna().any(axis=1), (beyond + days_old).clip(1, LAST_LEAD_GROUP), NO_WEATHER)
+    return np.where(beyond > 0, groups, 0)
 
 
 def _memory(envelope: Envelope, hourly: pd.DataFrame, is_power: bool, issues: pd.DatetimeIndex) -> pd.DataFrame:

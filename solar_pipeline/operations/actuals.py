@@ -1,0 +1,80 @@
+"""What a site measured and metered, at each of the steps at which it is forecast."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from solar_pipeline.aggregation.daily import daily
+from solar_pipeline.aggregation.hourly import hourly
+from solar_pipeline.aggregation.quarter_hours import quarter_hours
+from solar_pipeline.core.as_of import as_fine_as
+from solar_pipeline.core.schema import TOTAL_OF
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.specification import QUARTER_HOUR
+from solar_pipeline.core.sun import DAY, HOUR
+from solar_pipeline.lake import Lake, Part, stack
+from solar_pipeline.operations.history import by_time
+from solar_pipeline.quality.checks import METER_WAS_RIGHT
+
+STEPS = ("quarter_hour_observations", "hourly_observations", "daily_observations")
+ACTUALS = (*STEPS, "validated_observations", "potential_output")  # the tables that `Actuals` reads
+VALUES = ["time", *TOTAL_OF, *TOTAL_OF.values(), *(f"{name}_step" for name in TOTAL_OF)]
+
+
+@dataclass(frozen=True)
+class Actuals:
+    """Each table is read once, when it is first needed."""
+
+    lake: Lake
+    site: Site
+
+    def at(self, target: str, step: pd.Timedelta) -> pd.DataFrame:
+        """`observed` and `metered`, by the start of each interval of `step`.
+
+        `observed` passed every check. `metered` also has the true readings of days that the site file excludes.
+        """
+        observed, kept = (_at_step(tables, target, step) for tables in (self._observed, self._excluded))
+        return pd.DataFrame({"observed": observed, "metered": observed.combine_first(kept)})
+
+    def between(self, targets: tuple[str, ...], start: pd.Timestamp, end: pd.Timestamp) -> list[pd.DataFrame]:
+        """All that it says of `targets` from `start` to `end`, in a form that other times and columns leave alone."""
+        tables = [*self._observed, *self._excluded]
+        values = [rows.loc[start:end].reindex(columns=targets).dropna(how="all").reset_index() for rows in tables]
+        held_back = self.potential.reindex(columns=["time", "held_back"]).query("held_back == True")
+        return [*values, held_back[held_back.time.between(start, end)] if len(held_back) else held_back]
+
+    @cached_property
+    def potential(self) -> pd.DataFrame:
+        return self.lake.read(Part("potential_output", self.site.name), ["time", "held_back"])
+
+    @cached_property
+    def _observed(self) -> list[pd.DataFrame]:
+        return [by_time(self.lake.read_all(table, self.site.name, VALUES)) for table in STEPS]
+
+    @cached_property
+    def _excluded(self) -> list[pd.DataFrame]:
+        """STEPS around the days in `exclude`, as they would be without that key."""
+        spans = [self.site.utc([period.first - DAY, period.last + 2 * DAY]) for period in self.site.exclude]
+        within = [[("time", ">=", start), ("time", "<", end)] for start, end in spans]
+        parts = self.lake.parts("validated_observations", self.site.name) if spans else []
+        readings = stack(self.lake.read(part, filters=within) for part in parts)
+        if readings.empty:
+            return [by_time(readings)] * len(STEPS)
+        for name in readings.filter(regex="_flag$"):
+            was_right = readings[name].isin(METER_WAS_RIGHT)
+            for column in readings.filter([name, name.removesuffix("flag") + "known_at"]):
+                readings[column] = readings[column].mask(was_right)
+        hours = hourly(self.site, readings)
+        tables = quarter_hours(self.site, readings), hours, daily(self.site, hours, readings)
+        return [by_time(table) for table in tables]
+
+
+def _at_step(tables: list[pd.DataFrame], target: str, step: pd.Timedelta) -> pd.Series:
+    """From the quarter-hours, hours and days in `tables`. A half hour needs both of its quarters."""
+    quarters, hours, days = tables
+    rows = days if step > HOUR else hours if step == HOUR else as_fine_as(quarters, target, step)
+    values = rows.reindex(columns=[target])[target].astype(float)
+    if QUARTER_HOUR < step < HOUR:
+        return (values + values.shift(-1, QUARTER_HOUR).reindex(values.index)) / 2
+    return values
