@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from solar_pipeline.cli import app
 from solar_pipeline.core.errors import SiteError
 from solar_pipeline.core.schema import LEVELS, quantile_column
-from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.core.specification import HORIZONS, INTRADAY
 from solar_pipeline.forecasting.portfolio.correlation import distances_km
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive, portfolios
@@ -154,3 +154,67 @@ def test_a_run_sums_its_sites_portfolios_once(lake):
     before = lake_files(lake)
     list(run_sites(lake, ["a"], plan))
     assert {path for path, written in lake_files(lake).items() if written != before[path]} <= {"reports/index.html"}
+
+
+def issue_steps(lake, name, step, days, at=NOON, horizon="day_ahead", until=None):
+    """Power of 100 kW and 10 more in each hour's later half, with a total for each whole day."""
+    starts = pd.date_range(at, until or at.normalize() + (days + 1) * DAY, freq=step, inclusive="left")
+    means = 100.0 + 10 * (starts.minute >= 30)
+    rows = normal(at, starts, step, means).assign(target="ac_power")
+    totals = normal(at, pd.date_range(at.ceil("D"), periods=days), DAY, 2520.0).assign(total=True)
+    within = {"within_hour": "sun's path" if name == "b" else "measurements"} if step < HOUR else {}
+    archive.add(lake, name, pd.concat([rows, totals], ignore_index=True).assign(horizon=horizon, **within))
+
+
+@pytest.mark.parametrize(
+    ("minutes", "means"), [((15, 15), [200, 200, 220, 220]), ((15, 30), [200, 220] * 2), ((60, 15), [205] * 4)]
+)
+def test_the_total_has_the_longest_step_and_the_shortest_reach_and_its_days_totals(lake, minutes, means):
+    for name, step, days in zip("ab", minutes, (5, 3), strict=True):
+        add_site(lake, name)
+        issue_steps(lake, name, step * HOUR / 60, days)
+    rows = total(lake)
+    power, days = rows[~rows.total], rows[rows.total]
+    assert power["mean"][:4].tolist() == pytest.approx(means)
+    assert (len(power), power.valid_until.max()) == (84 * 60 / max(minutes), NOON + 3.5 * DAY)
+    assert set(rows.get("within_hour", ["none"])) == {"none" if 60 in minutes else "sun's path"}
+    assert (set(days.target), days["mean"].tolist()) == ({"energy"}, [5040] * 3)
+    assert implied_correlation(days) == pytest.approx(0.9, abs=0.08)
+
+
+def test_each_lead_has_the_correlation_of_its_own_errors(lake):
+    hours, rng = pd.date_range(NOON - 400 * DAY, periods=1200, freq="6h"), np.random.default_rng(0)
+    errors = {1: rng.normal(size=(2, len(hours))), 2: np.tile(rng.normal(size=len(hours)), (2, 1))}
+    for plant, name in enumerate("ab"):
+        add_site(lake, name)
+        issue_steps(lake, name, HOUR, 2)
+        rows = (
+            normal(hours - lead * DAY, hours, HOUR).assign(observed=100 + 10 * errors[lead][plant]) for lead in errors
+        )
+        lake.write(Part("track_record", name, "day_ahead"), pd.concat(rows).assign(scored=True))
+    rows = total(lake)
+    for is_total in (False, True):
+        by_day = rows[rows.total == is_total].groupby(rows.valid_at.dt.day).apply(implied_correlation)
+        assert by_day[[11, 12]].tolist() == pytest.approx([0, 1], abs=0.15)
+
+
+def test_an_intraday_total_leaves_out_a_plant_that_has_stopped_issuing(lake, monkeypatch):
+    monkeypatch.setitem(HORIZONS, "intraday", INTRADAY)
+    for name, late in {"a": 0, "b": 0.5, "stopped": 3}.items():
+        add_site(lake, name)
+        issue_steps(lake, name, HOUR / 4, 0, at := NOON - late * HOUR, "intraday", at + 6 * HOUR)
+    rows = total(lake, "intraday")
+    assert (len(rows), rows.valid_at[0], set(rows.missing)) == (22, NOON, {"stopped"})
+    assert rows["mean"][:4].tolist() == pytest.approx([200, 200, 220, 220])
+
+
+def test_a_portfolio_s_outlook_agrees_with_the_day_ahead_total_issued_with_it(lake):
+    midnight = NOON.normalize()
+    for name, longitude in {"a": 0, "b": 3}.items():
+        add_site(lake, name, longitude)
+        issue_steps(lake, name, HOUR, 1, midnight)
+        days = normal(midnight, pd.date_range(midnight, periods=7), DAY, 2520.0)
+        archive.add(lake, name, days.assign(basis=["day-ahead forecast"] + 6 * ["history"]))
+    add_errors(lake, -0.5, NOON - 700 * DAY)
+    day, week = total(lake).query("total").iloc[0], total(lake, "7d")
+    assert week.q90[0] == day.q90 < week.q90[1]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.core.specification import HORIZONS, INTRADAY
 from solar_pipeline.evaluation.verification import breakdown, leaderboard, scored, scored_today
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive
@@ -164,3 +164,34 @@ def test_metered_is_there_on_excluded_days_and_the_report_scores_both_ways(tmp_p
     every, available = (row for row in record.issued(lake, site)["scores"] if row["horizon"] == "7d")
     assert available["which"] == "while the plant was available"
     assert (every["n"], available["n"]) == (14, 12) and available["mae"] < every["mae"]
+
+
+def test_a_rolling_forecast_s_record_closes_its_months_and_reopens_only_a_corrected_one(lakes, monkeypatch):
+    monkeypatch.setitem(HORIZONS, "intraday", INTRADAY)
+    lake, site = lakes["fine"], lakes["fine"].site("plant")
+
+    def add(at):
+        starts = pd.date_range(at, periods=24, freq=QUARTER)
+        rows = pd.DataFrame({"issued_at": at, "valid_at": starts, "valid_until": starts + QUARTER, "total": False})
+        numbers = dict.fromkeys(["mean", *(f"q{level}0" for level in range(1, 10))], 20.0)
+        archive.add(lake, "plant", rows.assign(target="ac_power", horizon="intraday", **numbers))
+
+    def recorded():
+        track_record(lake, site, "intraday")
+        return {part.key: lake.store.version(part.path) for part in lake.parts("track_record", "plant")}
+
+    for day in ("01-20", "02-10", "04-03"):
+        add(pd.Timestamp(f"2023-{day} 09:15Z"))
+    first = recorded()
+    assert set(first) == {"intraday", "intraday-2023-01"}
+    add(pd.Timestamp("2023-04-04 09:15Z"))
+    assert recorded()["intraday-2023-01"] == first["intraday-2023-01"]
+
+    add(pd.Timestamp("2023-01-25 09:15Z"))  # a replay
+    corrected = QUARTERS.assign(ac_power=QUARTERS.ac_power * np.where(QUARTERS.time.dt.day == 20, 0.9, 1))
+    for measured in (QUARTERS, corrected):
+        with_features(lake.store.root, measured, FORECAST)
+        recorded()
+        rows = lake.read_all("track_record", "plant")
+        assert rows.groupby("issued_at").size().tolist() == [24] * 5 and rows.scored.all()
+        np.testing.assert_allclose(rows.observed, measured.set_index("time").ac_power[rows.valid_at], atol=0.01)
