@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterable
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,12 +57,15 @@ CASES = {
     "medellin": Case("cfsr/weatherdata-64-750.csv", "outlook", "2012-01-01", "2013-12-31"),
     "missouri": Case("cfsr/waterline_weatherdata.csv", "outlook", "2004-01-01", "2005-12-31"),
 }
+CASES |= {f"pvod{n}-intraday": CASES[f"pvod{n}"]._replace(task="intraday") for n in (0, 1, 2)}
+CASES["elia-intraday"] = CASES["elia"]._replace(task="intraday", first="2024-03-01", last="2024-05-31")
+INTRADAY_ISSUES = tuple(timedelta(hours=hours) for hours in (8, 11, 14))
 
 
 def ingested(name: str, files: Iterable[Path], folder: Path) -> Lake:
     os.environ.update(SOLAR_LAKE=str(folder / "lake"), XDG_CACHE_HOME=str(folder / "cache"))
     lake, landing = Lake(), folder / "lake" / "landing" / name
-    lake.store.put(f"sites/{name}.yaml", (SITES / f"{name}.yaml").read_bytes())
+    lake.store.put(f"sites/{name}.yaml", (SITES / f"{name.removesuffix('-intraday')}.yaml").read_bytes())
     landing.mkdir(parents=True)
     for path in files:
         if path.is_dir():
@@ -80,6 +84,8 @@ def forecasts(lake: Lake, name: str, case: Case) -> pd.DataFrame:
         issues, model = task.specification.backtest_issues(site, first, last), task.default_model
         table = task.table(read_history(lake, site), "ac_power", issues)
         rows = backtest(task, table, folds(task, table, issues, 1), {model: {}}, list(PERCENTILES))
+    elif case.task == "intraday":
+        rows, model = replay(lake, site, Experiment(case.task, first, last, issue_times=INTRADAY_ISSUES))
     else:
         rows, model = replay(lake, site, Experiment(case.task, first, last, quantiles=PERCENTILES))
     return rows[(rows.model == model) & ~rows.total].drop(columns="total")

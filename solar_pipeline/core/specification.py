@@ -76,6 +76,10 @@ class Specification:
         """The issue time of a forecast that is asked for at `at`: that time, or else the midnight before it."""
         return self.last_issue(site, at) if self.at_midnight else at
 
+    def last_fit(self, site: Site, issued_at: pd.Timestamp) -> pd.Timestamp:
+        """The cut-off of the model that makes the forecast of `issued_at`: each has a fit of its own."""
+        return issued_at
+
     def issues_covering(self, site: Site, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
         """The regular issues that are the last to forecast each of the ascending `days`."""
         due = days - self.first_day * DAY
@@ -120,6 +124,10 @@ class Rolling(Specification):
     def issue_as_of(self, site: Site, at: pd.Timestamp) -> pd.Timestamp:
         """The start of the interval that holds `at`."""
         return at.floor(self.step)
+
+    def last_fit(self, site: Site, issued_at: pd.Timestamp) -> pd.Timestamp:
+        """The midnight before: a day's issues share a fit."""
+        return site.utc(site.dates([issued_at]))[0]
 
     def backtest_issues(self, site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
         return self.issue_times(site, pd.date_range(first, last, freq=self.backtest_days))

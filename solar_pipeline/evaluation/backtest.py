@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.specification import Rolling
 from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.evaluation.outcomes import with_outcomes
 from solar_pipeline.forecasting.engine import Recipe, chosen, fit, issue, select
@@ -21,14 +22,18 @@ log = logging.getLogger(__name__)
 
 
 def folds(task: Task, table: Table, issues: pd.DatetimeIndex, refit_every: int | None) -> list[pd.DatetimeIndex]:
-    """The issue times that share a fit. The first of each is the fit's cut-off."""
-    groups = []
+    """The issue times that share a fit. The first of each is the fit's cut-off.
+
+    Days between fits count from the time of the table's memory, which for a rolling forecast is the midnight before.
+    """
+    groups, is_rolling = [], isinstance(task.specification, Rolling)
+    fits = table.memory.index[table.memory.index.searchsorted(issues, side="right") - 1] if is_rolling else issues
     while len(issues):
         history = training_rows(table.rows, issues[0]).valid_at
         days = refit_every or task.refit_every((issues[0] - history.min()).days if len(history) else 0)
-        shared = issues < issues[0] + days * DAY - 2 * HOUR  # a day is shorter when the clocks change
+        shared = fits < fits[0] + days * DAY - 2 * HOUR  # a day is shorter when the clocks change
         groups.append(issues[shared])
-        issues = issues[~shared]
+        issues, fits = issues[~shared], fits[~shared]
     return groups
 
 
@@ -43,7 +48,9 @@ def backtest(
     """Forecasts by `models` (names and their settings) for the `folds` in `origins`, beside what happened.
 
     The baselines are refitted for every issue, as at night: they learn nothing between fits, so an old fit would
-    flatter every other model. Where a model could not be fitted, its rows are there without values; if that leaves
+    flatter every other model. A rolling forecast's baselines live on the latest measurement, and share its fits.
+
+    Where a model could not be fitted, its rows are there without values; if that leaves
     the `required` model without any forecast, DataError says why.
     """
     forecasts, failures = [], defaultdict(list)
@@ -59,7 +66,8 @@ def backtest(
                 blank = table.intervals.loc[table.intervals.issued_at.isin(issues), IDENTITY]
                 forecasts.append(blank.assign(mean=np.nan, total=False, model=name))
             else:
-                forecasts.append(issue(task, table, recipe, fitted, issues, levels, refit=name in BASELINES))
+                refit = name in BASELINES and not isinstance(task.specification, Rolling)
+                forecasts.append(issue(task, table, recipe, fitted, issues, levels, refit=refit))
     for name, reasons in failures.items():
         if name == required and len(reasons) == len(origins):
             raise DataError(f"{name} gave no forecast: {reasons[-1]}")

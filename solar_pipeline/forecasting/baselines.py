@@ -16,6 +16,8 @@ from solar_pipeline.forecasting.table import Feature
 class Climatology(Forecaster):
     """What earlier days gave at this time of year and hour of day."""
 
+    tasks = (*Forecaster.tasks, "intraday")
+
     def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str]:
         return []
 
@@ -43,18 +45,23 @@ class Climatology(Forecaster):
 
 
 class Persistence(Climatology):
-    """The latest index holds, give or take as much as it has changed before. Without one, it is climatology."""
+    """The latest index holds, give or take as much as it has changed before. Without one, it is climatology.
+
+    In the first hours, those changes are the ones seen at the same lead. This is clear-sky, or smart, persistence.
+    """
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
         changes = np.abs(clear_sky_index(X, y).to_numpy() - _latest(X))
-        changes = np.sort(changes[~np.isnan(changes)])
-        self.changes_ = np.quantile(np.r_[-changes[::-1], 0, changes], GRID)
+        changes, lead = changes[~np.isnan(changes)], _lead_groups(X)[~np.isnan(changes)].clip(max=SHORT_LEADS)
+        overall = _either_way(changes)
+        short = [_either_way(changes[lead == group]) if group in lead else overall for group in range(SHORT_LEADS)]
+        self.changes_ = np.array([*short, overall])
         return super().fit(X, y)
 
     def _indices(self, X: pd.DataFrame) -> np.ndarray:
         latest = _latest(X)[:, None]
         # The band narrows evenly towards zero, so that the forecast's mean stays the latest index.
-        indices = latest + self.changes_.clip(-latest, latest)
+        indices = latest + self.changes_[_lead_groups(X).clip(max=SHORT_LEADS)].clip(-latest, latest)
         unknown = np.isnan(latest[:, 0])
         if unknown.any():
             indices[unknown] = super()._indices(X[unknown])
@@ -83,8 +90,14 @@ class ClimatologyPersistence(Climatology):
         return usual + weight * np.nan_to_num(latest - usual) + spread
 
 
-LEAD_EDGES = np.array([0.25, 0.5, 1, 2, 4, 8, 16])  # days
-LEADS = len(LEAD_EDGES) + 1
+LEAD_EDGES = np.r_[np.array([0.25, 0.5, 1, 1.5, 2, 3, 4, 6]) / 24, 0.5, 1, 2, 4, 8, 16]  # days
+LEADS, SHORT_LEADS = len(LEAD_EDGES) + 1, np.count_nonzero(LEAD_EDGES <= 0.25)
+
+
+def _either_way(sizes: np.ndarray) -> np.ndarray:
+    """The quantiles at GRID of a change that has one of these `sizes`, and is as often down as up."""
+    sizes = np.sort(sizes)
+    return np.quantile(np.r_[-sizes[::-1], 0, sizes], GRID)
 
 
 def _lead_groups(X: pd.DataFrame) -> np.ndarray:

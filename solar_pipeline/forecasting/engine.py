@@ -43,11 +43,23 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Fitted:
-    """All that issuing needs of the past: the model, its out-of-sample `record`, and the table's `memory`."""
+    """All that issuing needs of the past: the model, its out-of-sample `record`, and the table's `memory`.
+
+    A model that corrects another task's forecasts keeps that task's model as its `base`.
+    """
 
     model: Forecaster
     record: Record
     memory: pd.DataFrame
+    base: "Base | None" = None
+
+
+@dataclass(frozen=True)
+class Base:
+    """The model whose forecasts another corrects. See `task.Stacking`."""
+
+    recipe: Recipe
+    fitted: Fitted
 
 
 def select(task: Task, table: Table, recipe: Recipe) -> pd.DataFrame:
@@ -69,15 +81,24 @@ def chosen(selection: pd.DataFrame) -> tuple[str, ...]:
     return tuple(selection.feature[selection.selected])
 
 
-def fit(task: Task, table: Table, recipe: Recipe, issues: pd.DatetimeIndex | None = None) -> Fitted:
-    """The costly step, for the forecasts at `issues` (by default the cut-off). Raises DataError on too little data."""
+def fit(
+    task: Task, table: Table, recipe: Recipe, issues: pd.DatetimeIndex | None = None, base: Base | None = None
+) -> Fitted:
+    """The costly step, for the forecasts at `issues` (by default the cut-off). Raises DataError on too little data.
+
+    A task that corrects another's forecasts fits that one's model first, unless it is given as `base`.
+    """
     model = make_model(recipe.model, task.name, recipe.settings)
     if "random_state" in model.get_params() and "random_state" not in recipe.settings:
         model.set_params(random_state=recipe.seed)
     memory = _memory_at(table, recipe.cutoff)
     rows = task.in_hindsight(table.rows, memory)
     training = training_rows(rows, recipe.cutoff)
-    upcoming = _to_forecast(rows, recipe.cutoff, pd.DatetimeIndex([recipe.cutoff]) if issues is None else issues)
+    issues = pd.DatetimeIndex([recipe.cutoff]) if issues is None else issues
+    if task.stacking and recipe.features:
+        base = base or task.stacking.fit(table, memory.index[0], issues.max())
+        training = task.stacking.apply(table, training, base)
+    upcoming = _to_forecast(rows, recipe.cutoff, issues)
     offered = {
         "features": [feature for feature in table.features if feature.name in recipe.features],
         "upcoming": recipe.inputs(upcoming[upcoming.scale > 0]),
@@ -86,7 +107,7 @@ def fit(task: Task, table: Table, recipe: Recipe, issues: pd.DatetimeIndex | Non
     X, y = recipe.inputs(training), training.observed
     model.fit(X, y, **{name: value for name, value in offered.items() if has_fit_parameter(model, name)})
     held_out, quantiles = model.out_of_sample(X, y)
-    return Fitted(model, Record.of(training[held_out], quantiles), memory)
+    return Fitted(model, Record.of(training[held_out], quantiles), memory, base)
 
 
 def issue(
@@ -107,6 +128,8 @@ def issue(
     """
     every = task.in_hindsight(table.rows, fitted.memory)
     rows = _to_forecast(every, recipe.cutoff, issues)
+    if task.stacking and fitted.base:
+        rows = task.stacking.apply(table, rows, fitted.base)
     X, is_lit = recipe.inputs(rows).copy(), (rows.scale > 0).to_numpy()
     raw = np.zeros((len(rows), len(GRID)))
     if is_lit.any():

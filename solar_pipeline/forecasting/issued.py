@@ -16,6 +16,7 @@ from solar_pipeline.forecasting.table import Table, main_basis
 from solar_pipeline.forecasting.totals import totals_over_days
 
 IDENTITY = ["issued_at", "valid_at", "valid_until", "basis"]
+NOTES = ["measured_until", "within_hour"]  # what a table's rows may also say of their forecasts
 
 
 class Total(NamedTuple):
@@ -31,7 +32,9 @@ class Total(NamedTuple):
 def describe(rows: pd.DataFrame, quantiles: np.ndarray, levels: list[float]) -> pd.DataFrame:
     """Distributions (rows, GRID) as a forecast table: the rows' IDENTITY, `mean`, and a column for each of `levels`."""
     values = np.column_stack([mean_of(quantiles), quantiles_at(quantiles, np.array(levels))])
-    return rows[IDENTITY].join(pd.DataFrame(values, rows.index, ["mean", *map(quantile_column, levels)]))
+    return rows.filter([*IDENTITY, *NOTES]).join(
+        pd.DataFrame(values, rows.index, ["mean", *map(quantile_column, levels)])
+    )
 
 
 def with_target(forecasts: pd.DataFrame, target: str) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from solar_pipeline.forecasting import learners
 from solar_pipeline.forecasting.baselines import Climatology, ClimatologyPersistence, Persistence
 from solar_pipeline.forecasting.estimate.same_day_blend import SameDayBlend
 from solar_pipeline.forecasting.forecaster import Forecaster
+from solar_pipeline.forecasting.intraday.nowcast import Nowcast, Uncorrected
 from solar_pipeline.forecasting.outlook.seasonal_analogs import SeasonalAnalogs
 from solar_pipeline.forecasting.power.blend import Blend
 from solar_pipeline.papers import comparators
@@ -19,6 +20,8 @@ from solar_pipeline.papers.stacked_gp.model import StackedGP
 from solar_pipeline.papers.two_stage_mlp.model import TwoStageMLP
 
 MODELS: dict[str, Callable[[], Forecaster]] = {
+    "nowcast": Nowcast,
+    "day-ahead": Uncorrected,
     "blend": Blend,
     "seasonal-analogs": SeasonalAnalogs,
     "same-day-blend": SameDayBlend,
@@ -48,7 +51,7 @@ MODELS: dict[str, Callable[[], Forecaster]] = {
     "boosting": comparators.boosting,
     "bagging-boosting": comparators.bagging_boosting,
 }
-TUNED = ("blend", "seasonal-analogs", "same-day-blend")  # their settings are all positive numbers
+TUNED = ("nowcast", "blend", "seasonal-analogs", "same-day-blend")  # their settings are all positive numbers
 
 
 def models_for(task: str) -> list[str]:

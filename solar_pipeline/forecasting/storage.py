@@ -10,23 +10,26 @@ import pandas as pd
 from solar_pipeline.forecasting.baselines import Climatology, ClimatologyPersistence, Persistence
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.climate import Climate
-from solar_pipeline.forecasting.engine import Fitted
+from solar_pipeline.forecasting.engine import Base, Fitted, Recipe
+from solar_pipeline.forecasting.intraday.networks import GatingNetworks
+from solar_pipeline.forecasting.intraday.nowcast import Nowcast, Uncorrected
 from solar_pipeline.forecasting.outlook.analogs import Analogs
 from solar_pipeline.forecasting.outlook.regression import Standardiser
 from solar_pipeline.forecasting.outlook.seasonal_analogs import Regression, SeasonalAnalogs
 from solar_pipeline.forecasting.outlook.weather_skill import WeatherSkill
 from solar_pipeline.forecasting.power.blend import Blend, Specialist
+from solar_pipeline.forecasting.power.carry_over import CarryOver
 from solar_pipeline.forecasting.power.ensemble import Ensemble
 from solar_pipeline.forecasting.power.fading import Fading
 from solar_pipeline.forecasting.power.forest import QuantileForest
 from solar_pipeline.forecasting.power.networks import QuantileNetworks
 from solar_pipeline.forecasting.power.recent_errors import RecentErrors
 
-STRUCTURE = "structure 2"  # raise its number when a stored class changes its fields: older arrays are then not loaded
-MODELS = (Blend, SeasonalAnalogs, Climatology, Persistence, ClimatologyPersistence)
-PARTS = (Fitted, Record, Calibration, Climate, Analogs, Regression, Standardiser, WeatherSkill)
-PARTS_OF_BLEND = (Specialist, Fading, Ensemble, QuantileForest, QuantileNetworks, RecentErrors)
-CLASSES = {kind.__name__: kind for kind in (*MODELS, *PARTS, *PARTS_OF_BLEND)}
+STRUCTURE = "structure 3"  # raise its number when a stored class changes its fields: older arrays are then not loaded
+MODELS = (Nowcast, Uncorrected, Blend, SeasonalAnalogs, Climatology, Persistence, ClimatologyPersistence)
+PARTS = (Fitted, Base, Recipe, Record, Calibration, Climate, Analogs, Regression, Standardiser, WeatherSkill)
+PARTS_OF_BLEND = (Specialist, Fading, Ensemble, QuantileForest, QuantileNetworks, RecentErrors, CarryOver)
+CLASSES = {kind.__name__: kind for kind in (*MODELS, *PARTS, *PARTS_OF_BLEND, GatingNetworks)}
 
 
 def is_storable(fitted: Fitted) -> bool:
@@ -48,6 +51,8 @@ def to_arrays(fitted: Fitted) -> pd.DataFrame:
         if isinstance(value, pd.DataFrame):
             columns = value.reset_index(names="").items()
             return {"frame": {name: encode(_without_zone(column), f"{path}.{name}") for name, column in columns}}
+        if isinstance(value, pd.Timestamp):
+            return {"time": value.isoformat()}
         if isinstance(value, list | tuple):
             return [encode(each, f"{path}.{position}") for position, each in enumerate(value)]
         if type(value) in CLASSES.values():
@@ -69,6 +74,8 @@ def from_arrays(rows: pd.DataFrame) -> Fitted:
         if isinstance(node.get("frame"), dict):
             columns = {name: _in_utc(values) for name, values in node["frame"].items()}
             return pd.DataFrame(columns).set_index("").rename_axis(None)
+        if isinstance(node.get("time"), str):
+            return pd.Timestamp(node["time"]).tz_convert("UTC")
         if isinstance(node.get("class"), str):
             made: Any = object.__new__(CLASSES[node["class"]])
             vars(made).update(node["fields"])

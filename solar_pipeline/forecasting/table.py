@@ -55,6 +55,7 @@ class Group(StrEnum):
     WEATHER = auto()  # a weather variable in the interval itself
     VIEW = auto()  # a weather variable in its context: the hours around, the whole day, the days before
     CURVE = auto()  # a weather variable at one hour of a daily row
+    DAY_AHEAD = auto()  # the day-ahead forecast that an intraday one corrects, and its latest errors
     LAG = auto()  # one earlier day's value, difference or anomaly
     LEVEL = auto()  # a fading mean of the earlier days' anomalies
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +10,17 @@ from solar_pipeline.core.specification import Specification
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.selection import varying_features
 from solar_pipeline.forecasting.table import Feature, Table
+
+
+@dataclass(frozen=True)
+class Stacking:
+    """How a task takes another's forecasts as features. Its base is that task's default model, an `engine.Base`."""
+
+    task: str  # whose forecasts it corrects
+    #: (table, the time of its memory, the last issue to serve): the base that is in force at that time.
+    fit: Callable[[Table, pd.Timestamp, pd.Timestamp], Any]
+    #: (table, some of its rows, base): those rows, with the features that come from the base's forecasts.
+    apply: Callable[[Table, pd.DataFrame, Any], pd.DataFrame]
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,7 @@ class Task:
     select: Callable[[pd.DataFrame, pd.Series, list[Feature]], pd.DataFrame] = varying_features
     #: (a table's rows, the memory at a cut-off): the rows as that cut-off's model is given them, to fit or predict.
     in_hindsight: Callable[[pd.DataFrame, pd.DataFrame], pd.DataFrame] = lambda rows, memory: rows
+    stacking: Stacking | None = None
 
     @property
     def name(self) -> str:

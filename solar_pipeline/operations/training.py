@@ -13,10 +13,11 @@ from solar_pipeline.core.errors import DataError
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import QUARTER_HOUR
 from solar_pipeline.core.sun import DAY, HOUR
-from solar_pipeline.forecasting.engine import Fitted, Recipe, chosen, fit, select
+from solar_pipeline.forecasting.engine import Base, Fitted, Recipe, chosen, fit, select
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.table import Table
 from solar_pipeline.forecasting.task import Task
+from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import content_digest
@@ -72,14 +73,21 @@ class Training:
             self._recipe(model), features=chosen(self.selection(target, model)) if features is None else features
         )
         try:
-            return recipe, self._once(
-                ("fit", target, model), recipe, lambda: fit(self.task, self.tables[target], recipe)
-            )
+            return recipe, self._once(("fit", target, model), recipe, lambda: self._fit(target, recipe))
         except DataError as error:
             if model == self.task.default_model:
                 raise
             log.warning("%s: %s stands in for %s: %s", self.site.name, self.task.default_model, model, error)
             return self.trained(target, self.task.default_model)
+
+    def _fit(self, target: str, recipe: Recipe) -> Fitted:
+        """A task that corrects another's forecasts takes the model that was last fitted for those, from the cache."""
+        base = None
+        if self.task.stacking and recipe.features:
+            other, night = TASKS[self.task.stacking.task], self.task.specification.last_fit(self.site, self.cutoff)
+            training = Training(self.lake, self.site, other, other.specification.last_issue(self.site, night))
+            base = Base(*training.trained(target, other.default_model))
+        return fit(self.task, self.tables[target], recipe, base=base)
 
     def _recipe(self, model: str) -> Recipe:
         return Recipe(model, self.cutoff, settings_of(self.site, self.task, model))

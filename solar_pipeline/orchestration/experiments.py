@@ -1,6 +1,7 @@
 """Experiments on request, which change no forecast: a backtest over any days, or a published method's study."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 import pandas as pd
 
@@ -13,6 +14,7 @@ from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.forecasting.issued import with_target
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import make_model, models_for
+from solar_pipeline.forecasting.task import Task
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations.champions import settings_of
@@ -22,7 +24,11 @@ from solar_pipeline.stages.features import lag_windows, plant_condition, seasona
 
 @dataclass(frozen=True)
 class Experiment:
-    """`first` and `last` are local days. `model` is a name or `all`; None is the site file's, or else the default."""
+    """`first` and `last` are local days. `model` is a name or `all`; None is the site file's, or else the default.
+
+    `issue_times` are spans of the site's clock after midnight, in place of the task's own. `delay` is how late the
+    measurements are taken to arrive.
+    """
 
     task: str
     first: pd.Timestamp
@@ -31,6 +37,8 @@ class Experiment:
     target: str | None = None
     refit_every: int | None = None
     quantiles: tuple[float, ...] = ()
+    issue_times: tuple[timedelta, ...] = ()
+    delay: timedelta = timedelta(0)
 
 
 def replay(lake: Lake, site: Site, experiment: Experiment) -> tuple[pd.DataFrame, str]:
@@ -52,11 +60,19 @@ def replay(lake: Lake, site: Site, experiment: Experiment) -> tuple[pd.DataFrame
         raise DataError(f"The {task.name} task cannot predict {target!r} here; {suggestion(target, targets)}")
     _check_period(experiment, history.daily.date)
 
-    issues = task.specification.backtest_issues(site, experiment.first, experiment.last)
-    table = task.table(history, target, issues)
+    issues = _issues(task, site, experiment)
+    table = task.table(history.reported_late(experiment.delay) if experiment.delay else history, target, issues)
     levels = sorted({*site.levels, *experiment.quantiles})
     rows = backtest(task, table, folds(task, table, issues, experiment.refit_every), models, levels, chosen)
     return with_target(rows, target).assign(horizon=LONGEST.get(task.name, task.name)), chosen
+
+
+def _issues(task: Task, site: Site, experiment: Experiment) -> pd.DatetimeIndex:
+    """A time that the clock skips is taken as the next that it shows, and one that it repeats as the first."""
+    if not experiment.issue_times:
+        return task.specification.backtest_issues(site, experiment.first, experiment.last)
+    days = pd.date_range(experiment.first, experiment.last)
+    return site.utc([day + time for day in days for time in experiment.issue_times]).unique().sort_values()
 
 
 def _check_period(experiment: Experiment, dates: pd.Series) -> None:

@@ -123,7 +123,10 @@ DISTRIBUTION: Columns = {
 WITHIN_HOUR: Columns = {
     "within_hour": (TEXT, "At steps under an hour, what divided the hours: `measurements`, or only the `sun's path`"),
 }
-FORECAST: Columns = ISSUED | VALID | TARGET | HORIZON | MODEL | BASIS | TOTAL | DISTRIBUTION | WITHIN_HOUR
+MEASURED_UNTIL: Columns = {"measured_until": (TIME, "Intraday only: the end of the last measurement that was known")}
+FORECAST: Columns = (
+    ISSUED | VALID | TARGET | HORIZON | MODEL | BASIS | TOTAL | DISTRIBUTION | WITHIN_HOUR | MEASURED_UNTIL
+)
 ARCHIVED: Columns = FORECAST | {
     "revision": (WHOLE, "1, then one more each time a corrected file or setting changed the forecast"),
     "written_at": (TIME, "When it was stored"),

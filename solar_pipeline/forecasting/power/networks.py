@@ -11,6 +11,28 @@ MOMENTUM, VARIANCE_MEMORY = 0.9, 0.99  # Adam's two decay rates (Kingma and Ba 2
 NOISE_POOL = 4096  # rows of noise are drawn once, and each step takes them from another offset
 
 
+class AdamW:
+    """Changes `parameters` in place: two matrices of weights, which decay, and then biases.
+
+    Loshchilov and Hutter (2019). The schedule of the learning rate lasts for `steps`.
+    """
+
+    def __init__(self, parameters: list[np.ndarray], steps: int, learning_rate: float, weight_decay: float) -> None:
+        self.parameters, self.steps, self.taken = parameters, steps, 0
+        self.learning_rate, self.weight_decay = learning_rate, weight_decay
+        self.moments = [np.zeros((2, *parameter.shape), np.float32) for parameter in parameters]
+
+    def step(self, gradients: list[np.ndarray]) -> None:
+        self.taken += 1
+        rate = self.learning_rate * min(self.taken / WARM_UP_STEPS, 1) * (1 - (self.taken - 1) / self.steps)
+        for matrix in self.parameters[:2]:
+            matrix *= 1 - rate * self.weight_decay
+        for parameter, gradient, (mean, square) in zip(self.parameters, gradients, self.moments, strict=True):
+            mean += (1 - MOMENTUM) * (gradient - mean)
+            square += (1 - VARIANCE_MEMORY) * (gradient * gradient - square)
+            parameter -= rate * (1 - VARIANCE_MEMORY**self.taken) ** 0.5 * mean / (np.sqrt(square) + 1e-6)
+
+
 @dataclass(repr=False, eq=False)
 class QuantileNetworks(BaseEstimator):
     """Networks of one hidden ReLU layer, with an output for each quantile, trained by AdamW on the pinball loss.
@@ -72,18 +94,11 @@ class QuantileNetworks(BaseEstimator):
             targets.astype(np.float32),
             np.arange(networks)[:, None],
         )
-        moments = [np.zeros((2, *parameter.shape), np.float32) for parameter in self.parameters_]
-        for step, (batch, offset) in enumerate(zip(batches, rng.integers(NOISE_POOL, size=steps), strict=True), 1):
+        optimiser = AdamW(self.parameters_, steps, self.learning_rate, self.weight_decay)
+        for batch, offset in zip(batches, rng.integers(NOISE_POOL, size=steps), strict=True):
             noisy = scaled[network, batch]
             noisy += noise[offset : offset + batch.size].reshape(noisy.shape)
-            rate = self.learning_rate * min(step / WARM_UP_STEPS, 1) * (1 - (step - 1) / steps)
-            gradients = self.gradients(noisy, targets[network, batch])
-            for matrix in self.parameters_[:2]:
-                matrix *= 1 - rate * self.weight_decay
-            for parameter, gradient, (mean, square) in zip(self.parameters_, gradients, moments, strict=True):
-                mean += (1 - MOMENTUM) * (gradient - mean)
-                square += (1 - VARIANCE_MEMORY) * (gradient * gradient - square)
-                parameter -= rate * (1 - VARIANCE_MEMORY**step) ** 0.5 * mean / (np.sqrt(square) + 1e-6)
+            optimiser.step(self.gradients(noisy, targets[network, batch]))
         return self
 
     def predict(self, inputs: np.ndarray) -> np.ndarray:

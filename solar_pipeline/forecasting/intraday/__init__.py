@@ -1,0 +1,1 @@
+"""The next hours: the day-ahead forecast, corrected by the latest measurements."""
