@@ -6,8 +6,10 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.condition.export_limits import EXACTLY_FLAT, Limits, at_limit, find_limits, lifted
+from solar_pipeline.condition.export_limits import EXACTLY_FLAT, FAR_ABOVE, Limits, at_limit, find_limits, lifted
 from solar_pipeline.condition.levels import Levels, find_levels
+from solar_pipeline.condition.lower_bounds import unlimited
+from solar_pipeline.condition.mount import tracker_since
 from solar_pipeline.condition.outages import Outages, find_outages
 from solar_pipeline.condition.plant_days import PlantDays
 from solar_pipeline.condition.recurring import Recurring, find_recurring, share_left
@@ -15,7 +17,6 @@ from solar_pipeline.core.arrays import ratio
 
 LIMIT_LASTING_DAYS = 7
 NEW_FOR_DAYS = 30  # a lower level or a limit counts against the plant for this long
-MOSTLY_CLEAR = 0.92  # of a clear hour: what an hour that lay wholly at a limit is taken to have had
 RECOVERED = 1.6, 0.02  # an hour above this many times a spell's share, and this share of the size, contradicts it
 SUSPECT_SUN = 0.35  # cosine of the zenith, above which the weather hardly ever stops a plant
 NEVER = np.datetime64("NaT", "us")
@@ -29,13 +30,21 @@ class Assessment:
     at_limit: np.ndarray
     recurring: Recurring
     levels: Levels
+    tracker_since: int | None
 
     @classmethod
     def of(cls, days: PlantDays) -> Self:
         outages, limits = find_outages(days), find_limits(days)
         capped, recurring = at_limit(days, limits), find_recurring(days, outages, limits)
-        is_held = (outages.hours | limits.flat | capped | recurring.zero).any(axis=1)
-        return cls(days, outages, limits, capped, recurring, find_levels(days, is_held))
+        is_held = (outages.hours | (limits.flat & ~capped) | recurring.zero).any(axis=1)
+        levels, tracker = find_levels(days, is_held, capped), tracker_since(days, is_held | capped.any(axis=1))
+        return cls(days, outages, limits, capped, recurring, levels, tracker)
+
+    @property
+    def unlimited_peaks(self) -> np.ndarray:
+        """Each day's highest hour (kW), without a limit and without what is declared."""
+        power = np.where(np.isnan(self.days.power) | ~self.days.stands, np.nan, self._unlimited(self.at_limit))
+        return np.fmax.reduce(ratio(power, self.days.running), axis=1)
 
     def condition(self) -> pd.DataFrame:
         """The table `plant_condition`: a row as each measured day ended, and one where an hour overtook it.
@@ -51,20 +60,22 @@ class Assessment:
         unlimited = at_dawn.assign(known_at=pd.to_datetime(self._lifted_at(), utc=True), passing_share=1.0)
         overtaken = [recovered, unlimited.assign(limit_kw=np.inf, passing_limit_kw=np.inf)]
         rows = pd.concat([*(each[each.known_at < by_day.known_at] for each in overtaken), at_sunset])
-        rows = rows.assign(output_share=rows.output_share * rows.passing_share)
+        rows = rows.assign(output_share=rows.output_share * rows.passing_share, is_tracker=rows.is_tracker.eq(True))
         return rows.sort_values("known_at", kind="stable", ignore_index=True)
 
     def potential(self) -> pd.DataFrame:
         """The table `potential_output`, for each measured hour of daylight: `ac_power` as first measured, the
         `potential` at the plant's first level and without a limit (kW), and when the hour was `set_aside_at`, if it
-        turned out to say nothing of that.
+        turned out to say nothing of that. `held_back` is in hindsight, and for no forecast to read.
         """
         days = self.days
+        first_level = self._at_dawn("level", 1.0) * np.where(days.is_declared_out, 1, days.running)
         rows = {
             "time": days.hours,
             "ac_power": days.first_power.ravel(),
-            "potential": (self._unlimited(self.at_limit) / self._at_dawn("level", 1.0)).ravel(),
+            "potential": (self._unlimited(self.at_limit) / first_level).ravel(),
             "set_aside_at": pd.to_datetime(self._set_aside_at().ravel(), utc=True),
+            "held_back": self._held_back().ravel(),
         }
         return pd.DataFrame(rows).dropna(subset="ac_power", ignore_index=True)
 
@@ -86,6 +97,7 @@ class Assessment:
             max=1
         )
         is_new_limit = (today - limits.since < NEW_FOR_DAYS) & (limit_lasts | ~run.holds)
+        is_new_limit &= self.days.size[np.nan_to_num(limits.since).astype(int)] > FAR_ABOVE * limits.kw  # it took some
         new_limit = np.where(is_new_limit, self._share_exported(), 1)
         reduced = [share < 1, new_level < 1, new_limit < 1]
         firsts = [np.fmin(since, run.since), levels.level_since, limits.since]
@@ -101,6 +113,7 @@ class Assessment:
                 "passing_seen": self.days.noon(seen),
                 "output_share": new_level * new_limit,
                 "reduced_since": self.days.noon(np.select(reduced, firsts, np.nan)),
+                "is_tracker": today >= (np.inf if self.tracker_since is None else self.tracker_since),
             }
         )
 
@@ -136,8 +149,17 @@ class Assessment:
 
     def _unlimited(self, capped: np.ndarray) -> np.ndarray:
         """The output (days, 24) in kW, had the `capped` hours not been."""
-        power = self.days.first_power
-        return np.where(capped, np.fmax(power, MOSTLY_CLEAR * self._clear_kw()), power)
+        return unlimited(self.days, capped, self._clear_kw())
+
+    def _held_back(self) -> np.ndarray:
+        """Marks the hours (days, 24) of outages, of curtailment, and of spells of low output that did not last."""
+        limits, today = self.limits, np.arange(len(self.days))
+        under_limit = np.isfinite(limits.kw) | np.isin(today, limits.since)
+        held = self.outages.hours | self.recurring.zero | (limits.flat & ~under_limit[:, None])
+        held |= (self.outages.is_down == 1)[:, None] & ~self.outages.producing & held.cumsum(axis=1).astype(bool)
+        for change in self.levels.changes:
+            held[change.first : change.last + 1] |= change.share < 1 and not change.is_lasting
+        return held
 
     def _share_at_dawn(self) -> np.ndarray:
         was_down = np.r_[False, ~np.isnan(self._down()[0][:-1])]
@@ -174,7 +196,7 @@ class Assessment:
         is_back = (share == 0) & (days.arrived_at > self._recovered_at()[:, None])
         # An issue at noon cannot wait for sunset.
         is_suspect = (days.first_power <= days.standby[:, None]) & (days.sun > SUSPECT_SUN)
-        return np.where(((share != 1) & ~is_back) | is_suspect, days.arrived_at, times)
+        return np.where(((share != 1) & ~is_back) | is_suspect | days.is_declared_out, days.arrived_at, times)
 
     def _flat_again_at(self) -> np.ndarray:
         """On a day that began in a run of losses, two equal hours are a plateau. When (days, 24) both had arrived."""

@@ -8,10 +8,13 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from solar_pipeline.condition.plant_days import PlantDays
+from solar_pipeline.core.arrays import ratio
 
 # Hours in a row, and the share by which they may differ. Around a clear noon, three hours differ by 3% or more.
 EXACTLY_FLAT, NEARLY_FLAT = (3, 0.002), (4, 0.02)
 BELOW_BEST = 0.9  # a plateau at the plant's best is its inverter's clipping, which the models learn
+BELOW_STATED = 0.65  # of the stated capacity. Inverters are not that small, so even the plant's best is then a limit
+HALF_OF_DAYLIGHT = 0.5  # the same, without a stated capacity: inverters do not clip for so much of a day
 BELOW_RECENT, RECENT_DAYS = 0.85, 20  # a tracker's day is nearly flat too, but at about the height of the days before
 LOWEST = 0.03  # of the plant's size. Below it, a meter's last digit makes plateaus
 SUNNY = 0.6  # of the recent days' peak. On a duller day, only a plateau at its top is no chance
@@ -75,25 +78,40 @@ def lifted(power: np.ndarray, limit_kw: np.ndarray | float) -> np.ndarray:
 
 
 def at_limit(days: PlantDays, limits: Limits) -> np.ndarray:
-    """Marks the hours (days, 24) at a limit that was known as their day began, or overshooting it a little."""
+    """Marks the hours (days, 24) at a limit that was declared or known as their day began, or a little over it."""
     known = np.r_[np.inf, limits.kw[:-1]][:, None]
-    share = days.first_power / known
-    return (share >= 1 - SAME_LIMIT) & (share <= FAR_ABOVE) & ~lifted(days.first_power, known)
+    at_found = _reaches(days.first_power, known) & ~lifted(days.first_power, known)
+    return (at_found | _reaches(days.first_power, days.declared_kw)) & ~days.is_declared_out
+
+
+def _reaches(power: np.ndarray, limit_kw: np.ndarray) -> np.ndarray:
+    return (power >= (1 - SAME_LIMIT) * limit_kw) & (power <= FAR_ABOVE * limit_kw)
 
 
 def _flat_hours(days: PlantDays) -> tuple[np.ndarray, np.ndarray]:
-    """Marks the plateaus (days, 24). Also gives the kW (days) of each that is its day's top but for an hour, or NaN."""
-    recent_best = pd.Series(days.peak).rolling(RECENT_DAYS, min_periods=1).quantile(0.9, "lower").shift().to_numpy()
+    """Marks the plateaus (days, 24) that nothing declared explains. Also gives the kW (days) of each that is its
+    day's top but for an hour, or NaN.
+    """
+    peaks = pd.Series(np.fmax.reduce(ratio(days.power, days.running), axis=1))
+    recent_best = peaks.rolling(RECENT_DAYS, min_periods=1).quantile(0.9, "lower").shift().to_numpy()[:, None]
+    recent_best, size = recent_best * days.running, days.first_size[:, None] * days.running
     second_highest = np.sort(np.nan_to_num(days.power), axis=1)[:, -2]
     is_top, is_near_top = (days.power >= (1 - SAME_LIMIT) * kw[:, None] for kw in (days.peak, second_highest))
-    is_sunny = (days.peak > SUNNY * recent_best)[:, None]
-    is_long = _plateaus(days, *NEARLY_FLAT)
+    is_sunny = days.peak[:, None] > SUNNY * recent_best
+    is_long, is_exact = _plateaus(days, *NEARLY_FLAT), _plateaus(days, *EXACTLY_FLAT)
     is_no_chance = is_top | is_sunny | (is_near_top & is_long)
-    exactly = _plateaus(days, *EXACTLY_FLAT) & is_no_chance & (days.power < BELOW_BEST * days.size[:, None])
-    nearly = is_long & is_top & (days.power < BELOW_RECENT * recent_best[:, None])
-    flat = exactly | nearly
+    is_no_clipping = (days.power < BELOW_BEST * size) | _is_too_deep_for_clipping(days, is_exact & is_long & is_top)
+    nearly = is_long & is_top & (days.power < BELOW_RECENT * recent_best)
+    flat = ((is_exact & is_no_chance & is_no_clipping) | nearly) & ~_reaches(days.power, days.declared_kw)
     heights = np.fmax.reduce(np.where(flat, days.power, np.nan), axis=1)
     return flat, np.where(second_highest <= (1 + SAME_LIMIT) * heights, heights, np.nan)
+
+
+def _is_too_deep_for_clipping(days: PlantDays, plateau: np.ndarray) -> np.ndarray:
+    """Marks those hours (days, 24) of a `plateau` that show a limit, although the plant has never made more."""
+    if stated := days.site.plant.capacity_kw:
+        return plateau & (days.power < BELOW_STATED * stated * days.running)
+    return plateau & (plateau.sum(axis=1) >= HALF_OF_DAYLIGHT * (days.sun > 0).sum(axis=1))[:, None]
 
 
 def _plateaus(days: PlantDays, hours: int, tolerance: float) -> np.ndarray:

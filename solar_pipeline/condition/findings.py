@@ -1,13 +1,19 @@
 """What happened to a plant, in words and with dates, laid out as the quality checks' findings."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.condition import declarations
 from solar_pipeline.condition.assessment import Assessment
+from solar_pipeline.condition.declarations import date, figure, to_paste
+from solar_pipeline.condition.levels import Change
 from solar_pipeline.condition.plant_days import PlantDays
-from solar_pipeline.core.plant_size import plant_size
+from solar_pipeline.core.arrays import ratio
+from solar_pipeline.core.plant_size import high_mark, plant_size
+from solar_pipeline.core.schedule import Schedule
 from solar_pipeline.core.sun import HOUR
 from solar_pipeline.quality.check import Check, counted, findings_table
 
@@ -15,8 +21,8 @@ APART_DAYS = 7  # hours of one kind further apart than this are findings of thei
 CHECKS = {
     "outage": Check(
         "The plant produces something while the sun is up.",
-        "Look in the inverter's log for those days. Deep snow, and curtailment to zero, read the same. If output is "
-        "written as negative, give its column `scale: -1`.",
+        "Look in the inverter's log for those days. Curtailment to zero reads the same, and so does snow at a site "
+        "without data on it. If output is written as negative, give its column `scale: -1`.",
         action="followed",
     ),
     "curtailment": Check(
@@ -26,17 +32,17 @@ CHECKS = {
     ),
     "export_limit": Check(
         "Output is not held at a new limit day after day.",
-        "Nothing, if the limit is meant. Otherwise look at the inverters' settings and cooling.",
+        "If the limit is not meant, look at the inverters' settings and cooling.",
         action="followed",
     ),
     "low_output": Check(
         "The plant makes about what it used to in such weather.",
-        "Look for snow, dirt, or a failed string or inverter. List a loss that you know of under `exclude`.",
+        "Look for snow, dirt, or a failed string or inverter.",
         action="followed",
     ),
     "capacity_step": Check(
         "The plant's output has no lasting step.",
-        "Look for a failed string or inverter, or an extension. List a temporary loss under `exclude`.",
+        "Look for a failed string or inverter, or an extension.",
         action="followed",
     ),
     "wrong_capacity": Check(
@@ -44,8 +50,20 @@ CHECKS = {
         "Correct `plant.capacity_kw` in the site file, or the unit of the plant's output.",
         action="followed",
     ),
+    "tracker": Check(
+        "The plant's mount is stated, or its days have the shape of a fixed array's.",
+        "To declare it, add under `plant` in the site file: `mount: tracker`",
+        action="followed",
+        severity="info",
+    ),
 }
-Found = tuple[str, np.ndarray, str]  # the check, the hours (days, 24) that it is about, and the message
+
+
+class Found(NamedTuple):
+    check: str
+    hours: np.ndarray  # (days, 24): those that it is about
+    message: str
+    declaration: str = ""  # how to say it in the site file
 
 
 def findings(plant: Assessment) -> pd.DataFrame:
@@ -53,11 +71,13 @@ def findings(plant: Assessment) -> pd.DataFrame:
     days, rows = plant.days, []
     measured = ~np.isnan(days.power) & days.stands
     years = days.site.local(days.hours).year.to_numpy()
-    for name, hours, message in (*_held(plant), *_limits(plant), *_changes(plant), *_capacity(days)):
-        if len(at := np.flatnonzero(hours & measured)):
+    for found in (*_held(plant), *_limits(plant), *_changes(plant), *_capacity(plant), *_mount(plant)):
+        if len(at := np.flatnonzero(found.hours & measured)):
+            check = CHECKS[found.check]
             share = len(at) / max(measured.ravel()[years == years[at[-1]]].sum(), len(at))
-            found = {"first": days.hours[at[0]], "last": days.hours[at[-1]], "count": len(at), "share": share}
-            rows.append(vars(CHECKS[name]) | found | {"check": name, "column": "ac_power", "message": message})
+            extent = {"first": days.hours[at[0]], "last": days.hours[at[-1]], "count": len(at), "share": share}
+            words = {"message": found.message, "advice": f"{check.advice} {found.declaration}".strip()}
+            rows.append(vars(check) | extent | words | {"check": found.check, "column": "ac_power"})
     return findings_table(rows)
 
 
@@ -65,11 +85,13 @@ def _held(plant: Assessment) -> Iterator[Found]:
     days, limits = plant.days, plant.limits
     under_limit = np.isfinite(limits.kw) | np.isin(np.arange(len(days)), limits.since)
     for hours in _periods(plant.outages.hours & days.stands):
-        yield "outage", hours, f"No output for {counted(hours.sum(), 'hour')} of daylight: {_dates(days, hours)}."
+        message = f"No output for {counted(hours.sum(), 'hour')} of daylight: {_dates(days, hours)}."
+        entries = declarations.outages(days, hours, plant.outages.producing)
+        yield Found("outage", hours, message, to_paste("availability", entries))
     for hours in _periods(limits.flat & days.stands & ~under_limit[:, None]):
         heights = " to ".join(dict.fromkeys(_kw(extreme(days.power[hours])) for extreme in (np.min, np.max)))
-        held = f"Held flat at {heights} kW for {counted(hours.sum(), 'hour')}"
-        yield "curtailment", hours, f"{held}: {_dates(days, hours)}."
+        message = f"Held flat at {heights} kW for {counted(hours.sum(), 'hour')}: {_dates(days, hours)}."
+        yield Found("curtailment", hours, message, to_paste("availability", declarations.plateaus(days, hours)))
 
 
 def _limits(plant: Assessment) -> Iterator[Found]:
@@ -77,30 +99,66 @@ def _limits(plant: Assessment) -> Iterator[Found]:
     for since in np.unique(limits.since[~np.isnan(limits.since)]):
         last = np.flatnonzero(limits.since == since)[-1]
         hours = (limits.flat | plant.at_limit) & _between(days, int(since), last)
-        yield "export_limit", hours, f"Output was limited to {_kw(limits.kw[last])} kW: {_dates(days, hours)}."
+        entries = [f"from: {date(days, since)}, export_limit_kw: {figure(limits.kw[last])}"]
+        lifted_on = int(limits.seen[last]) + 1
+        if last + 1 < len(days) and np.isinf(limits.kw[last + 1]) and lifted_on not in limits.since:
+            declared = days.declared_kw[lifted_on].max()
+            entries += [
+                f"from: {date(days, lifted_on)}, export_limit_kw: {f'{declared:g}' if declared < np.inf else 'null'}"
+            ]
+        message = f"Output was limited to {_kw(limits.kw[last])} kW: {_dates(days, hours)}."
+        yield Found("export_limit", hours, message, to_paste("plant.changes", entries))
 
 
 def _changes(plant: Assessment) -> Iterator[Found]:
     days = plant.days
     for change in plant.levels.changes:
         hours = _between(days, change.first, change.last) & (days.sun > 0)
-        if change.is_lasting:
+        if change.is_lasting or (change.goes_on and change.share > 1):
             step = f"{'rose' if change.share > 1 else 'fell'} by {abs(change.share - 1):.0%}"
-            around = days.site.dates(days.noon(np.array([change.first])))[0]
-            yield "capacity_step", hours, f"Output for the weather {step} around {around:%Y-%m-%d}."
+            message = f"Output for the weather {step} around {date(days, change.first)}."
+            yield Found("capacity_step", hours, message, _new_capacity(plant, change))
         elif change.share < 1:
             low = f"Output was {change.share:.0%} of what the plant used to make in such weather"
-            yield "low_output", hours, f"{low}: {_dates(days, hours)}."
+            entry = f"from: {date(days, change.first)}, until: {date(days, change.last)}, share: {change.share:.2f}"
+            yield Found("low_output", hours, f"{low}: {_dates(days, hours)}.", to_paste("availability", [entry]))
 
 
-def _capacity(days: PlantDays) -> Iterator[Found]:
+def _new_capacity(plant: Assessment, change: Change) -> str:
+    """A stated capacity that suits the plant only since it grew has been updated already, and lacks the date."""
+    days, stated, eve = plant.days, plant.days.site.plant, max(change.first - 1, 0)
+    level = plant.levels.by_day.level[eve] * change.share
+    first_kw = shown = _shown_kw(plant)[min(each.first for each in plant.levels.changes) - 1]
+    if stated.capacity_kw:
+        highest = max([plant.levels.by_day.level.iloc[-1], level if change.goes_on else 0])
+        is_updated = not stated.changes and highest > 1 and shown * np.sqrt(highest) < stated.capacity_kw
+        first_kw = stated.capacity_kw / highest if is_updated else stated.capacity_kw
+    schedule = Schedule.of(days.site)
+    size = schedule.size[schedule.period_at(days.noon(np.array([change.first])))[0]]
+    entry = f"from: {date(days, change.first)}, capacity_kw: {figure(first_kw * size * level)}"
+    return to_paste("plant.changes", [entry], None if first_kw == stated.capacity_kw else first_kw)
+
+
+def _shown_kw(plant: Assessment) -> np.ndarray:
+    """The capacity that the best days so far suggest, as each day ended, apart from all that is declared."""
+    peaks = plant.unlimited_peaks
+    return ratio(high_mark(peaks), high_mark(np.where(peaks > 0, plant.days.on_plane.max(axis=1), np.nan)))
+
+
+def _capacity(plant: Assessment) -> Iterator[Found]:
     """Output above the stated capacity is a quality check's finding."""
-    stated = days.site.plant.capacity_kw
+    days, stated, peaks = plant.days, plant.days.site.plant.capacity_kw, plant.unlimited_peaks
     dates = days.site.dates(days.noon(np.arange(len(days))))
-    size = plant_size(days.site, dates, days.size, days.peak, days.on_plane.max(axis=1))[-1]
-    if stated and size < stated:
-        reached = f"The plant's best days reach {_kw(days.size[-1])} kW, far below its stated {_kw(stated)} kW."
-        yield "wrong_capacity", days.sun > 0, f"{reached} Forecasts go by what it has shown."
+    best = high_mark(peaks) if plant.at_limit.any() else days.first_size
+    if stated and plant_size(days.site, dates, best, peaks, days.on_plane.max(axis=1))[-1] < stated:
+        reached = f"The plant's best days reach {_kw(best[-1])} kW, far below its stated {_kw(stated)} kW."
+        yield Found("wrong_capacity", days.sun > 0, f"{reached} Forecasts go by what it has shown.")
+
+
+def _mount(plant: Assessment) -> Iterator[Found]:
+    if plant.tracker_since is not None:
+        shown = f"The plant's days have the shape of a tracker's, as {date(plant.days, plant.tracker_since)} showed."
+        yield Found("tracker", plant.days.sun > 0, shown)
 
 
 def _periods(hours: np.ndarray) -> Iterator[np.ndarray]:

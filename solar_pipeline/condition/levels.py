@@ -35,6 +35,7 @@ class Change(NamedTuple):
     proven_on: int
     share: float
     is_lasting: bool
+    goes_on: bool = False  # the record ends before the spell does
 
 
 class State(NamedTuple):
@@ -102,13 +103,13 @@ class Spell:
         return day.number - self.last > FORGOTTEN_DAYS or (verdict == "ordinary" and day.witness != SUN_ALONE)
 
 
-def find_levels(days: PlantDays, is_held: np.ndarray) -> Levels:
-    """`is_held` marks the days with an outage or a plateau, which say nothing of the level."""
+def find_levels(days: PlantDays, is_held: np.ndarray, at_limit: np.ndarray) -> Levels:
+    """`is_held` marks the days that say nothing of the level, and `at_limit` (days, 24) the hours cut off."""
     tracker, states = _Tracker(), {-1: State()}
-    for day in comparable_days(days, is_held):
+    for day in comparable_days(days, is_held, at_limit):
         tracker.follow(day)
         states[day.number] = tracker.state()
-    tracker.end_spell()
+    tracker.end_spell(goes_on=True)
     by_day = pd.DataFrame(states.values(), list(states)).reindex(range(len(days)), method="ffill")
     return Levels(by_day, tracker.changes)
 
@@ -134,8 +135,10 @@ class _Tracker:
         share, verdict = self._compare(compared)
         if self.spell and self.spell.is_ended_by(compared, verdict):
             self.end_spell()
-        if self.spell is None and verdict not in ("low", "high"):
+        if self.spell is None and (day.is_capped or verdict not in ("low", "high")):
             return self.past.add(day, self.lasting.level)
+        if day.is_capped:  # it is too rough a guess to count as odd
+            return None
 
         spell = self.spell = self.spell or Spell(verdict)
         spell.days.append(day)
@@ -153,11 +156,11 @@ class _Tracker:
             self._settle(spell, self.lasting.level * spell.share)
         return None
 
-    def end_spell(self) -> None:
+    def end_spell(self, goes_on: bool = False) -> None:
         """The days of a spell that was never proven were ordinary after all."""
         spell, self.spell = self.spell, None
         if spell and spell.proven_on is not None:
-            self.changes.append(Change(spell.first, spell.last, spell.proven_on, spell.share, is_lasting=False))
+            self.changes.append(Change(spell.first, spell.last, spell.proven_on, spell.share, False, goes_on))
         elif spell:
             for day in spell.days:
                 self.past.add(day, self.lasting.level)
@@ -188,7 +191,7 @@ class _Tracker:
         """The day's share of the expected output. A month may have had no clear day, so without a sensor that says
         how clear this one was, it is high only above the year's best.
         """
-        output, doubt = day.output / self.lasting.level, self.past.seasonal_doubt(day)
+        output, doubt = day.output / self.lasting.level, self.past.seasonal_doubt(day) * self.past.limit_doubt
         of_clear = output / self.past.clear_output
         share = output / expected if day.is_telling and (expected := self.past.expected(day)) else of_clear
         best = self.past.clear_output if day.witness in MEASURED else self.past.best_output

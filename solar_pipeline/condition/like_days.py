@@ -36,6 +36,7 @@ LIKE_DAYS, MONTH, SEASON, YEAR = 7, 30, 90, 365
 UNLIKE_AFTER_DAYS = 300  # an age that makes a past day as unlike as the whole range of light does
 TOO_BRIGHT = 1.25  # times the clear sky, and times a sensor's own clear days: its calibration has changed
 DISTRUSTED_DAYS = 2 * MONTH  # after such a day. By then no like day has the old calibration
+CAPPED_DOUBT = 1.2  # the factor by which the low sun beside a plateau may mislead about the noon
 LEAST_OF_LATEST = 0.6  # of the latest days' output for their light. Like days that gave less lay under snow
 
 
@@ -43,7 +44,8 @@ class Day(NamedTuple):
     """`output` is the day's energy over `PlantDays.clear`'s, in kW, and `light` the `witness`'s clear-sky index.
 
     `tilt_gain` is what a tilted array gains over a level one in that season. `forecast_light` is the forecast's
-    clear-sky index, whichever the witness, or NaN.
+    clear-sky index, whichever the witness, or NaN. A day that `is_capped` reached a limit, and its `output` is only
+    what the hours beside the plateau suggest.
     """
 
     number: int
@@ -53,14 +55,18 @@ class Day(NamedTuple):
     tilt_gain: float
     has_high_sun: bool
     forecast_light: float
+    is_capped: bool = False
 
     @property
     def is_telling(self) -> bool:
         return self.light >= WITNESSES[self.witness].telling
 
 
-def comparable_days(days: PlantDays, is_held: np.ndarray) -> list[Day]:
-    """The whole days with output, each with the best witness that saw it. `is_held` marks days to leave out."""
+def comparable_days(days: PlantDays, is_held: np.ndarray, at_limit: np.ndarray) -> list[Day]:
+    """The whole days with output, each with the best witness that saw it.
+
+    `is_held` marks days to leave out, and `at_limit` (days, 24) the hours that are only a lower bound.
+    """
     weights = days.clear * ~np.isnan(days.power)
     output = ratio(np.nansum(days.power, axis=1), weights.sum(axis=1))
     witness, light = np.full(len(days), SUN_ALONE, object), np.ones(len(days))
@@ -71,10 +77,23 @@ def comparable_days(days: PlantDays, is_held: np.ndarray) -> list[Day]:
         if name in MEASURED and saw.any():
             saw &= _is_credible(index, days.is_whole & (noon_sun > LOW_SUN))
         witness[saw], light[saw] = name, index[saw].clip(max=BRIGHTEST)
+    is_capped = at_limit.any(axis=1)
+    output = np.where(is_capped, np.fmax(output, beside_plateau(days, at_limit)), output)
+    witness[is_capped], light[is_capped], indices["forecast"][is_capped] = SUN_ALONE, 1.0, np.nan
     tilt_gain = ratio(days.on_plane.sum(axis=1), days.on_level.sum(axis=1))
     chosen = days.is_whole & ~is_held & (output > 0) & (noon_sun > LOW_SUN)
     columns = (np.arange(len(days)), output, witness, light, tilt_gain, noon_sun > HIGH_SUN, indices["forecast"])
-    return list(map(Day, *(column[chosen].tolist() for column in columns)))
+    return list(map(Day, *(column[chosen].tolist() for column in (*columns, is_capped))))
+
+
+def beside_plateau(days: PlantDays, at_limit: np.ndarray) -> np.ndarray:
+    """A day's `output`, going by the free hours next to its first and its last hour `at_limit`. NaN without any.
+
+    Morning and evening together cancel an array's turn to the east or the west.
+    """
+    begun, to_come = at_limit.cumsum(axis=1) > 0, at_limit[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
+    beside = (~begun & np.roll(at_limit, -1, axis=1)) | (~to_come & np.roll(at_limit, 1, axis=1))
+    return weighted_mean(ratio(days.power, days.clear), days.clear * beside)
 
 
 def _is_credible(index: np.ndarray, is_judged: np.ndarray) -> np.ndarray:
@@ -138,6 +157,11 @@ class Past:
         """The factor by which the season alone could have moved an array of unknown tilt since the last month."""
         moved = day.tilt_gain / self.days[-min(len(self.days), MONTH // 2)].tilt_gain
         return max(moved, 1 / moved) ** 0.5
+
+    @property
+    def limit_doubt(self) -> float:
+        """The factor by which `clear_output` may be off, as the last month's clear days were cut off by a limit."""
+        return CAPPED_DOUBT if sum(day.is_capped for day in self.days[-MONTH:]) >= LIKE_DAYS else 1.0
 
     def evidence(self, day: Day, share: float) -> float:
         """The log of the odds against the weather alone making a day so far off, by how often it did in a season."""

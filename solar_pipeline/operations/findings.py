@@ -1,10 +1,12 @@
 """All that is wrong with a site's data: the stored findings, and those on its files and on the time between them."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from itertools import pairwise
 
 import pandas as pd
 
+from solar_pipeline.condition.declarations import to_paste
 from solar_pipeline.core.schema import QUANTITIES
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import HOUR
@@ -42,6 +44,7 @@ def site_findings(lake: Lake, site: Site) -> pd.DataFrame:
             *_late_weather(lake, site),
             *_empty_years(lake, site),
             *_future_rows(lake, site, now()),
+            *_exclusions_ahead(site, now()),
             *(row for table in STORED for row in lake.read_all(table, site.name).to_dict("records")),
         ]
     )
@@ -135,3 +138,15 @@ def _future_rows(lake: Lake, site: Site, now: pd.Timestamp) -> Iterator[Finding]
                 message = f"{file} has {words.count(len(ahead), 'row')} dated in the future: {period}."
                 extent = {"first": ahead.min(), "last": ahead.max(), "count": len(ahead)}
                 yield (FUTURE_ROWS | extent | {"share": len(ahead) / footer.rows, "message": message})
+
+
+def _exclusions_ahead(site: Site, now: pd.Timestamp) -> Iterator[Finding]:
+    """`exclude` only keeps measurements out of training, and someone who lists a day to come means more than that."""
+    today = site.dates([now])[0].date()
+    for period in site.exclude:
+        if period.last > today:
+            first, end = site.utc([period.first, period.last + timedelta(days=1)])
+            message = f"`exclude` reaches to {period.last}, but changes no forecast. That takes `availability`."
+            advice = to_paste("availability", [f"from: {period.first}, until: {period.last}, share: 0"])
+            said = {"check": "exclude_ahead", "message": message, "advice": advice}
+            yield REPORTED | said | {"first": first, "last": end - HOUR}

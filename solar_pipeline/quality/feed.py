@@ -10,8 +10,8 @@ import pandas as pd
 from solar_pipeline.core.schema import QUANTITIES
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.table_schemas import READING_COLUMNS
+from solar_pipeline.quality.believed_days import Output, PlantBounds, plant_bounds
 from solar_pipeline.quality.expectations import impossible
-from solar_pipeline.quality.plant_size import Output, PlantSize, plant_size
 from solar_pipeline.quality.timeline import (
     DAILY,
     DAY,
@@ -77,12 +77,12 @@ class Feed:
         return impossible(self.values)
 
     @cached_property
-    def plant(self) -> PlantSize:
+    def plant(self) -> PlantBounds:
         power, step = self.usable("ac_power"), self.duration.copy()
         present = ~np.isnan(power)
         step[present] = logging_step(self.end[present], self.duration[present])
         output = Output(power, np.floor(self.day), self.sun, self.end, step)
-        return plant_size(output, self.site.plant.capacity_kw, self.first_kw)
+        return plant_bounds(output, self.site.plant.largest_kw, self.first_kw)
 
     def usable(self, column: str) -> np.ndarray:
         """A column without the readings that earlier checks ruled out on sight."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.quality.believed_days import HEADROOM, TOO_LARGE, TOO_SMALL
 from solar_pipeline.quality.check import EVERY, IRRADIANCE, POWER, Check, Finding, about
 from solar_pipeline.quality.feed import Feed, Sensor
-from solar_pipeline.quality.plant_size import HEADROOM, TOO_LARGE, TOO_SMALL
 from solar_pipeline.quality.timeline import HOUR, NEVER, SOLAR, sun_height
 
 # What loggers and archives write for "no reading", and what a conversion of units may have made of it.
@@ -54,7 +54,7 @@ def _thousandfold(sensor: Sensor) -> np.ndarray:
 
     A day under snow or storm can look sound even in the wrong unit, so up to DARK_DAYS between two such days go too.
     """
-    stated = sensor.feed.site.plant.capacity_kw if sensor.column == "ac_power" else None
+    stated = sensor.feed.site.plant.largest_kw if sensor.column == "ac_power" else None
     huge = sensor.value > TOO_LARGE * np.fmax(sensor.size, stated or np.nan)
     if not huge.any():
         return sensor.on_sight(huge)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from solar_pipeline.quality.check import POWER, Check
 from solar_pipeline.quality.feed import Sensor
-from solar_pipeline.quality.timeline import HOUR, NEVER, to_times
+from solar_pipeline.quality.timeline import HOUR, NEVER, to_seconds, to_times
 
 
 def _declared(sensor: Sensor) -> np.ndarray:
@@ -31,7 +31,10 @@ def _clipping(sensor: Sensor) -> np.ndarray:
 
 
 def _above_capacity(sensor: Sensor) -> np.ndarray:
-    return sensor.on_sight(sensor.value > 1.01 * (sensor.feed.site.plant.capacity_kw or np.inf))
+    site = sensor.feed.site
+    changes, designs = site.designs()
+    stated = np.array([design.capacity_kw or np.inf for design in designs])
+    return sensor.on_sight(sensor.value > 1.01 * stated[np.searchsorted(to_seconds(changes), sensor.end)])
 
 
 DECLARED = Check(
@@ -44,7 +47,7 @@ DECLARED = Check(
 )
 BEYOND_PLANT = Check(
     "Output stays under three times the most that the plant has shown or is stated to give.",
-    "Check the meter and the column's `unit`. If the plant has grown that much, give its new `plant.capacity_kw`.",
+    "Check the meter and the column's `unit`. If the plant has grown that much, say so under `plant.changes`.",
     severity="error",
     columns=POWER,
     flag=_beyond_plant,
@@ -61,7 +64,7 @@ CLIPPING = Check(
 )
 ABOVE_CAPACITY = Check(
     "Output stays within the stated capacity.",
-    "Correct `plant.capacity_kw` in the site file.",
+    "Correct `plant.capacity_kw` in the site file. For an extension, give its date under `plant.changes`.",
     action="reported",
     columns=POWER,
     flag=_above_capacity,

@@ -10,7 +10,7 @@ from solar_pipeline.core.sites import Site
 from solar_pipeline.quality.check import IRRADIANCE, counted, findings_table, periods
 from solar_pipeline.quality.feed import value_columns
 from solar_pipeline.quality.timeline import DAY, SOLAR, solar_days, to_seconds, to_times
-from solar_pipeline.quality.weather_checks import CHECKS, DARKEST, ENOUGH_LIGHT, LOW_SUN, Issues
+from solar_pipeline.quality.weather_checks import CHECKS, DARKEST, ENOUGH_LIGHT, LOW_SUN, ForecastRows
 
 
 def validate_forecasts(
@@ -20,7 +20,7 @@ def validate_forecasts(
 
     `earlier` are the rows of the year before. They serve only to judge the `extra_columns`.
     """
-    issues = Issues(site, rows, Issues(site, earlier) if earlier is not None and len(earlier) else None)
+    issues = ForecastRows(site, rows, ForecastRows(site, earlier) if earlier is not None and len(earlier) else None)
     flags = {}
     for column in value_columns(rows):
         faults = [check.flag(issues, column) & rows[column].notna().to_numpy() for check in CHECKS.values()]
@@ -38,7 +38,7 @@ def validate_forecasts(
     return rows.assign(**{f"{column}_flag": names for column, names in flagged.items()}), found
 
 
-def _with_remnants(issues: Issues, column: str, flags: np.ndarray) -> np.ndarray:
+def _with_remnants(issues: ForecastRows, column: str, flags: np.ndarray) -> np.ndarray:
     """`flags`, extended to the remnants of a day that was set aside.
 
     An issue that begins at dusk, or ends at dawn, holds too little of that day's light to be judged. If it holds no
@@ -73,7 +73,7 @@ def passed(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(**{flag[:-5]: rows[flag[:-5]].where(rows[flag].isna()) for flag in flags})
 
 
-def _radiation(issues: Issues, columns: list[str]) -> list[str]:
+def _radiation(issues: ForecastRows, columns: list[str]) -> list[str]:
     """The columns besides `ghi` that are radiation: by their name, or by being zero at night."""
     night = issues.sun_at_most == 0
     extras = [name for name in columns if name not in QUANTITIES]

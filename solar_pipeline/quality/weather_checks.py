@@ -32,7 +32,7 @@ ZERO_HOURS = 20  # for which hardly any temperature stays at exactly 0 °C
 
 
 @dataclass(frozen=True)
-class Issues:
+class ForecastRows:
     """Rows laid out as `weather_forecasts`. A day is one solar day of one issue from one source.
 
     `earlier` has those of the year before, which show what a column of unknown meaning usually holds.
@@ -40,7 +40,7 @@ class Issues:
 
     site: Site
     rows: pd.DataFrame
-    earlier: "Issues | None" = None
+    earlier: "ForecastRows | None" = None
 
     @cached_property
     def span(self) -> tuple[np.ndarray, np.ndarray]:
@@ -109,7 +109,7 @@ def extra_columns(rows: pd.DataFrame) -> list[str]:
     return [name for name in value_columns(rows) if name not in QUANTITIES]
 
 
-def _usual_clearness(issues: Issues, column: str) -> np.ndarray:
+def _usual_clearness(issues: ForecastRows, column: str) -> np.ndarray:
     """For each row, the upper quartile of the clearness of its source's earlier days, in the column's own unit.
 
     NaN unless those days behaved as global radiation does. Most were zero at night and not by day, unlike rain;
@@ -128,7 +128,7 @@ def _usual_clearness(issues: Issues, column: str) -> np.ndarray:
     return usual.to_numpy()[-(issues.day.max() + 1) :][issues.day]
 
 
-def _light_by_day(issues: Issues, column: str) -> pd.DataFrame:
+def _light_by_day(issues: ForecastRows, column: str) -> pd.DataFrame:
     """A row a day: its `source`, the column's `clearness`, and whether it was `lit_at_night` (1, 0 or NaN)."""
     values = abs(issues.values(column))
     rows = {
@@ -142,7 +142,7 @@ def _light_by_day(issues: Issues, column: str) -> pd.DataFrame:
     return days.assign(lit_at_night=(days.night > 0.01 * days.peak).astype(float).where(is_judged))
 
 
-def _error_code(issues: Issues, column: str) -> np.ndarray:
+def _error_code(issues: ForecastRows, column: str) -> np.ndarray:
     """A column of unknown meaning has no bounds, so only the codes that nothing would mean count there."""
     values = issues.values(column)
     if column in issues.impossible and column != "ac_power":
@@ -150,7 +150,7 @@ def _error_code(issues: Issues, column: str) -> np.ndarray:
     return np.isin(values, [*OVERFLOWS, -888.88, -888.9, -32768]) | np.isinf(values)
 
 
-def _out_of_range(issues: Issues, column: str) -> np.ndarray:
+def _out_of_range(issues: ForecastRows, column: str) -> np.ndarray:
     """One hour a little outside, such as a humidity of 106%, goes alone. Several speak of a wrong unit."""
     outside = issues.impossible.get(column, np.zeros(len(issues.rows), bool)) & ~_error_code(issues, column)
     if column in issues.usual_clearness:
@@ -160,7 +160,7 @@ def _out_of_range(issues: Issues, column: str) -> np.ndarray:
     return outside | (issues.total(outside.astype(float)) > 2)
 
 
-def _too_bright(issues: Issues, column: str) -> np.ndarray:
+def _too_bright(issues: ForecastRows, column: str) -> np.ndarray:
     if column in issues.usual_clearness:
         usual, values = issues.usual_clearness[column], issues.values(column)
         is_above = values > usual * (BRIGHTEST * PERIHELION * issues.sun_at_most + NIGHT_OFFSET)
@@ -171,7 +171,7 @@ def _too_bright(issues: Issues, column: str) -> np.ndarray:
     return (hours_above > 1) | ((issues.clearness(column) > 1.1) & (column in ("ghi", "dhi")))
 
 
-def _too_dark(issues: Issues, column: str) -> np.ndarray:
+def _too_dark(issues: ForecastRows, column: str) -> np.ndarray:
     """A whole day, or hours under a high sun. Direct light is often absent, but not on a clear day."""
     if column in issues.usual_clearness:
         return issues.clearness(column) < DARKEST * issues.usual_clearness[column]
@@ -183,7 +183,7 @@ def _too_dark(issues: Issues, column: str) -> np.ndarray:
     return np.zeros(len(issues.rows), bool)
 
 
-def _blank_as_zero(issues: Issues, column: str) -> np.ndarray:
+def _blank_as_zero(issues: ForecastRows, column: str) -> np.ndarray:
     """A humidity that is a fraction, or zero; a temperature of exactly zero all day."""
     values = issues.values(column)
     if column == "relative_humidity":
@@ -199,7 +199,7 @@ class WeatherCheck:
 
     description: str
     advice: str
-    flag: Callable[[Issues, str], np.ndarray]
+    flag: Callable[[ForecastRows, str], np.ndarray]
     fault: str
 
 

@@ -15,7 +15,7 @@ from solar_pipeline.operations.history import OBSERVED, by_time, read_observed
 
 @stage(
     by="site",
-    version=2,
+    version=3,
     inputs=OBSERVED,
     also_writes=("potential_output", "plant_findings"),
     settings=(*PLANT, "source_names"),

@@ -142,7 +142,7 @@ def test_the_condition_is_the_same_whatever_comes_later():
     measured = with_power(lambda power: power.clip(upper=40), DAWN - 20 * DAY, DAWN - 8 * DAY, measured)
 
     def as_known(plant, at):
-        condition, hours = plant.condition(), plant.potential()
+        condition, hours = plant.condition(), plant.potential().drop(columns="held_back")
         hours = hours[hours.time + HOUR <= at]
         return condition[condition.known_at <= at], hours.assign(set_aside_at=hours.set_aside_at <= at)
 

@@ -1,7 +1,7 @@
 """The tables of a plant's condition and of the daily features."""
 
 from solar_pipeline.core.schema import TIME
-from solar_pipeline.core.table_schemas.columns import CALENDAR_DAY, FINDINGS, NUMBER, SINGLE, START, Table
+from solar_pipeline.core.table_schemas.columns import CALENDAR_DAY, FINDINGS, FLAG, NUMBER, SINGLE, START, Table
 
 TABLES = {
     "plant_findings": Table("The findings on a plant's condition", FINDINGS),
@@ -10,14 +10,15 @@ TABLES = {
         {
             "day": (TIME, "Noon of the day described"),
             "known_at": (TIME, "When the row became known: at sunset, or when an hour overtook the day before's"),
-            "level": (NUMBER, "The plant's lasting output for the weather, as a share of its first"),
-            "limit_kw": (NUMBER, "A lasting limit on its output"),
+            "level": (NUMBER, "The plant's lasting output for the weather over its first, apart from declared changes"),
+            "limit_kw": (NUMBER, "A lasting limit on its output that was found"),
             "passing_share": (NUMBER, "The share of that level that a change which may pass leaves; 0 when down"),
             "passing_limit_kw": (NUMBER, "A limit that may pass"),
             "passing_since": (TIME, "Noon of the first day that showed what may pass"),
             "passing_seen": (TIME, "Noon of the latest such day"),
             "output_share": (NUMBER, "What the last 30 days' changes leave of the earlier output"),
             "reduced_since": (TIME, "Noon of the first day of that loss"),
+            "is_tracker": (FLAG, "Whether its days had shown it to be a tracker, where no mount is stated"),
         },
     ),
     "potential_output": Table(
@@ -27,6 +28,7 @@ TABLES = {
             "ac_power": (NUMBER, "The output as first measured (kW)"),
             "potential": (NUMBER, "The output at the plant's first level and without a limit, which models learn (kW)"),
             "set_aside_at": (TIME, "When the hour turned out to say nothing of that"),
+            "held_back": (FLAG, "Whether the plant was found down, curtailed or low for a while, in hindsight"),
         },
     ),
     "seasonal_differences": Table(

@@ -30,7 +30,7 @@ PLATEAU = 0.98  # a day that stays this near its peak for a quarter of its dayli
 FALSE_START = 20  # times the best of a week that follows: no weather but deep snow takes that much away
 
 
-class PlantSize(NamedTuple):
+class PlantBounds(NamedTuple):
     """For each reading: three figures in kW, NaN where nothing is known yet, and a time in seconds.
 
     `size` is about what a clear noon gives. `ceiling` is the most that the plant could have produced, and below
@@ -71,7 +71,7 @@ class _Bounds(NamedTuple):
     impossible: float
 
 
-def plant_size(output: Output, stated_kw: float | None, first_kw: float = np.nan) -> PlantSize:
+def plant_bounds(output: Output, stated_kw: float | None, first_kw: float = np.nan) -> PlantBounds:
     """What the days before each reading had shown: the third best of a year, by what each held for hours.
 
     `first_kw` is the size in the plant's first year, where `output` begins after it. Without a stated capacity it
@@ -89,7 +89,7 @@ def plant_size(output: Output, stated_kw: float | None, first_kw: float = np.nan
         if not is_ruled_out and not too_high and record.has_produced(today):
             record.believed = [*record.believed, today][-REMEMBERED_DAYS:]
     size, ceiling, floor = np.array(by_day)[record.position].T
-    return PlantSize(size, ceiling, floor, np.maximum(record.ruled_out_at[record.position], output.end))
+    return PlantBounds(size, ceiling, floor, np.maximum(record.ruled_out_at[record.position], output.end))
 
 
 class _Record:

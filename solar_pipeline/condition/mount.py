@@ -1,0 +1,59 @@
+"""Tell a tracker from a fixed array by the shape of its best hours: a tracker's day has shoulders."""
+
+import numpy as np
+import pandas as pd
+
+from solar_pipeline.condition.plant_days import PlantDays
+from solar_pipeline.core.arrays import ratio, weighted_mean
+from solar_pipeline.core.plant import on_plane, orientation, with_design
+from solar_pipeline.core.plant_settings import Design
+
+JUDGED_DAYS = 180  # the first whole days of a record settle it
+WINDOW_DAYS, FEWEST_DAYS = 14, 2  # each hour's best of so many days stands for a clear day
+LOW_SUN = 0.1  # cosine of the zenith, below which the horizon shapes the output
+TILTS, TURNS = (15, 30, 45, 60), (-45, -20, 0, 20, 45)  # degrees from level, and from the equator's direction
+OVERSIZING = (1.0, 1.1, 1.2, 1.35)  # of the array's clear noon against its inverter
+GOOD_FIT = 0.09  # root mean square error, as a share of the best hour
+BETTER = 0.65  # the one mount's error over the other's, for a day to count as a vote
+VOTES = 2  # that a tracker needs, and as many times those for a fixed array
+
+
+def tracker_since(days: PlantDays, is_held: np.ndarray) -> int | None:
+    """The number of the day at whose end the plant had shown itself a tracker. None if the site file gives a mount.
+
+    `is_held` marks the days whose shape is not the array's own.
+    """
+    plant = days.site.plant
+    judged = np.flatnonzero(days.is_whole & ~is_held & ~days.is_spread & (days.peak > 0))[:JUDGED_DAYS]
+    if any(each.mount for each in (plant, *plant.changes)) or len(judged) < FEWEST_DAYS:
+        return None
+    power = np.where(days.sun > LOW_SUN, ratio(days.power, days.running), np.nan)[judged]
+    sky = days.sky.iloc[(24 * judged[:, None] + np.arange(24)).ravel()]
+    tracking = on_plane(sky, *orientation(with_design(days.site, Design(mount="tracker")), sky))
+    equator = 180 if days.site.latitude > 0 else 0
+    fixed = [on_plane(sky, tilt, equator + turn) for tilt in TILTS for turn in TURNS]
+    fixed += [(on_plane(sky, tilt, 90) + on_plane(sky, tilt, 270)) / 2 for tilt in (0, *TILTS)]  # level, or a ridge
+
+    best = _best_hours(power)
+    errors = [_error(best, _best_hours(light.reshape(power.shape) + 0 * power)) for light in (tracking, *fixed)]
+    as_tracker, as_fixed = errors[0], np.min(errors[1:], axis=0)
+    for_tracker = np.cumsum((as_tracker < GOOD_FIT) & (as_tracker < BETTER * as_fixed))
+    for_fixed = np.cumsum((as_fixed < GOOD_FIT) & (as_fixed < BETTER * as_tracker))
+    is_shown = for_tracker >= VOTES * np.maximum(for_fixed, 1)
+    return int(judged[is_shown.argmax()]) if is_shown.any() else None
+
+
+def _best_hours(values: np.ndarray) -> np.ndarray:
+    """For each day, each hour's highest of `values` (days, 24) in the window that it ends, as a share of the best."""
+    best = pd.DataFrame(values).rolling(WINDOW_DAYS, min_periods=FEWEST_DAYS).max().to_numpy()
+    return ratio(best, np.fmax.reduce(best, axis=1)[:, None])
+
+
+def _error(measured: np.ndarray, modelled: np.ndarray) -> np.ndarray:
+    """For each day, the error that is left by the best size of array and of inverter. Both are (days, 24)."""
+    errors = []
+    for oversizing in OVERSIZING:
+        clipped = np.minimum(oversizing * modelled, 1)
+        gain = ratio(np.nansum(measured * clipped, axis=1), np.nansum(clipped**2, axis=1))
+        errors.append(np.sqrt(weighted_mean((measured - gain[:, None] * clipped) ** 2, np.ones(24))))
+    return np.min(errors, axis=0)
