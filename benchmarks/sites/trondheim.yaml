@@ -19,7 +19,7 @@ sources:
       relative_humidity: {from: "relative_humidity_1000hPa:p", unit: "%"}
       wind_speed: {from: "wind_speed_10m:ms", unit: m/s}
       cloud_cover: {from: "effective_cloud_cover:p", unit: "%"}
+      snow_depth: {from: "snow_depth:cm", unit: cm}
+      snowfall: {from: "fresh_snow_1h:cm", unit: cm/h} # the last hour's, on each row of 15 minutes
     extra:
       direct: "direct_rad:W"
-      snow_depth: "snow_depth:cm"
-      snowfall: "fresh_snow_1h:cm"

@@ -13,6 +13,7 @@ from solar_pipeline.condition.mount import tracker_since
 from solar_pipeline.condition.outages import Outages, find_outages
 from solar_pipeline.condition.plant_days import PlantDays
 from solar_pipeline.condition.recurring import Recurring, find_recurring, share_left
+from solar_pipeline.condition.snow_cover import SNOWY_HOUR, Snow, find_snow
 from solar_pipeline.core.arrays import ratio
 
 LIMIT_LASTING_DAYS = 7
@@ -30,15 +31,19 @@ class Assessment:
     at_limit: np.ndarray
     recurring: Recurring
     levels: Levels
+    snow: Snow
     tracker_since: int | None
 
     @classmethod
     def of(cls, days: PlantDays) -> Self:
-        outages, limits = find_outages(days), find_limits(days)
-        capped, recurring = at_limit(days, limits), find_recurring(days, outages, limits)
-        is_held = (outages.hours | (limits.flat & ~capped) | recurring.zero).any(axis=1)
+        limits = find_limits(days)
+        capped = at_limit(days, limits)
+        snow = find_snow(days, capped)
+        outages = find_outages(days, snow.is_snowy[:, None] | (snow.loss > SNOWY_HOUR))
+        recurring = find_recurring(days, outages, limits)
+        is_held = (outages.hours | (limits.flat & ~capped) | recurring.zero).any(axis=1) | snow.is_snowy
         levels, tracker = find_levels(days, is_held, capped), tracker_since(days, is_held | capped.any(axis=1))
-        return cls(days, outages, limits, capped, recurring, levels, tracker)
+        return cls(days, outages, limits, capped, recurring, levels, snow, tracker)
 
     @property
     def unlimited_peaks(self) -> np.ndarray:
@@ -188,7 +193,8 @@ class Assessment:
         held = held | np.roll(held, 1, axis=1) | np.roll(held, -1, axis=1)  # these were held for a part
         is_clearly_on = days.power > RECOVERED[1] * days.size[:, None]
         held |= (self.outages.is_down == 1)[:, None] & ~(self.outages.producing & is_clearly_on)
-        times = np.where(held, judged_at[:, None], NEVER)
+        times = np.where(held | self.snow.is_snowy[:, None], judged_at[:, None], NEVER)
+        times = np.fmin(times, np.where(self.snow.loss > SNOWY_HOUR, self.snow.known_at, NEVER))
         for change in self.levels.changes:
             until_proven = slice(change.first, change.proven_on + 1)
             times[until_proven] = np.fmin(times[until_proven], judged_at[change.proven_on])

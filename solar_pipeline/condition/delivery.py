@@ -7,19 +7,21 @@ site file declares comes from the site, and counts as known beforehand.
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.condition import snow_forecast
 from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.distributions import mean_of, mixture
 from solar_pipeline.core.schedule import Schedule
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import DAY, HOUR
 
-# The columns that `delivery_terms` adds to a task's table. No model receives them.
+# The columns that `forecasting.plant.plant_terms` adds to a task's table. No model receives them.
 TERMS = {
     "level": "The plant's lasting level, as a share of its first, apart from the changes that the site file declares.",
     "export_limit": "A lasting limit that was found (kW), or infinity.",
     "passing_share": "The share of its level that the plant gave lately, in an outage or a spell that may pass.",
     "passing_limit": "As `export_limit`, for a limit that has not lasted yet.",
     "passing_chance": "The probability that these two still hold in the row's interval.",
+    **snow_forecast.TERMS,
 }
 SOUND = {"level": 1.0, "limit_kw": np.inf, "passing_share": 1.0, "passing_limit_kw": np.inf}
 # Within a day of clear-sky index k, the hours' indices are taken to lie this times k (1 - k) above and below it.
@@ -27,7 +29,7 @@ BROKEN_CLOUD = 0.8
 
 
 def delivery_terms(condition: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """TERMS for each of `rows`, from the table `plant_condition` as it stood at the row's `issued_at`."""
+    """TERMS but for snow, for each of `rows`, from the table `plant_condition` as it stood at the row's `issued_at`."""
     if condition.empty:
         state, chance = pd.DataFrame(SOUND, rows.index), np.zeros(len(rows))
     else:
@@ -60,7 +62,7 @@ def of_intervals(site: Site, rows: pd.DataFrame, potential: np.ndarray) -> np.nd
 
     Values are kW for intervals of up to an hour, and kWh for days.
     """
-    passed, lasting = _either_way(site, rows, potential)
+    passed, lasting = _either_way(site, rows, snow_forecast.under_snow(rows, potential))
     chances = rows.passing_chance.to_numpy()
     for row in np.flatnonzero((chances > 0) & passed.any(axis=1)):
         passed[row] = mixture(np.stack([passed[row], lasting[row]]), np.array([1 - chances[row], chances[row]]))
@@ -73,9 +75,11 @@ def of_total(site: Site, rows: pd.DataFrame, potential: np.ndarray, total: np.nd
     What is passing ends once, so there is an outcome for each row before which it may. A limit takes more of a high
     total than of a low one: as much as it takes when all rows are high or low together.
     """
-    together = potential.sum(axis=0)
-    if not together.any() or not total.any():
+    if not potential.any() or not total.any():
         return total
+    total = snow_forecast.total_under_snow(rows, potential, total)
+    potential = snow_forecast.under_snow(rows, potential)
+    together = potential.sum(axis=0)
     passed, lasting = _either_way(site, rows, potential)
     weights = -np.diff(np.r_[1, rows.passing_chance, 0])
     outcomes = []

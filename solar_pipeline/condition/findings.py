@@ -50,6 +50,12 @@ CHECKS = {
         "Correct `plant.capacity_kw` in the site file, or the unit of the plant's output.",
         action="followed",
     ),
+    "snow": Check(
+        "No snow lies on the array.",
+        "Nothing. Forecasts allow for the snow until the plant's output shows that it has gone.",
+        action="followed",
+        severity="info",
+    ),
     "tracker": Check(
         "The plant's mount is stated, or its days have the shape of a fixed array's.",
         "To declare it, add under `plant` in the site file: `mount: tracker`",
@@ -71,7 +77,7 @@ def findings(plant: Assessment) -> pd.DataFrame:
     days, rows = plant.days, []
     measured = ~np.isnan(days.power) & days.stands
     years = days.site.local(days.hours).year.to_numpy()
-    for found in (*_held(plant), *_limits(plant), *_changes(plant), *_capacity(plant), *_mount(plant)):
+    for found in (*_held(plant), *_limits(plant), *_changes(plant), *_capacity(plant), *_snow(plant), *_mount(plant)):
         if len(at := np.flatnonzero(found.hours & measured)):
             check = CHECKS[found.check]
             share = len(at) / max(measured.ravel()[years == years[at[-1]]].sum(), len(at))
@@ -153,6 +159,14 @@ def _capacity(plant: Assessment) -> Iterator[Found]:
     if stated and plant_size(days.site, dates, best, peaks, days.on_plane.max(axis=1))[-1] < stated:
         reached = f"The plant's best days reach {_kw(best[-1])} kW, far below its stated {_kw(stated)} kW."
         yield Found("wrong_capacity", days.sun > 0, f"{reached} Forecasts go by what it has shown.")
+
+
+def _snow(plant: Assessment) -> Iterator[Found]:
+    days, snow = plant.days, plant.snow
+    for hours in _periods(snow.is_snowy[:, None] & (days.sun > 0)):
+        lost = np.average(snow.loss[hours], weights=days.shape[hours])
+        took = f"Snow took about {lost:.0%} of the output on {counted(hours.any(axis=1).sum(), 'day')}"
+        yield Found("snow", hours, f"{took}: {_dates(days, hours)}.")
 
 
 def _mount(plant: Assessment) -> Iterator[Found]:

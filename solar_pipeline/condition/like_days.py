@@ -83,7 +83,7 @@ def comparable_days(days: PlantDays, is_held: np.ndarray, at_limit: np.ndarray) 
     tilt_gain = ratio(days.on_plane.sum(axis=1), days.on_level.sum(axis=1))
     chosen = days.is_whole & ~is_held & (output > 0) & (noon_sun > LOW_SUN)
     columns = (np.arange(len(days)), output, witness, light, tilt_gain, noon_sun > HIGH_SUN, indices["forecast"])
-    return list(map(Day, *(column[chosen].tolist() for column in (*columns, is_capped))))
+    return list(map(Day, *(np.asarray(column)[chosen].tolist() for column in (*columns, is_capped))))
 
 
 def beside_plateau(days: PlantDays, at_limit: np.ndarray) -> np.ndarray:

@@ -1,17 +1,21 @@
 """Tell a tracker from a fixed array by the shape of its best hours: a tracker's day has shoulders."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from solar_pipeline.condition.plant_days import PlantDays
 from solar_pipeline.core.arrays import ratio, weighted_mean
-from solar_pipeline.core.plant import on_plane, orientation, with_design
+from solar_pipeline.core.plant import mount_of, on_plane
 from solar_pipeline.core.plant_settings import Design
 
 JUDGED_DAYS = 180  # the first whole days of a record settle it
 WINDOW_DAYS, FEWEST_DAYS = 14, 2  # each hour's best of so many days stands for a clear day
-LOW_SUN = 0.1  # cosine of the zenith, below which the horizon shapes the output
+LOW_SUN = 0.2  # cosine of the zenith, below which the horizon shapes the output
+FEWEST_HOURS = 6  # with the sun higher than that, for a day to have a shape
 TILTS, TURNS = (15, 30, 45, 60), (-45, -20, 0, 20, 45)  # degrees from level, and from the equator's direction
+RIDGES = (0, 15, 30)  # the tilts of arrays that face east and west by halves
 OVERSIZING = (1.0, 1.1, 1.2, 1.35)  # of the array's clear noon against its inverter
 GOOD_FIT = 0.09  # root mean square error, as a share of the best hour
 BETTER = 0.65  # the one mount's error over the other's, for a day to count as a vote
@@ -29,14 +33,20 @@ def tracker_since(days: PlantDays, is_held: np.ndarray) -> int | None:
         return None
     power = np.where(days.sun > LOW_SUN, ratio(days.power, days.running), np.nan)[judged]
     sky = days.sky.iloc[(24 * judged[:, None] + np.arange(24)).ravel()]
-    tracking = on_plane(sky, *orientation(with_design(days.site, Design(mount="tracker")), sky))
+    mount = mount_of(Design(mount="tracker"), days.site.latitude)
+    facings = (
+        replace(mount, backtrack=each).get_orientation(sky.apparent_zenith, sky.azimuth) for each in (True, False)
+    )
+    tracking = [on_plane(sky, each.surface_tilt.to_numpy(), each.surface_azimuth.to_numpy()) for each in facings]
     equator = 180 if days.site.latitude > 0 else 0
     fixed = [on_plane(sky, tilt, equator + turn) for tilt in TILTS for turn in TURNS]
-    fixed += [(on_plane(sky, tilt, 90) + on_plane(sky, tilt, 270)) / 2 for tilt in (0, *TILTS)]  # level, or a ridge
+    fixed += [(on_plane(sky, tilt, 90) + on_plane(sky, tilt, 270)) / 2 for tilt in RIDGES]
 
     best = _best_hours(power)
-    errors = [_error(best, _best_hours(light.reshape(power.shape) + 0 * power)) for light in (tracking, *fixed)]
-    as_tracker, as_fixed = errors[0], np.min(errors[1:], axis=0)
+    as_tracker, as_fixed = (
+        np.min([_error(best, _best_hours(light.reshape(power.shape) + 0 * power)) for light in candidates], axis=0)
+        for candidates in (tracking, fixed)
+    )
     for_tracker = np.cumsum((as_tracker < GOOD_FIT) & (as_tracker < BETTER * as_fixed))
     for_fixed = np.cumsum((as_fixed < GOOD_FIT) & (as_fixed < BETTER * as_tracker))
     is_shown = for_tracker >= VOTES * np.maximum(for_fixed, 1)
@@ -56,4 +66,4 @@ def _error(measured: np.ndarray, modelled: np.ndarray) -> np.ndarray:
         clipped = np.minimum(oversizing * modelled, 1)
         gain = ratio(np.nansum(measured * clipped, axis=1), np.nansum(clipped**2, axis=1))
         errors.append(np.sqrt(weighted_mean((measured - gain[:, None] * clipped) ** 2, np.ones(24))))
-    return np.min(errors, axis=0)
+    return np.where((~np.isnan(measured)).sum(axis=1) >= FEWEST_HOURS, np.min(errors, axis=0), np.nan)

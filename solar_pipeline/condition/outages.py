@@ -28,10 +28,13 @@ class Outages(NamedTuple):
     producing: np.ndarray
 
 
-def find_outages(days: PlantDays) -> Outages:
-    """A whole day without output is an outage. So are three hours of a bright day, and any between bright ones."""
+def find_outages(days: PlantDays, under_snow: np.ndarray) -> Outages:
+    """A whole day without output is an outage. So are three hours of a bright day, and any between bright ones.
+
+    The hours marked `under_snow` (days, 24) are not.
+    """
     nothing = np.maximum(NOTHING * days.size, days.standby)[:, None]
-    silent = (days.sun > LOW_SUN) & ~_dark_hours(days) & (days.power <= nothing)
+    silent = (days.sun > LOW_SUN) & ~_dark_hours(days) & ~under_snow & (days.power <= nothing)
     producing = days.power > nothing
     has_produced = producing.any(axis=1)
 
@@ -44,7 +47,9 @@ def find_outages(days: PlantDays) -> Outages:
     lost = (silent & all_day[:, None]) | (in_high_sun & (is_long[:, None] | is_between))
 
     stayed_down = (lost & ~_later(producing)).sum(axis=1) >= PROOF_HOURS
-    return Outages(lost, np.select([stayed_down, has_produced], [1, 0], np.nan), silent, producing)
+    return Outages(
+        lost, np.select([stayed_down, has_produced | under_snow.all(axis=1)], [1, 0], np.nan), silent, producing
+    )
 
 
 def _dark_hours(days: PlantDays) -> np.ndarray:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.condition.snow_weather import SnowWeather, snow_weather
 from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.grid import TimeGrid
@@ -52,6 +53,7 @@ class PlantDays:
     declared_kw: np.ndarray  # the declared limit, or infinity
     light: dict[str, np.ndarray]
     first_light: dict[str, np.ndarray]  # of the sensors, as it stood when the hour's power arrived
+    snow: SnowWeather | None  # for a site with data on snow
     sky: pd.DataFrame  # `sun.clear_sky` at the middle of each cell
     sun: np.ndarray  # the cosine of the zenith
     on_plane: np.ndarray  # clear-sky output as a share of capacity, for the stated or the usual tilt
@@ -138,7 +140,8 @@ def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: p
     totals = _spread(grid, daily, "energy", on_plane * running, declared_kw)
     first_power = np.where(is_lit, grid.by_day(meter.observed), np.nan)
     is_spread = np.isnan(first_power).all(axis=1) & ~np.isnan(totals).all(axis=1)
-    judged_at = judged_at.where(~is_spread, site.utc(site.dates(judged_at - HOUR) + DAY))
+    snow = snow_weather(grid, hourly, daily, weather, is_spread)
+    judged_at = judged_at.where(~(snow.waits if snow else is_spread), site.utc(site.dates(judged_at - HOUR) + DAY))
     arrived_at = grid.by_day(meter.available_at)
     ghi = np.where(is_spread[:, None], 1000 * _spread(grid, daily, "insolation", on_level), ghi)
 
@@ -169,6 +172,7 @@ def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: p
         declared_kw=grid.by_day(declared_kw),
         light={origin: grid.by_day(share) for origin, share in light.items()},
         first_light={origin: grid.by_day(share) for origin, share in first_light.items()},
+        snow=snow,
         sky=sky,
         sun=grid.by_day(sun),
         on_plane=grid.by_day(on_plane),

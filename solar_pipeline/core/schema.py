@@ -38,8 +38,12 @@ QUANTITIES = {
     "wind_direction": Quantity("°", 0, 360, "Where the wind comes from, clockwise from north", "direction"),
     "pressure": Quantity("Pa", 45_000, 110_000, "Air pressure at the station"),
     "precipitation": Quantity("mm", 0, 2000, "Precipitation during the interval", "sum"),
+    "snowfall": Quantity("cm", 0, 300, "Fresh snow that fell during the interval", "sum"),
+    "snow_depth": Quantity("cm", 0, 1200, "Depth of the snow on the ground"),
     "cloud_cover": Quantity("%", 0, 100, "Share of the sky covered by cloud"),
 }
+
+SNOW = ("snowfall", "snow_depth")
 
 DAILY_TOTALS = {
     "insolation": Quantity("kWh/m²", 0, 14, "Global horizontal irradiation of the day", "sum"),

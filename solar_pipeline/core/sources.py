@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.schema import QUANTITIES, SNOW
 from solar_pipeline.core.settings import ClockTime, Settings, suggestion, time_zone
 from solar_pipeline.core.table_schemas import READING_COLUMNS
 from solar_pipeline.core.units import check_unit
@@ -132,6 +132,14 @@ class Source(Settings):
             raise ValueError("`sum_over` adds up measured power, and cannot go with `forecast`")
         return self
 
+    @model_validator(mode="after")
+    def _snow_is_a_length(self) -> Self:
+        """Site files from before snow had columns of its own list it under `extra`. There it is in cm by default."""
+        for name in SNOW:
+            if name in self.extra and (unit := self.extra[name].unit):
+                check_unit(unit, name)
+        return self
+
     @field_validator("columns")
     @classmethod
     def _quantities(cls, columns: dict[str, Column]) -> dict[str, Column]:
@@ -147,7 +155,7 @@ class Source(Settings):
     def _under_their_own_names(cls, given: Any) -> Any:
         named = given if isinstance(given, dict) else {str(name): str(name) for name in _listed(given)}
         for name in named:
-            if is_lake_name(name):
+            if is_lake_name(name) and name not in SNOW:
                 raise ValueError(f"the lake has its own {name!r}; rename it, as in `extra: {{my_{name}: {name}}}`")
         return named
 

@@ -59,6 +59,7 @@ UNITS = {
     "m": Unit("mm", 1e3),
     "in": Unit("mm", 25.4),
     "mm/h": Unit("mm", hours=-1),
+    "cm/h": Unit("mm", 10, hours=-1),
     "in/h": Unit("mm", 25.4, hours=-1),
     "mm/day": Unit("mm", 1 / 24, hours=-1),
 }
@@ -87,6 +88,7 @@ _OTHER_SPELLINGS = {
     "hPa": "mbar mb millibar millibars",
     "in": "inch inches",
     "mm/h": "mm/hr mm/hour",
+    "cm/h": "cm/hr",
     "in/h": "in/hr",
 }
 _SPELLINGS = {name.lower(): name for name in UNITS} | {
@@ -110,6 +112,8 @@ def unit_name(text: str) -> str | None:
 
 def measures(unit: str, quantity: str) -> bool:
     """Whether `quantity` can be given in `unit`. Power may be a share of the plant's capacity."""
+    if QUANTITIES[quantity].unit == "cm":
+        return UNITS[unit].of == "mm" and (quantity == "snowfall" or not UNITS[unit].hours)
     return UNITS[unit].of == QUANTITIES[quantity].unit or (quantity == "ac_power" and unit in ("%", "fraction"))
 
 

@@ -28,6 +28,7 @@ class History:
     condition: pd.DataFrame = field(default_factory=pd.DataFrame)
     potential: pd.DataFrame = field(default_factory=pd.DataFrame)
     quarter_hours: pd.DataFrame = field(default_factory=pd.DataFrame)
+    snow: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def at_potential(self) -> Self:
         """With a plant's output as it could have been: at its first level, with no outage and no limit."""

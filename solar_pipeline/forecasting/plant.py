@@ -5,12 +5,14 @@ from dataclasses import replace
 import pandas as pd
 
 from solar_pipeline.condition.delivery import delivery_terms
+from solar_pipeline.condition.snow_forecast import snow_terms
 from solar_pipeline.forecasting.history import History
 
 
 def plant_terms(history: History, rows: pd.DataFrame, asked: pd.DatetimeIndex) -> pd.DataFrame:
     """`delivery.TERMS` for each of `rows`, as known at its `issued_at`. Only the issues `asked` are delivered."""
-    return delivery_terms(history.condition, rows)
+    snow = snow_terms(history.site, history.snow, history.weather, rows, asked)
+    return pd.concat([delivery_terms(history.condition, rows), snow], axis=1)
 
 
 def with_recognised_mount(history: History, asked: pd.DatetimeIndex, memory: pd.DataFrame | None) -> History:

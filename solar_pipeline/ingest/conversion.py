@@ -3,7 +3,7 @@
 import numpy as np
 
 from solar_pipeline.core.errors import ReadError
-from solar_pipeline.core.schema import QUANTITIES
+from solar_pipeline.core.schema import QUANTITIES, SNOW
 from solar_pipeline.core.sources import Column
 from solar_pipeline.core.units import UNITS
 
@@ -24,7 +24,9 @@ def in_lake_units(
     if unit:
         converted = converted * unit.factor + unit.offset
         converted = converted / hours**unit.hours if unit.hours else converted
-    if unit and name in QUANTITIES and unit.of != QUANTITIES[name].unit:
+    if unit and name in SNOW:
+        converted = converted / UNITS["cm"].factor
+    elif unit and name in QUANTITIES and unit.of != QUANTITIES[name].unit:
         if capacity_kw is None:
             raise ReadError("Its power is a share of the plant's capacity. Set `plant.capacity_kw` in the site file.")
         converted = converted / 100 * capacity_kw

@@ -37,6 +37,12 @@ WORDS = [
     ("wind_direction", r"wind ?dir|\bwdir|\bwd\b|richtung|dire[cz].*v[ie]+nt|v[ie]+nt.*dire[cz]|풍향"),
     ("wind_speed", r"wind|\bws\b|\bwspd|\bvi?ento?\b|풍속|风速|風速"),
     ("pressure", r"press|presion|druck|baro|\bbp\b|기압"),
+    ("snowfall", r"snow ?fall|(fresh|new) snow|neuschnee|schneefall|chutes? de neige|nevada|nysno|신적설|降雪"),
+    (
+        "snow_depth",
+        r"snow ?(depth|height)|depth of snow|\bsnwd\b|schneehohe|(hauteur|epaisseur) de neige|적설|積雪|积雪",
+    ),
+    ("snowfall", r"^snow( [cm]m| in(ch(es)?)?)?$"),
     ("precipitation", r"rain|precip|regen|niederschlag|pluie|lluvia|chuva|pioggia|강수량"),
     ("cloud_cover", r"cloud|bewolk|nubos|nebul|전운량"),
 ]
@@ -58,6 +64,7 @@ OTHER_THINGS = {
     "wind_speed": rf"{_EXTREME}|\b[uv]\b",
     "pressure": rf"sea|\bm?slp?\b|\brel(ative)?\b|vapou?r|해면|증기|{_EXTREME}",
     "precipitation": r"accum|total rain|daily|week|month|year|event|precipitable|24",
+    **dict.fromkeys(["snowfall", "snow_depth"], r"water|equiv|prob|chance|accum|\b(3|6|12|24) ?(h|시간)"),
     "cloud_cover": r"low|mid|high",
 }
 PART = rf"\bl[123]\b|phase|\bmppt?|string|\b(pac|pv) ?[\drst]\b|\b({DEVICE}) ?(\d|[a-z]\b)|\bp(er|ro) ({DEVICE})"
@@ -140,7 +147,8 @@ def _quantity(table: Table, header: str, label: str, is_inverter: bool) -> tuple
         any_unit, unit = stated_unit(table, header), stated_unit(table, header, quantity)
         if any_unit and (not unit or (quantity == "ac_power" and unit == "%" and header not in table.units)):
             continue
-        if unit in ("mm", "in") and "hourly" in label:  # the last hour's rain, on each row however short
+        is_hourly = quantity != "snow_depth" and re.search(r"hourly|snow 1 ?h", label)
+        if unit in ("mm", "cm", "in") and is_hourly:  # the last hour's rain or snow, on each row however short
             unit = f"{unit}/h"
         elif unit in ("mm", "in") and "rate" in label:  # per what?
             unit = None

@@ -92,7 +92,7 @@ def read(
         found, totals = _summed(found, frame["_series"], notes)
     keys = {*time.column, *source.where, source.sum_over, length_header, forecast and forecast.round_column}
     unread = [header for header in table.headers if header not in used | keys]
-    extra = {name: columns.pop(name) for name in list(columns) if name not in QUANTITIES}
+    extra = {name: columns.pop(name) for name in list(columns) if name not in QUANTITIES or name in source.extra}
     described = source.model_copy(update={"time": time, "forecast": forecast, "columns": columns, "extra": extra})
     return Reading(format_name, found, described, layout.place, unread, notes, zone, totals, skipped)
 

@@ -13,7 +13,7 @@ from solar_pipeline.ingest.numbers import Numbers
 TARGETS = {"ghi", "poa_global", "ac_power"}
 # pvlib's names that imply their unit. Its `ac_power` is in W and the lake's in kW, so that one must say.
 USUAL_UNITS = dict.fromkeys(["ghi", "dni", "dhi", "gti", "poa global"], "W/m2")
-USUAL_UNITS |= {"temp air": "degC", "temp dew": "degC", "wind direction": "deg"}
+USUAL_UNITS |= {"temp air": "degC", "temp dew": "degC", "wind direction": "deg", "snowfall": "cm", "snow depth": "cm"}
 
 Chosen = dict[str, list[tuple[Column, np.ndarray]]]
 

@@ -15,7 +15,7 @@ from solar_pipeline.lake.tables import Lake, Part
 
 # Keys of the site file, for a stage's `settings`.
 PLACE = ("latitude", "longitude", "timezone")
-PLANT = (*PLACE, "altitude", "plant")
+PLANT = (*PLACE, "altitude", "plant", "availability")
 FORECASTING = (*PLANT, "source_names", "day_ahead", "outlook", "quantiles")
 
 

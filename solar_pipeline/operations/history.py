@@ -8,7 +8,7 @@ from solar_pipeline.lake import Lake, stack
 from solar_pipeline.quality.weather import passed
 
 OBSERVED = ("hourly_observations", "daily_observations", "weather_forecasts")
-DERIVED = ("lag_windows", "plant_condition", "potential_output")
+DERIVED = ("lag_windows", "plant_condition", "potential_output", "snow_cover")
 HISTORY = (*OBSERVED, "quarter_hour_observations", *DERIVED)  # the tables that `read_history` reads
 MARGIN = pd.Timedelta(days=17)  # a weather forecast may be filed under a year that it reaches beyond
 
@@ -16,9 +16,9 @@ MARGIN = pd.Timedelta(days=17)  # a weather forecast may be filed under a year t
 def read_history(lake: Lake, site: Site, since: pd.Timestamp | None = None) -> History:
     """All of it, or only the rows from `since` on. Then earlier years' files are not even opened."""
     lag_windows, potential = (_rows(lake, site, table, since) for table in ("lag_windows", "potential_output"))
-    condition = lake.read_all("plant_condition", site.name)
+    condition, snow = (lake.read_all(table, site.name) for table in ("plant_condition", "snow_cover"))
     quarter_hours = by_time(_rows(lake, site, "quarter_hour_observations", since))
-    return History(site, *read_observed(lake, site, since), lag_windows, condition, potential, quarter_hours)
+    return History(site, *read_observed(lake, site, since), lag_windows, condition, potential, quarter_hours, snow)
 
 
 def read_observed(

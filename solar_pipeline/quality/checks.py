@@ -6,7 +6,7 @@ They run in this order, and a reading that one rules out on sight is hidden from
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.quality import clock_faults, dew_point, flatlines, gaps, limits, plant
+from solar_pipeline.quality import clock_faults, dew_point, flatlines, from_plane, gaps, limits, plant
 from solar_pipeline.quality.timeline import NEVER, to_seconds
 
 CHECKS = {
@@ -27,6 +27,7 @@ CHECKS = {
     "spike": limits.SPIKE,
     "dew_point_above_air": dew_point.ABOVE_AIR,
     "dew_point_missing": dew_point.MISSING,
+    "ghi_derived": from_plane.DERIVED,
     "night_offset": limits.NIGHT,
     "components": limits.COMPONENTS,
     "saturated": flatlines.SATURATED,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.schema import QUANTITIES
-from solar_pipeline.quality import clock_faults, dew_point
+from solar_pipeline.quality import clock_faults, dew_point, from_plane
 from solar_pipeline.quality.check import Finding, about, counted, periods
 from solar_pipeline.quality.checks import CHECKS
 from solar_pipeline.quality.feed import Feed, value_columns
@@ -30,7 +30,7 @@ class Flags:
 
 
 def flag_feed(feed: Feed) -> tuple[pd.DataFrame, list[tuple[str, Finding]]]:
-    """The year's rows with their flags and derived dew points, and the findings of each check."""
+    """The year's rows with their flags and derived values, and the findings of each check."""
     flags = {column: Flags(len(feed.end)) for column in value_columns(feed.rows)}
     for stopped, _ in clock_faults.wrong_zone(feed):
         for column in flags:
@@ -40,7 +40,8 @@ def flag_feed(feed: Feed) -> tuple[pd.DataFrame, list[tuple[str, Finding]]]:
     for name in CHECKS:
         _apply(name, feed, flags)
     findings = [(name, finding) for name in CHECKS for finding in _findings(name, feed, flags)]
-    columns = _fill_dew_point(feed, flags)
+    columns = _filled(feed, flags, "temp_dew", dew_point.derived(feed), "dew_point_missing", dew_point.INPUTS)
+    columns |= _filled(feed, flags, "ghi", from_plane.derived(feed), "ghi_derived", from_plane.INPUTS)
     for column, found in flags.items():
         if column in QUANTITIES or (found.check >= 0).any():
             columns[f"{column}_flag"] = pd.array([*NAMES, None], "str").take(found.check[feed.in_year])
@@ -73,17 +74,18 @@ def _findings(name: str, feed: Feed, flags: dict[str, Flags]) -> Iterable[Findin
             yield from about(feed, column, rows, message)
 
 
-def _fill_dew_point(feed: Feed, flags: dict[str, Flags]) -> dict[str, object]:
-    """The dew point with its blanks derived. A derived value falls with either of its inputs."""
-    derived = dew_point.derived(feed)
+def _filled(
+    feed: Feed, flags: dict[str, Flags], name: str, derived: np.ndarray, flag: str, inputs: tuple[str, ...]
+) -> dict[str, object]:
+    """The column `name` with its `derived` values, which get that `flag`. Each falls with any of its `inputs`."""
     rows = np.flatnonzero(~np.isnan(derived))
     if not len(rows):
         return {}
-    found = flags.setdefault("temp_dew", Flags(len(derived)))
-    found.add("dew_point_missing", rows, feed.end[rows])
-    for source in (flags[column] for column in dew_point.INPUTS):
+    found = flags.setdefault(name, Flags(len(derived)))
+    found.add(flag, rows, feed.end[rows])
+    for source in (flags[column] for column in inputs):
         for check in np.unique(source.check[rows]):
             if _EXCLUDES[check]:
                 fallen = rows[source.check[rows] == check]
                 found.add(NAMES[check], fallen, source.known_at[fallen])
-    return {"temp_dew": np.where(np.isnan(derived), feed.values.get("temp_dew", np.nan), derived)[feed.in_year]}
+    return {name: np.where(np.isnan(derived), feed.values.get(name, np.nan), derived)[feed.in_year]}

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from solar_pipeline.core.schema import SNOW
 from solar_pipeline.quality.check import Check, Finding, about, counted, date_of
 from solar_pipeline.quality.feed import Feed
 from solar_pipeline.quality.timeline import DAY, HOUR, NEVER, SOLAR, logging_step, sun_height
@@ -26,9 +27,9 @@ def _measured(feed: Feed) -> np.ndarray:
 
 
 def _incomplete(feed: Feed) -> Iterable[Finding]:
-    """The dew point has a check of its own, and many archives leave precipitation blank when there is none."""
+    """The dew point has a check of its own, and many archives leave rain and snow blank when there is none."""
     for column in feed.values:
-        if column not in ("temp_dew", "precipitation"):
+        if column not in ("temp_dew", "precipitation", *SNOW):
             yield from about(feed, column, blank_rows(feed, column), "Blank while the source's other sensors read.")
 
 

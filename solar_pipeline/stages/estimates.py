@@ -33,9 +33,9 @@ UNSEEN_DAYS = 30  # the model learns nothing from the latest days, so that a new
 
 @stage(
     by="site",
-    version=2,
+    version=3,
     inputs=HISTORY,
-    settings=(*PLACE, "altitude", "plant", "estimate", "quantiles"),
+    settings=(*PLACE, "altitude", "plant", "availability", "estimate", "quantiles"),
     libraries=LEARNERS,
     writes_itself=True,
     describes_today=True,

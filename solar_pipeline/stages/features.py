@@ -6,6 +6,7 @@ from solar_pipeline.condition.assessment import Assessment
 from solar_pipeline.condition.findings import findings
 from solar_pipeline.condition.plant_days import plant_days
 from solar_pipeline.condition.potential import restated
+from solar_pipeline.condition.snow_cover import snow_table
 from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.outlook import differences, lags
 from solar_pipeline.lake import Lake, Part
@@ -17,18 +18,18 @@ from solar_pipeline.operations.history import OBSERVED, by_time, read_observed
     by="site",
     version=3,
     inputs=OBSERVED,
-    also_writes=("potential_output", "plant_findings"),
+    also_writes=("potential_output", "plant_findings", "snow_cover"),
     settings=(*PLANT, "source_names"),
 )
 def plant_condition(lake: Lake, site: Site) -> tuple[pd.DataFrame, ...]:
-    """A plant's outages, limits and level of output from day to day, and what it could have made without them.
+    """A plant's outages, limits, snow and level of output from day to day, and what it could have made without them.
 
-    A site that has measured no output has none of the three tables.
+    A site that has measured no output has none of its tables.
     """
     if (days := plant_days(site, *read_observed(lake, site))) is None:
         return ()
     plant = Assessment.of(days)
-    return plant.condition(), plant.potential(), findings(plant)
+    return plant.condition(), plant.potential(), findings(plant), snow_table(days, plant.snow)
 
 
 @stage(by="site", version=2, inputs=("hourly_observations", "daily_observations", "potential_output"), settings=PLANT)

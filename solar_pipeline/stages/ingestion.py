@@ -18,7 +18,7 @@ from solar_pipeline.quality.weather_checks import extra_columns
 
 @stage(
     by="site",
-    version=1,
+    version=2,
     also_writes=("parsed_files",),
     settings=("timezone", "plant.capacity_kw"),
     libraries=READERS,

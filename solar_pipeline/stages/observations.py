@@ -51,10 +51,10 @@ def _raw_rows(lake: Lake, site: Site, year: int) -> list[str | None]:
 
 @stage(
     by="year",
-    version=3,
+    version=4,
     inputs=("raw_observations", "landed_files"),
     also_writes=("quality_findings", "quality_checks"),
-    settings=(*PLACE, "plant", "exclude", "sources"),
+    settings=(*PLACE, "altitude", "plant", "exclude", "sources"),
     libraries=VALIDATORS,
     reads=_raw_rows,
 )

@@ -142,7 +142,7 @@ def test_these_losses_are_the_same_whatever_comes_later():
     measured.loc[measured.time.between(DAWN - 29 * DAY, DAWN - 25 * DAY), "ghi"] = 25
 
     def as_known(plant, at):
-        condition, hours = plant.condition(), plant.potential()
+        condition, hours = plant.condition(), plant.potential().drop(columns="held_back")
         hours = hours[hours.time + HOUR <= at]
         return condition[condition.known_at <= at], hours.assign(set_aside_at=hours.set_aside_at <= at)
 

@@ -10,6 +10,7 @@ from solar_pipeline.condition.assessment import Assessment
 from solar_pipeline.condition.delivery import of_intervals, of_total
 from solar_pipeline.condition.findings import findings
 from solar_pipeline.condition.plant_days import plant_days
+from solar_pipeline.condition.snow_cover import COLUMNS
 from solar_pipeline.core.schema import GRID
 from solar_pipeline.core.sites import Site, parse_site
 from solar_pipeline.core.sources import Source
@@ -157,6 +158,7 @@ def test_delivery_mixes_what_may_pass_by_its_chance():
     days = pd.date_range("2023-06-01", periods=2, tz="UTC")
     rows = pd.DataFrame({"valid_at": days, "valid_until": days + DAY, "passing_chance": [0.6, 0.3]})
     rows = rows.assign(scale=100.0, level=1.0, export_limit=np.inf, passing_share=0.0, passing_limit=np.inf)
+    rows = rows.assign(**dict.fromkeys(COLUMNS, 0.0) | {"under_0_cm": 1.0})
     potential = np.full((2, len(GRID)), 100.0)
     assert of_intervals(SITE, rows, potential)[0, [55, 65]].tolist() == [0, 100]
     assert of_total(SITE, rows, potential, potential.sum(axis=0))[[25, 35, 55, 65]].tolist() == [0, 100, 100, 200]

@@ -1,7 +1,9 @@
 """The tables of a plant's condition and of the daily features."""
 
 from solar_pipeline.core.schema import TIME
-from solar_pipeline.core.table_schemas.columns import CALENDAR_DAY, FINDINGS, FLAG, NUMBER, SINGLE, START, Table
+from solar_pipeline.core.table_schemas.columns import CALENDAR_DAY, FINDINGS, FLAG, NUMBER, SINGLE, START, TEXT, Table
+
+SNOW_DEPTHS = (0, 0.5, 1, 2, 4, 8, 16, 32)  # cm on the modules
 
 TABLES = {
     "plant_findings": Table("The findings on a plant's condition", FINDINGS),
@@ -29,6 +31,18 @@ TABLES = {
             "potential": (NUMBER, "The output at the plant's first level and without a limit, which models learn (kW)"),
             "set_aside_at": (TIME, "When the hour turned out to say nothing of that"),
             "held_back": (FLAG, "Whether the plant was found down, curtailed or low for a while, in hindsight"),
+        },
+    ),
+    "snow_cover": Table(
+        "The odds of snow on a plant, as each hour of a day with snow ended, and each other day",
+        START
+        | {
+            "known_at": (TIME, "When the row became known"),
+            "kind": (TEXT, "How the array takes and sheds snow, such as `slides`. An hour has a row for each"),
+        }
+        | {
+            f"under_{cm:g}_cm": (SINGLE, f"The probability that it is of this kind, and under about {cm:g} cm")
+            for cm in SNOW_DEPTHS
         },
     ),
     "seasonal_differences": Table(

@@ -3,9 +3,12 @@
 It is no forecast. An issue is the start of a local day: models learn from earlier days, and read that day's weather.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.condition.delivery import as_declared
 from solar_pipeline.core import specification
 from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.as_of import measured_times
@@ -13,6 +16,7 @@ from solar_pipeline.core.clear_days import clear_days
 from solar_pipeline.core.local_days import BEFORE, HOURS_A_DAY, LocalDays, measured_days
 from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.plant_size import most_possible, size_at, size_at_dawn
+from solar_pipeline.core.schedule import Schedule
 from solar_pipeline.core.schema import DAILY_TOTALS
 from solar_pipeline.core.specification import Specification
 from solar_pipeline.core.sun import DAY, DAYLIGHT_ZENITH, HOUR
@@ -41,7 +45,10 @@ def targets(history: History) -> list[str]:
 def build(
     kind: Specification, history: History, target: str, asked: pd.DatetimeIndex, memory: pd.DataFrame | None
 ) -> Table:
-    """See `Task.table`. A row is an hour, or for a daily target a day. `scale` is the physical model's clear sky."""
+    """See `Task.table`. A row is an hour, or for a daily target a day. `scale` is the physical model's clear sky.
+
+    A plant's `scale` and `limit` follow what the site file declares, so that such a loss is no shortfall.
+    """
     site, history = history.site, history.undisturbed()
     dates = site.dates(asked.union(measured_times(_observations(history, target), target))).unique()
     rows, features = (_days if kind.step_of(target) == DAY else _hours)(history, target, LocalDays(site, dates))
@@ -61,7 +68,7 @@ def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame
     starts, sky, clear = grid.starts[position], grid.sky.iloc[position], _clear(target, days)
     size, limit = np.ones(len(days.dates)), np.full(len(days.dates), np.inf)
     if target in PLANT:
-        size, best = size_at(site, history.hourly, days.starts).to_numpy().T
+        size, best = size_at(site, _at_first_size(history).hourly, days.starts).to_numpy().T
         limit = most_possible(site, best)
     yesterday = slice(BEFORE - HOURS_A_DAY, BEFORE)
     latest = days.known(history.hourly, target, days.starts)[:, yesterday]
@@ -77,8 +84,11 @@ def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame
         scored=sky.zenith.to_numpy() < DAYLIGHT_ZENITH,
     )
     if target in PLANT:
-        ghi, poa = (grid.measured(history.hourly, name).observed[position] for name in ("ghi", "poa_global"))
-        rows["irradiance"] = np.where(np.isnan(ghi), poa, ghi)
+        schedule = Schedule.of(site)
+        running = schedule.mean(schedule.running, rows.valid_at, rows.valid_until)
+        declared_kw = np.maximum(*(schedule.limit_kw[schedule.period_at(time)] for time in (starts, starts + HOUR / 2)))
+        rows["scale"], rows["limit"] = rows.scale * running, np.fmin(rows.limit * running, declared_kw)
+        rows["irradiance"] = grid.measured(history.hourly, "ghi").observed[position]
 
     weather = {name: values[:, BEFORE:] for name, values in _weather(history, target, days).items()}
     views = traces(weather, (days.of(grid.sky.ghi) * days.own)[:, BEFORE:])
@@ -94,7 +104,10 @@ def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame,
     site, daily = history.site, history.daily
     measured, scale = measured_days(site, daily, target, days.dates), clear_days(site, days.dates, target)
     if target in PLANT:
-        scale = scale * size_at_dawn(site, days.dates, measured, scale)
+        of_first_size = measured_days(site, _at_first_size(history).daily, target, days.dates)
+        scale = scale * size_at_dawn(site, days.dates, of_first_size, scale)
+        whole_days = pd.DataFrame({"valid_at": days.starts, "valid_until": days.ends, "scale": scale})
+        scale = as_declared(site, whole_days, scale[:, None])[:, 0]
     rows = measured.to_frame().assign(
         issued_at=days.starts,
         valid_at=days.starts,
@@ -108,6 +121,15 @@ def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame,
     weather = _weather(history, target, days)
     curves = as_curves(days, weather | {"clear": _clear(target, days)}) if weather else {}
     return rows, declared(Group.WEATHER, means) | curves
+
+
+def _at_first_size(history: History) -> History:
+    """With the output divided by the capacity that is declared to have run."""
+    schedule, hours = Schedule.of(history.site), history.potential
+    if hours.empty or (schedule.running == 1).all():
+        return history
+    running = schedule.mean(schedule.running, hours.time, hours.time + HOUR)
+    return replace(history, potential=hours.assign(potential=ratio(hours.ac_power.to_numpy(), running))).at_potential()
 
 
 def _observations(history: History, target: str) -> pd.DataFrame:

@@ -35,6 +35,8 @@ OBSERVED = {
     "평균 현지기압(hPa)": ("pressure", "hPa"),
     "강수량(mm)": ("precipitation", "mm"),
     "일강수량(mm)": ("precipitation", "mm"),
+    "적설(cm)": ("snow_depth", "cm"),
+    "일 최심신적설(cm)": ("snowfall", "cm"),
     "전운량(10분위)": ("cloud_cover", "tenths"),
     "평균 전운량(1/10)": ("cloud_cover", "tenths"),
 }
@@ -57,18 +59,19 @@ ROW = r"^\W*(?P<day>\d\d?)\W+(?P<hour>\d{1,4})[^\w+]+\+?(?P<lead>\d+)[^\w.-]+(?P
 
 
 def asos(file: File) -> Layout | None:
-    """Local time. Radiation and rain are totals up to the stamp; rain is left blank when none fell."""
+    """Local time. Radiation and rain are totals up to the stamp; rain and snow are left blank when there is none."""
     table = file.table
     if not (table.find("지점") and table.find("일시")):
         return None
     columns = present(table, OBSERVED)
     if by_minute := table.find("일사(MJ/m^2)"):  # may count up through the day
         columns["ghi"] = [column(by_minute, "MJ/m2")]
-    if "precipitation" in columns:
-        rain = columns["precipitation"][0].headers[0]
-        flagged = table.text("강수량 QC플래그").is_valid() if table.find("강수량 QC플래그") else False
-        dry = pc.and_not(pc.and_(table.column(rain).is_null(), table.column("일시").is_valid()), flagged)
-        table = table.with_column(rain, pc.if_else(dry, "0", table.text(rain)).combine_chunks())
+    for name in {"precipitation", "snowfall", "snow_depth"} & set(columns):
+        header = columns[name][0].headers[0]
+        flag = table.find("강수량 QC플래그") if name == "precipitation" else None
+        is_blank = pc.and_(table.column(header).is_null(), table.column("일시").is_valid())
+        none = pc.and_not(is_blank, table.text(flag).is_valid() if flag else False)
+        table = table.with_column(header, pc.if_else(none, "0", table.text(header)).combine_chunks())
     return Layout(table, Time(column=("일시",), zone="Asia/Seoul", marks="end"), columns, place=KOREA)
 
 

@@ -35,6 +35,9 @@ VARIABLES = {
     "surface_pressure": "pressure",
     "precipitation": "precipitation",
     "precipitation_sum": "precipitation",
+    "snowfall": "snowfall",
+    "snowfall_sum": "snowfall",
+    "snow_depth": "snow_depth",
     "cloud_cover": "cloud_cover",
 }
 _UNSPACED = {folded(name): quantity for name, quantity in VARIABLES.items()}  # older exports: `windspeed_10m`
