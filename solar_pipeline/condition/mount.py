@@ -16,6 +16,7 @@ LOW_SUN = 0.2  # cosine of the zenith, below which the horizon shapes the output
 FEWEST_HOURS = 6  # with the sun higher than that, for a day to have a shape
 TILTS, TURNS = (15, 30, 45, 60), (-45, -20, 0, 20, 45)  # degrees from level, and from the equator's direction
 RIDGES = (0, 15, 30)  # the tilts of arrays that face east and west by halves
+HAZE = 0.35  # the share of diffuse light on the best days of a dull place, which flattens the shoulders
 OVERSIZING = (1.0, 1.1, 1.2, 1.35)  # of the array's clear noon against its inverter
 GOOD_FIT = 0.09  # root mean square error, as a share of the best hour
 BETTER = 0.65  # the one mount's error over the other's, for a day to count as a vote
@@ -38,6 +39,7 @@ def tracker_since(days: PlantDays, is_held: np.ndarray) -> int | None:
         replace(mount, backtrack=each).get_orientation(sky.apparent_zenith, sky.azimuth) for each in (True, False)
     )
     tracking = [on_plane(sky, each.surface_tilt.to_numpy(), each.surface_azimuth.to_numpy()) for each in facings]
+    tracking += [(1 - HAZE) * light + HAZE * sky.ghi.to_numpy() for light in tracking]
     equator = 180 if days.site.latitude > 0 else 0
     fixed = [on_plane(sky, tilt, equator + turn) for tilt in TILTS for turn in TURNS]
     fixed += [(on_plane(sky, tilt, 90) + on_plane(sky, tilt, 270)) / 2 for tilt in RIDGES]

@@ -24,10 +24,11 @@ DOUBT = {"poa_global": 0.15, "ghi": 0.25, "forecast": 0.45, "sun": 0.7}
 TAILS = 4  # degrees of freedom of that error's t distribution
 TRIALS_A_DAY = 2.5  # a day's hours share their errors, and together count as so many
 FAINT = 0.004, 0.04  # of the plant's size, and of the hour's expected output: less is as good as nothing
-FAILS, MENDED = 0.005 / 24, 0.3 / 24  # an hour's chance that a plant goes down, and that it comes back
+FAILS, MENDED = 0.01 / 24, 0.1 / 24  # an hour's chance that a plant goes down, and that it comes back
 GAIN_MEMORY = 0.9  # a snow-free day's weight in the output expected of the light, against the next one's
 FORGETTING = 0.01  # the share of the odds of the KINDS that returns to the prior after each day with snow
 TRACE = 0.005  # a smaller chance of snow is none
+BORNE_OUT = 0.85  # of the expected output. A day that made more had no snow to speak of
 SNOWY_HOUR, SNOWY_DAY = 0.15, 0.25  # the expected loss from which an hour teaches nothing, and a day is named
 
 
@@ -60,17 +61,19 @@ def find_snow(days: PlantDays, at_limit: np.ndarray) -> Snow:
 
     belief, gain = _Belief(bare(), np.zeros_like(bare())), _Gain(days.site.plant.capacity_kw or np.nan)
     states = np.zeros((len(days), 24, len(KINDS), len(DEPTHS)), np.float32)
+    is_low = np.zeros(len(days), bool)
     for day, snows in enumerate(np.fmax.reduce(forcing.snowfall.reshape(-1, 24), axis=1) > 0):
         is_followed[day] = snows or belief.has_snow
         if is_followed[day]:
             doubt = np.array(list(DOUBT.values()))[witness[day]]
             fit = _likelihoods(power[day], gain.kw * light[day], gain.kw * days.running[day], doubt, days.shape[day])
             states[day], loss[day] = belief.follow(forcing.at(slice(24 * day, 24 * day + 24)), fit)
+            is_low[day] = not np.nansum(power[day] - BORNE_OUT * gain.kw * light[day]) > 0
         else:
             states[day] = belief.up
         if weighted_mean(loss[day], days.shape[day]) < SNOWY_HOUR:
             gain.learn(power[day], light[day])
-    is_snowy = weighted_mean(loss, days.shape * ~np.isnan(days.power)) > SNOWY_DAY
+    is_snowy = is_low & (weighted_mean(loss, days.shape * ~np.isnan(days.power)) > SNOWY_DAY)
     return Snow(loss, known_at, is_snowy, is_followed, states)
 
 

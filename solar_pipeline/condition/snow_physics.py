@@ -35,6 +35,7 @@ KINDS = {
     "escapes": Kind(prior=0.2, sliding=0.197, melting=0.08, catch=0.15),  # swept, windblown or milder than reported
 }
 PRIOR, SLIDING, MELTING, CATCH = np.array(list(KINDS.values())).T
+SWEPT = 0.003  # the chance in any hour that wind, or somebody, does what a slide does
 SUN_WARMTH = 80  # W/m² on the plane that count as 1 °C: Marion's threshold for sliding
 TEMPERATURE_DOUBT = 0.8  # °C: the scale of the logistic error in the modules' temperature
 BARE_GROUND = 1  # cm. With less on the ground, pvlib takes an array for clear; here snow melts twice as fast
@@ -94,7 +95,7 @@ def transitions(forcing: Forcing) -> np.ndarray:
     melting = _nearest(DEPTHS - MELTING[:, None] * degrees * (1 + is_ground_bare))
 
     # A slide leaves part of the cover, so twice Marion's rate clears an array about as soon as his model does.
-    slides = (2 * SLIDING[:, None] * steepness * expit(warmth / TEMPERATURE_DOUBT))[..., None]
+    slides = (SWEPT + 2 * SLIDING[:, None] * steepness * expit(warmth / TEMPERATURE_DOUBT))[..., None]
     return falling @ melting @ ((1 - slides) * stay + slides * _AFTER_A_SLIDE)
 
 

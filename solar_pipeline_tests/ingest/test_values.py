@@ -20,11 +20,24 @@ NAN = np.nan
         ("Gust (mph)", 100, "wind_gust", 44.704),
         ("Barometer (inHg)", 29.9213, "pressure", 101_325),
         ("Rain rate (in/hr)", 1, "precipitation", 12.7),
+        ("Snow depth (m)", 0.25, "snow_depth", 25),
+        ("Schneehöhe [cm]", 7, "snow_depth", 7),
+        ("New snow (in)", 1, "snowfall", 2.54),
+        ("Fresh snow 1h (cm)", 3, "snowfall", 1.5),
         ("Temp (°F)", -888.88, "temp_air", -888.88),
     ],
 )
 def test_a_header_with_its_unit_needs_no_description(header, written, name, value):
     assert rows(series(header, [written] * 2, step="30min"))[name][0] == pytest.approx(value, rel=1e-5)
+
+
+def test_snow_listed_under_extra_is_read_as_snow():
+    extra = {"snowfall": "a", "snow_depth": {"from": "b", "unit": "m"}}
+    found = rows(series("GHI (W/m2),a,b", ["1,2,0.3"] * 2), extra=extra)
+    assert found[["snowfall", "snow_depth"]].iloc[0].tolist() == pytest.approx([2, 30])
+    with pytest.raises(SiteError, match="snow_depth cannot be in cm/h"):
+        source = "{files: a, extra: {snow_depth: {from: b, unit: cm/h}}}"
+        parse_site("a", f"latitude: 0\nlongitude: 0\ntimezone: UTC\nsources: [{source}]")
 
 
 def test_look_alikes_are_left_unread():
