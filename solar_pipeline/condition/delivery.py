@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.condition import snow_forecast
+from solar_pipeline.condition.snow_cover import COLUMNS
 from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.distributions import mean_of, mixture
 from solar_pipeline.core.schedule import Schedule
@@ -26,6 +27,7 @@ TERMS = {
 SOUND = {"level": 1.0, "limit_kw": np.inf, "passing_share": 1.0, "passing_limit_kw": np.inf}
 # Within a day of clear-sky index k, the hours' indices are taken to lie this times k (1 - k) above and below it.
 BROKEN_CLOUD = 0.8
+FAIR_CHANCE = 0.15
 
 
 def delivery_terms(condition: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
@@ -55,6 +57,13 @@ def chance_of_lasting(lasted_days: np.ndarray, more_days: np.ndarray) -> np.ndar
     A Pareto law, set so that two in five outages of one day go on for another, as did 15 of 38 at real plants.
     """
     return (1 + more_days / (0.8 * lasted_days**1.5)) ** -2.0
+
+
+def may_go_either_way(rows: pd.DataFrame) -> np.ndarray:
+    """Marks the rows with a fault that may have passed, or a fair chance of snow. Rows without TERMS have neither."""
+    if "passing_chance" not in rows:
+        return np.zeros(len(rows), bool)
+    return ((rows.passing_chance > 0) | (rows[COLUMNS[0]] < 1 - FAIR_CHANCE)).to_numpy()
 
 
 def of_intervals(site: Site, rows: pd.DataFrame, potential: np.ndarray) -> np.ndarray:

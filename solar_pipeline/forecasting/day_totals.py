@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, ndtri
 
+from solar_pipeline.condition.delivery import may_go_either_way
 from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
 from solar_pipeline.core.distributions import quantiles_at
 from solar_pipeline.core.schema import GRID
@@ -46,12 +47,12 @@ def over_days(days: pd.DataFrame, hours: pd.DataFrame, quantiles: np.ndarray, re
 
     An hour's normal score is a factor common to its day, plus one of its own (a one-factor Gaussian copula). Over a
     day the hours' own factors average out, which leaves the sum of their quantiles, drawn in toward its middle. An
-    outage that may go on strikes all hours alike, so such a day's quantiles simply add up.
+    outage that may go on, or snow, strikes all hours alike, so such a day's quantiles simply add up.
     """
     day = days.index.get_indexer(hours.whole_day)
     added = np.zeros((len(days) + 1, len(GRID)))  # the last is for the hours of no whole day
     np.add.at(added, day, quantiles)
-    may_be_down = np.bincount(day + 1, hours.get("passing_chance", 0 * day), len(days) + 1)[1:] > 0
+    may_be_down = np.bincount(day + 1, may_go_either_way(hours), len(days) + 1)[1:] > 0
     totals, shares = added[:-1], common_shares(record)
     for group, own in days[~may_be_down].groupby(LEAD_GROUP).groups.items():
         share, own = shares.get(group, UNTESTED_SHARE), days.index.get_indexer(own)

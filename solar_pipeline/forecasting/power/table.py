@@ -85,8 +85,7 @@ def build(
         metered=history.hourly.reindex(columns=[target])[target].reindex(rows.valid_at).to_numpy(float),
     )
     if is_power:
-        ghi, poa = (grid.measured(hourly, name).observed[position] for name in ("ghi", "poa_global"))
-        rows["irradiance"] = np.where(np.isnan(ghi), poa, ghi)
+        rows["irradiance"] = grid.measured(hourly, "ghi").observed[position]
     local = site.local(rows.valid_at)
     clock = grid.sky.iloc[position].assign(hour=local.hour, day_of_year=local.day_of_year)[CLOCK]
     own_past = {feature: np.float32(values) for feature, values in recent.features(issue, position).items()}
