@@ -2,8 +2,9 @@
 
     python benchmarks/portfolio.py --data ../shared/data
 
-Each plant is backtested with its default model. At every issue, the correlation is learned from the errors known by
-then, starting from none. `independent` and `quantiles added` are the same sum with correlations of 0 and 1.
+Each plant is backtested with its default model, refitted every four weeks. At every issue, the correlation is
+learned from the errors known by then, starting from none. `independent` and `quantiles added` are the same sum with
+correlations of 0 and 1. Of the day ahead, `total` rows are whole days; of the outlook, its horizons.
 """
 
 import argparse
@@ -24,7 +25,19 @@ from solar_pipeline.orchestration.runs import ingest
 from solar_pipeline.threads import limit_threads
 
 SITES = Path(__file__).parent / "sites"
-DAYS = {"pvod": ("2019-03-01", "2019-05-31"), "dangjin": ("2020-02-01", "2021-01-31")}
+DAYS = {
+    "pvod": ("2019-03-01", "2019-05-31"),
+    "dangjin": ("2020-02-01", "2021-01-31"),
+    "ausgrid": ("2012-10-01", "2013-06-30"),
+}
+REFIT_DAYS = 28
+HOME = """
+latitude: -33.2
+longitude: 151.4
+timezone: Australia/Sydney
+sources:
+  - {files: "*.csv", time: {marks: end}, columns: {ac_power: {from: power generation kwh, unit: kWh}}}
+"""
 TARGETS = {"day_ahead": "ac_power", "outlook": "energy"}
 ROW = ["issued_at", "valid_at", "valid_until", "total"]
 
@@ -35,6 +48,9 @@ def plants(group: str, data: Path) -> Iterator[tuple[str, str, list[Path]]]:
         for number in (0, 1, 2, 4):
             yield f"pvod{number}", (SITES / f"pvod{number}.yaml").read_text(), [data / f"pvod/station0{number}.csv"]
         return
+    if group == "ausgrid":  # twelve neighbouring homes, with no weather forecast and no stated capacity
+        yield from ((file.stem, HOME, [file]) for file in sorted((data / "ausgrid").iterdir()))
+        return
     for column in ("dangjin", "dangjin_floating", "dangjin_warehouse"):  # three plants at one power station
         settings = yaml.safe_load((SITES / "dangjin.yaml").read_text())
         if column != "dangjin":
@@ -44,7 +60,9 @@ def plants(group: str, data: Path) -> Iterator[tuple[str, str, list[Path]]]:
 
 
 def backtested(lake: Lake, name: str, task: str, days: tuple[str, str]) -> pd.DataFrame:
-    experiment = Experiment(task, pd.Timestamp(days[0]), pd.Timestamp(days[1]), target=TARGETS[task])
+    experiment = Experiment(
+        task, pd.Timestamp(days[0]), pd.Timestamp(days[1]), target=TARGETS[task], refit_every=REFIT_DAYS
+    )
     rows, model = replay(lake, lake.site(name), experiment)
     return rows[rows.model == model]
 
@@ -71,7 +89,7 @@ def scores(rows: pd.DataFrame) -> pd.Series:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data", type=Path, default=Path("../shared/data"))
-    parser.add_argument("--group", choices=DAYS, help="by default both")
+    parser.add_argument("--group", choices=DAYS, help="by default all")
     options = parser.parse_args()
     os.environ.pop("DAGSTER_HOME", None)
     with tempfile.TemporaryDirectory() as folder:

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from solar_pipeline.core.plant import on_plane
 from solar_pipeline.core.sites import Plant, Site
 from solar_pipeline.core.sun import clear_intervals, extraterrestrial_insolation
 from solar_pipeline.evaluation.backtest import backtest
@@ -123,3 +124,17 @@ def test_a_plant_of_unstated_size_keeps_it_through_over_a_year_of_silence():
         OUTLOOK, OUTLOOK.table(history_of(daily), "energy", issues), [issues], {"seasonal-analogs": {}}, [0.5]
     )
     assert rows["mean"][~rows.total].mean() == pytest.approx(daily.energy[daily.date.dt.month == 6].mean(), rel=0.15)
+
+
+@pytest.mark.parametrize(("tilt", "silent_days"), [(0, 60), (0, 0), (30, 60), (50, 30)])
+def test_a_first_winter_is_foreseen_whatever_the_array_s_unstated_tilt(tilt, silent_days):
+    """The array's days are a clear sky's on its plane, one in three of them halved by cloud."""
+    hours = pd.date_range("2020-08-01", "2021-01-30", freq="h", tz="UTC", inclusive="left")
+    plane = pd.Series(on_plane(clear_intervals(MADRID, hours), tilt, 180), hours).resample("D").sum() / 10
+    cloud = np.random.default_rng(0).choice([1, 1, 0.5], len(plane))
+    dates = plane.index.tz_localize(None).as_unit("us")
+    daily = pd.DataFrame({"date": dates, "energy": plane.to_numpy() * cloud}, MADRID.utc(dates).rename("time"))
+    site = MADRID.model_copy(update={"plant": Plant(capacity_kw=110)})
+    known = daily[daily.date < pd.Timestamp("2021-01-02") - pd.Timedelta(days=silent_days)]
+    rows, _ = outlook(history_of(known, site), "2021-01-02", target="energy")
+    assert rows["mean"].sum() == pytest.approx(plane[-28:].sum() * 5 / 6, rel=0.13)

@@ -12,6 +12,7 @@ from solar_pipeline.forecasting.climate import PRIOR_SAMPLE
 from solar_pipeline.forecasting.outlook.differences import ANALOG_WEIGHTS, YEAR
 
 SILENT_DAYS = 5  # without a measurement, after which the latest days lose their lead over the earlier ones
+SEEN_DAYS = 25  # of earlier years, within as many days of a date, from which its season counts as known
 POOLS = 64  # analogs of nearly the same index are pooled into at most about this many
 WEIGHTS = (ANALOG_WEIGHTS + 1e-3).astype("float32")  # any day counts a little, for a season that has no analogs
 
@@ -45,6 +46,12 @@ class Analogs:
         weights = np.hstack([np.add.reduceat(weights, pools, axis=1), unknown])[:, np.argsort(indices, kind="stable")]
         below = np.cumsum(weights, axis=1)
         return np.sort(indices), (below - weights / 2) / below[:, -1:]
+
+    def unseen_share(self, X: pd.DataFrame) -> np.ndarray:
+        """For each row: 1 where no earlier year's analog is of its season, down to 0 where SEEN_DAYS are."""
+        age = np.rint(np.subtract.outer(in_days(X.valid_at), self.start))
+        from_anniversary = (age + YEAR / 2) % YEAR - YEAR / 2
+        return (1 - ((age > YEAR / 2) & (np.abs(from_anniversary) <= SEEN_DAYS)).sum(axis=1) / SEEN_DAYS).clip(0)
 
 
 def normal_scores(values: np.ndarray, indices: np.ndarray, shares_below: np.ndarray) -> np.ndarray:

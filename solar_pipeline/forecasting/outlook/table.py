@@ -15,6 +15,7 @@ from solar_pipeline.forecasting.forecaster import clear_sky_index
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.outlook.daily_weather import daily_forecast
 from solar_pipeline.forecasting.outlook.lags import LAG_FEATURES, LEVELS
+from solar_pipeline.forecasting.outlook.tilt import flat_contrast, flatness
 from solar_pipeline.forecasting.plant import plant_terms
 from solar_pipeline.forecasting.selection import eliminate, varying_features
 from solar_pipeline.forecasting.table import Feature, Group, Table, declared, names
@@ -43,7 +44,8 @@ def build(
     """See `Task.table`. `scale` is the physical model's clear day, times a plant's size.
 
     `lead` is 0 on the first day. `normal` is a clear-sky index, and `year_ago` is in the target's unit. The levels and
-    lags are those of the table `lag_windows` at the issue.
+    lags are those of the table `lag_windows` at the issue. For a plant of unstated tilt, `flat_day` and `flat_issue`
+    are the `flat_contrast` of the row's day and of its issue's.
     """
     site, daily = history.site, history.at_potential().daily
     measured = measured_times(daily, target)
@@ -85,7 +87,12 @@ def build(
         | declared(Group.LEVEL, past[list(LEVELS)])
     )
     features |= weather | dict(zip(lags, windows[names(lags)].reindex(issue_days).to_numpy().T, strict=True))
-    by_issue = pd.DataFrame({"size": size, "has_history": has_history}).groupby(rows.issued_at).first()
+    remembered = pd.DataFrame({"size": size, "has_history": has_history, "flatness": 0.0})
+    if target == "energy" and site.plant.tilt is None:
+        rows = rows.assign(flat_day=flat_contrast(site, dates), flat_issue=flat_contrast(site, issue_days))
+        if memory is None and len(measured):
+            remembered["flatness"] = flatness(site, daily, site.dates(measured)[0], rows.issued_at)
+    by_issue = remembered.groupby(rows.issued_at).first()
     return Table.of(rows, features, memory=by_issue, plant=site if target == "energy" else None)
 
 
@@ -103,11 +110,16 @@ def select(X: pd.DataFrame, y: pd.Series, features: list[Feature]) -> pd.DataFra
     return pd.concat([lags, others.assign(selected=True)], ignore_index=True)
 
 
-def at_one_size(rows: pd.DataFrame, memory: pd.DataFrame) -> pd.DataFrame:
-    """With every index taken to the plant's size at the cut-off, so that a new estimate of it moves nothing."""
+def as_of_one_plant(rows: pd.DataFrame, memory: pd.DataFrame) -> pd.DataFrame:
+    """With every index taken to the plant's size and tilt as known at the cut-off, so that all days compare."""
     size = memory["size"].where(memory["size"] > 0).max()  # of its one row, or NaN
     factor = (size / rows["size"].where(rows["size"] > 0)).fillna(1)
-    return rows.assign(scale=rows.scale * factor, persistence=rows.persistence / factor, normal=rows.normal / factor)
+    on_the_day, at_the_issue = (
+        factor * np.exp(memory.flatness.sum() * rows.get(name, 0)) for name in ("flat_day", "flat_issue")
+    )
+    return rows.assign(
+        scale=rows.scale * on_the_day, persistence=rows.persistence / at_the_issue, normal=rows.normal / at_the_issue
+    )
 
 
 def _rows(kind: Specification, site: Site, measured: pd.DatetimeIndex, asked: pd.DatetimeIndex) -> pd.DataFrame:
@@ -152,4 +164,4 @@ def _refit_every(days_of_history: int) -> int:
     return 7 if days_of_history < 180 else 28 if days_of_history < 730 else 91
 
 
-OUTLOOK = Task(specification.OUTLOOK, "seasonal-analogs", targets, build, _refit_every, select, at_one_size)
+OUTLOOK = Task(specification.OUTLOOK, "seasonal-analogs", targets, build, _refit_every, select, as_of_one_plant)
