@@ -67,8 +67,8 @@ def against_day_ahead(latest: Latest, quantiles: np.ndarray, rows: pd.DataFrame)
     latest = latest.of_issues(np.asarray(issues))
     errors = latest.indices - middle[latest.window]
     by_issue = {
-        columns.LAST_ERROR: errors[:, 0],
-        columns.ROUGHNESS: latest.fading_mean(np.abs(np.diff(errors)), 4),
+        "day_ahead:last_error": errors[:, 0],
+        "day_ahead:roughness": latest.fading_mean(np.abs(np.diff(errors)), 4),
         "day_ahead:error_90min": latest.fading_mean(errors, 6),
         "day_ahead:error_today": latest.fading_mean(errors, 40),
         "day_ahead:error_change": latest.fading_mean(errors[:, :-1] - errors[:, 1:], 1),

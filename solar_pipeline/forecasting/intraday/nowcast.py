@@ -14,13 +14,13 @@ from solar_pipeline.forecasting.forecaster import MAX_INDEX, Forecaster, feature
 from solar_pipeline.forecasting.intraday import columns
 from solar_pipeline.forecasting.intraday.networks import GatingNetworks, Guess
 from solar_pipeline.forecasting.power.blend import TO_GRID
-from solar_pipeline.forecasting.power.carry_over import CarryOver
+from solar_pipeline.forecasting.power.carry_over import CarryOver, LastMeasurement
 from solar_pipeline.forecasting.power.ensemble import PROBABILITIES
 from solar_pipeline.forecasting.table import Feature, names
 
 # What the networks may add to the first guess, each in the measure that they choose.
 MOVES = [
-    columns.LAST_ERROR,
+    "day_ahead:last_error",
     "day_ahead:error_90min",
     "day_ahead:error_change",
     "day_ahead:change",
@@ -121,12 +121,10 @@ class Nowcast(Uncorrected):
 
     def _carried_over(self, X: pd.DataFrame) -> np.ndarray:
         """The first guess (rows, PROBABILITIES). A newer weather forecast counts as the last error fades."""
-        hours_on, error, roughness, revision = (
-            X[name].to_numpy(float)
-            for name in (columns.HOURS_ON, columns.LAST_ERROR, columns.ROUGHNESS, columns.REVISION)
-        )
-        carried = self.carry_over.apply(super()._indices(X), PROBABILITIES, hours_on, error, roughness)
-        revised = self.revision_share * (1 - self.carry_over.correlation(hours_on)) * np.nan_to_num(revision)
+        last = LastMeasurement(*X[[columns.HOURS_ON, *columns.OF_LAST_MEASUREMENT]].to_numpy(float).T)
+        carried = self.carry_over.apply(super()._indices(X), PROBABILITIES, last)
+        revision = X[columns.REVISION].fillna(0).to_numpy()
+        revised = self.revision_share * (1 - self.carry_over.correlation(last.hours_on)) * revision
         return carried + revised[:, None]
 
     def _guess(self, X: pd.DataFrame, quantiles: np.ndarray) -> Guess:

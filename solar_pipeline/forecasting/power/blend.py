@@ -15,6 +15,7 @@ from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.forecaster import Forecaster, clear_sky_index
 from solar_pipeline.forecasting.power import physical
+from solar_pipeline.forecasting.power.carry_over import CarryOver
 from solar_pipeline.forecasting.power.ensemble import PROBABILITIES, Ensemble
 from solar_pipeline.forecasting.power.fading import Fading
 from solar_pipeline.forecasting.power.recent import ENVELOPE_RATIO
@@ -51,7 +52,7 @@ class Blend(Forecaster):
 
     Parameters
     ----------
-    ensemble, calibration, recent_errors : the settings of the learners, and of the two steps of the daily update.
+    ensemble, calibration, recent_errors, carry_over : the settings of the learners, and of the daily update.
     fading, fading_days : the settings of the fading beyond tomorrow, and the latest days that it learns from.
     min_days, full_days : of history, between which the ensemble takes over from the physical model. Its share is the
         square root of days over `full_days`, as its error falls with the square root of its evidence.
@@ -61,6 +62,7 @@ class Blend(Forecaster):
     ensemble: Ensemble = field(default_factory=Ensemble)
     calibration: Calibration = field(default_factory=Calibration)
     recent_errors: RecentErrors = field(default_factory=RecentErrors)
+    carry_over: CarryOver = field(default_factory=CarryOver)
     fading: Fading = field(default_factory=Fading)
     fading_days: int = 150
     min_days: int = 5
@@ -96,10 +98,16 @@ class Blend(Forecaster):
         return np.isin(np.arange(len(X)), rows), quantiles[np.argsort(rows)]
 
     def update(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> np.ndarray:
-        """Of all forecasts of an hour, the last says most about the plant, so recent errors are a day ahead's."""
+        """Of all forecasts of an hour, the last says most about the plant, so recent errors are a day ahead's.
+
+        Today's next hours go by the last one measured. The further on, the more the last weeks' errors count instead.
+        """
         is_near = lead_groups(record.rows) == 0
         near = record if is_near.all() else record.where(is_near)
-        return self.recent_errors.apply(X, self.calibration.apply(X, quantiles, record), near)
+        calibrated = self.calibration.apply(X, quantiles, record)
+        carried, correlation = self.carry_over.of_today(X, calibrated, near)
+        corrected = self.recent_errors.apply(X, calibrated, near)
+        return corrected + (carried - calibrated) - correlation[:, None] * (corrected - calibrated)
 
     def importances(self) -> pd.Series:
         ensemble = self.specialists_[0].ensemble

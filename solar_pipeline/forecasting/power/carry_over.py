@@ -1,11 +1,20 @@
 """Clouds that a forecast missed stay for some hours, so its latest error carries over into the next intervals."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.special import ndtri
 from sklearn.base import BaseEstimator
 
+from solar_pipeline.core.arrays import seconds, weighted_mean
+from solar_pipeline.core.schema import GRID
+from solar_pipeline.forecasting.calibration import Record
+
+HOUR_SECONDS = 3600
+DAWN_OFFSET = 0.025  # of the largest scale: added to both sides of an index, it keeps dawn from looking extreme
+USUAL_ROUGHNESS = 0.07  # for a day's first measurement
 MIDDLE = 0.1  # a distribution's middle is its mean without this share at either end
 
 
@@ -13,6 +22,15 @@ def middle_and_spread(quantiles: np.ndarray, probabilities: np.ndarray) -> tuple
     """The trimmed mean of each distribution in `quantiles` (rows, probabilities), and the width that it spans."""
     inner = quantiles[:, np.abs(probabilities - 0.5) <= 0.5 - MIDDLE]
     return inner.mean(axis=1), inner[:, -1] - inner[:, 0]
+
+
+class LastMeasurement(NamedTuple):
+    """For each row to forecast, the last measurement that its issue knew."""
+
+    hours_on: np.ndarray  # from its interval to the row's
+    measured: np.ndarray  # its clear-sky index
+    middle: np.ndarray  # that of the forecast for its interval
+    roughness: np.ndarray  # the mean change of the forecast's error from one interval to the next, up to it
 
 
 @dataclass(repr=False, eq=False)
@@ -26,36 +44,59 @@ class CarryOver(BaseEstimator):
     Parameters
     ----------
     hours, exponent : the correlation is exp(-(lead / hours) ** exponent).
+    persistence_share : the share in which the measured index itself carries over, in place of its error.
     live_share : at short leads, the share of the spread that comes from the latest measurements, not the forecast.
     per_roughness, per_error : that spread's standard deviation, for each unit of their roughness and of the error.
+    window_hours : before an issue of hours, within which a measurement counts.
     """
 
-    hours: float = 3.7
-    exponent: float = 1.4
-    live_share: float = 0.6
-    per_roughness: float = 1.7
-    per_error: float = 0.75
+    hours: float = 3.2
+    exponent: float = 1.5
+    persistence_share: float = 0.6
+    live_share: float = 0.5
+    per_roughness: float = 1.6
+    per_error: float = 0.7
+    window_hours: float = 6.0
 
     def correlation(self, hours_on: np.ndarray) -> np.ndarray:
         """Between errors that lie so many hours apart. 0 for NaN."""
         return np.nan_to_num(np.exp(-((hours_on / self.hours) ** self.exponent)))
 
-    def apply(
-        self,
-        quantiles: np.ndarray,
-        probabilities: np.ndarray,
-        hours_on: np.ndarray,
-        error: np.ndarray,
-        roughness: np.ndarray,
-    ) -> np.ndarray:
-        """`quantiles` (rows, probabilities) of the clear-sky index, `hours_on` (rows) from the last measurement.
+    def apply(self, quantiles: np.ndarray, probabilities: np.ndarray, last: LastMeasurement) -> np.ndarray:
+        """`quantiles` (rows, probabilities) of the clear-sky index, given the `last` measurement.
 
-        `error` is that measurement's index less the middle of its forecast, and `roughness` the mean change of the
-        error from one interval to the next. A row with NaN for `hours_on` or `error` stays as it is.
+        A row whose `hours_on` or `measured` is NaN stays as it is.
         """
-        correlation = np.where(np.isnan(error), 0, self.correlation(hours_on))[:, None]
-        error, roughness = np.nan_to_num(error)[:, None], np.nan_to_num(roughness, nan=0.07)[:, None]
-        middle = middle_and_spread(quantiles, probabilities)[0][:, None]
+        correlation = np.where(np.isnan(last.measured), 0, self.correlation(last.hours_on))[:, None]
+        middle = middle_and_spread(quantiles, probabilities)[0]
+        error, gap = (np.nan_to_num(last.measured - forecast)[:, None] for forecast in (last.middle, middle))
+        roughness, middle = np.nan_to_num(last.roughness, nan=USUAL_ROUGHNESS)[:, None], middle[:, None]
         live = (self.per_roughness * roughness + self.per_error * np.abs(error)) * ndtri(probabilities)
         deviations = quantiles - middle + self.live_share * correlation * (live - (quantiles - middle))
-        return middle + correlation * error + np.sqrt(1 - correlation**2) * deviations
+        move = self.persistence_share * gap + (1 - self.persistence_share) * error
+        return middle + correlation * move + np.sqrt(1 - correlation**2) * deviations
+
+    def of_today(self, X: pd.DataFrame, quantiles: np.ndarray, record: Record) -> tuple[np.ndarray, np.ndarray]:
+        """One issue's hourly `quantiles` (rows, GRID) in the target's unit, conditioned on the last hour of `record`.
+
+        Also gives each row's correlation with that hour, which is 0 from the first night on.
+        """
+        starts, past = seconds(X.valid_at), seconds(record.rows.valid_at)
+        latest = np.argsort(-past, kind="stable")[
+            : np.count_nonzero(past > starts[0] - self.window_hours * HOUR_SECONDS)
+        ]
+        is_today = starts - seconds(X.issued_at) < (np.arange(len(X)) + 1) * HOUR_SECONDS  # no dark hour lies between
+        if not len(latest) or not is_today.any():
+            return quantiles, np.zeros(len(X))
+
+        scale, observed = (record.rows[name].to_numpy() for name in ("scale", "observed"))
+        offset = DAWN_OFFSET * scale.max()
+        middles = middle_and_spread(record.quantiles[latest], GRID)[0]
+        indices, middles = (np.stack([observed[latest], middles]) + offset) / (scale[latest] + offset)
+        weights = scale[latest] * 0.5 ** np.arange(len(latest))
+        roughness = weighted_mean(np.abs(np.diff(indices - middles)), weights[1:])
+        hours_on = np.where(is_today, (starts - past[latest[0]]) / HOUR_SECONDS, np.nan)
+        last = LastMeasurement(hours_on, *(np.full(len(X), each) for each in (indices[0], middles[0], roughness)))
+        own = X[["scale"]].to_numpy() + offset
+        carried = own * self.apply((quantiles + offset) / own, GRID, last) - offset
+        return np.where(is_today[:, None], carried, quantiles), self.correlation(hours_on)
