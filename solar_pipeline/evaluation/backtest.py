@@ -15,7 +15,7 @@ from solar_pipeline.evaluation.outcomes import with_outcomes
 from solar_pipeline.forecasting.engine import Recipe, chosen, fit, issue, select
 from solar_pipeline.forecasting.issued import IDENTITY
 from solar_pipeline.forecasting.names import BASELINES
-from solar_pipeline.forecasting.table import Table, training_rows
+from solar_pipeline.forecasting.table import CONTEXT, Table, training_rows
 from solar_pipeline.forecasting.task import Task
 
 log = logging.getLogger(__name__)
@@ -28,13 +28,20 @@ def folds(task: Task, table: Table, issues: pd.DatetimeIndex, refit_every: int |
     """
     groups, is_rolling = [], isinstance(task.specification, Rolling)
     fits = table.memory.index[table.memory.index.searchsorted(issues, side="right") - 1] if is_rolling else issues
+    outcomes = table.rows[[*CONTEXT, "trains", "observed", "available_at", "withdrawn_at", "basis"]]
     while len(issues):
-        history = training_rows(table.rows, issues[0]).valid_at
-        days = refit_every or task.refit_every((issues[0] - history.min()).days if len(history) else 0)
+        days = refit_every or task.refit_every(_days_of_history(outcomes, issues[0]))
         shared = fits < fits[0] + days * DAY - 2 * HOUR  # a day is shorter when the clocks change
         groups.append(issues[shared])
         issues, fits = issues[~shared], fits[~shared]
     return groups
+
+
+def _days_of_history(rows: pd.DataFrame, cutoff: pd.Timestamp) -> int:
+    """Since the first training row that had a weather forecast, if any had: only those teach a model to use one."""
+    firsts = training_rows(rows, cutoff).groupby("basis").valid_at.min()
+    with_weather = firsts[["forecast" in basis for basis in firsts.index]]
+    return (cutoff - (with_weather if len(with_weather) else firsts).min()).days if len(firsts) else 0
 
 
 def backtest(

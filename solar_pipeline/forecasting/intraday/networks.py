@@ -43,11 +43,11 @@ class GatingNetworks(BaseEstimator):
     hidden_units, batch_size, learning_rate, weight_decay, input_noise, smoothing : as for `QuantileNetworks`.
     """
 
-    networks: int = 5
-    hidden_units: int = 32
+    networks: int = 4
+    hidden_units: int = 48
     batch_size: int = 256
     learning_rate: float = 0.01
-    weight_decay: float = 1.0
+    weight_decay: float = 0.3
     input_noise: float = 0.5
     smoothing: float = 0.01
 

@@ -79,8 +79,8 @@ class Nowcast(Uncorrected):
     networks: GatingNetworks = field(default_factory=GatingNetworks)
     revision_share: float = 0.5
     min_days: int = 7
-    full_days: int = 60
-    steps_per_day: float = 2.5
+    full_days: int = 50
+    steps_per_day: float = 2.0
     max_steps: int = 500
     half_life_days: float = 365.0
     random_state: int = 0
