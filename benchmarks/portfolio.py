@@ -2,7 +2,7 @@
 
     python benchmarks/portfolio.py --data ../shared/data
 
-Each plant is backtested with its default model, refitted every four weeks. At every issue, the correlation is
+Each plant is backtested with its default model, refitted every eight weeks. At every issue, the correlation is
 learned from the errors known by then, starting from none. `independent` and `quantiles added` are the same sum with
 correlations of 0 and 1. Of the day ahead, `total` rows are whole days; of the outlook, its horizons.
 """
@@ -17,10 +17,15 @@ import numpy as np
 import pandas as pd
 import yaml
 
+from solar_pipeline.core.specification import LONGEST
+from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.metrics import pinball
+from solar_pipeline.forecasting.issued import with_target
 from solar_pipeline.forecasting.portfolio.total import Member, total
+from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake
-from solar_pipeline.orchestration.experiments import Experiment, replay
+from solar_pipeline.operations.history import read_history
+from solar_pipeline.orchestration.experiments import all_features
 from solar_pipeline.orchestration.runs import ingest
 from solar_pipeline.threads import limit_threads
 
@@ -30,7 +35,7 @@ DAYS = {
     "dangjin": ("2020-02-01", "2021-01-31"),
     "ausgrid": ("2012-10-01", "2013-06-30"),
 }
-REFIT_DAYS = 28
+REFIT_DAYS = 56
 HOME = """
 latitude: -33.2
 longitude: 151.4
@@ -60,22 +65,24 @@ def plants(group: str, data: Path) -> Iterator[tuple[str, str, list[Path]]]:
 
 
 def backtested(lake: Lake, name: str, task: str, days: tuple[str, str]) -> pd.DataFrame:
-    experiment = Experiment(
-        task, pd.Timestamp(days[0]), pd.Timestamp(days[1]), target=TARGETS[task], refit_every=REFIT_DAYS
-    )
-    rows, model = replay(lake, lake.site(name), experiment)
-    return rows[rows.model == model]
+    """The default model's rows. `backtest` would also run the baselines, which take longer."""
+    site, kind, target = lake.site(name), TASKS[task], TARGETS[task]
+    all_features(lake, site)
+    issues = kind.specification.backtest_issues(site, *map(pd.Timestamp, days))
+    table = kind.table(read_history(lake, site), target, issues)
+    rows = backtest(kind, table, folds(kind, table, issues, REFIT_DAYS), {kind.default_model: {}}, site.levels)
+    return with_target(rows, target).assign(horizon=LONGEST[task])
 
 
 def sums(lake: Lake, backtests: dict[str, pd.DataFrame]) -> pd.DataFrame:
-    """The three sums on scored intervals that every plant measured, at each issue or each third of a year of them."""
+    """The three sums on scored intervals that every plant measured, at each issue or at some sixty of them."""
     count, sites = len(backtests), {name: lake.site(name) for name in backtests}
     ways = {"portfolio": None, "independent": np.eye(count), "quantiles added": np.ones((count, count))}
     stacked = pd.concat(backtests.values())
     observed = stacked[stacked.scored].groupby(ROW)["observed"].sum(min_count=count).dropna().reset_index()
     results = []
     issues = observed.issued_at.unique()
-    for at in issues[:: max(1, len(issues) // 100)]:
+    for at in issues[:: max(1, len(issues) // 60)]:
         members = [Member(sites[name], rows[rows.issued_at == at], rows) for name, rows in backtests.items()]
         results += [total(members, correlated).assign(way=way) for way, correlated in ways.items()]
     return pd.concat(results).merge(observed, on=ROW)
@@ -108,7 +115,7 @@ def main() -> None:
                 rows = sums(lake, backtests)
                 own = pd.concat(backtests.values()).query("scored and observed.notna()").assign(way="(each plant)")
                 table = pd.concat([rows, own]).groupby(["total", "way"], sort=False).apply(scores).sort_index()
-                print(f"\n{group}, {len(names)} plants, {task} {target}\n{table.round(1).to_string()}", flush=True)
+                print(f"\n{group}, {len(names)} plants, {task} {target}\n{table.round(2).to_string()}", flush=True)
 
 
 if __name__ == "__main__":

@@ -33,10 +33,16 @@ def normal_scores(verified: pd.DataFrame) -> np.ndarray:
 
 
 def correlation(sites: Sequence[Site], scores: pd.DataFrame, reach_km: float) -> np.ndarray:
-    """Between the normal scores of `sites`. `scores` has a column a site and a row an interval, null where unknown."""
-    present, values = scores.notna().to_numpy(float), scores.fillna(0).to_numpy(float)
-    squares = (values**2).T @ present  # of each plant, over the intervals that it shares with each other
-    seen = values.T @ values / np.sqrt(squares * squares.T).clip(1e-9)
+    """Between the normal scores of `sites`. `scores` has a column a site and a row an interval, null where unknown.
+
+    Two plants' scores correlate by how much more their sum spreads than their difference. Spread is taken as the mean
+    absolute value, so that the few days on which one of them was down count for little.
+    """
+    values = scores.to_numpy(float)
+    of_sums, of_differences = (
+        np.array([np.nansum(np.abs(own[:, None] + sign * values), axis=0) for own in values.T]) ** 2 for sign in (1, -1)
+    )
+    seen = (of_sums - of_differences) / (of_sums + of_differences).clip(1e-9)
     by_day = scores.notna().groupby(pd.DatetimeIndex(scores.index).floor("D")).any().to_numpy(float)
     days = by_day.T @ by_day
     usual = SIDE_BY_SIDE * np.exp(-distances_km(sites) / reach_km)
