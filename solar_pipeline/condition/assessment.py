@@ -20,6 +20,7 @@ LIMIT_LASTING_DAYS = 7
 NEW_FOR_DAYS = 30  # a lower level or a limit counts against the plant for this long
 RECOVERED = 1.6, 0.02  # an hour above this many times a spell's share, and this share of the size, contradicts it
 SUSPECT_SUN = 0.35  # cosine of the zenith, above which the weather hardly ever stops a plant
+DAWN = 0.15  # of a clear noon. Snow that has gone by then costs a day nothing
 NEVER = np.datetime64("NaT", "us")
 
 
@@ -194,7 +195,8 @@ class Assessment:
         is_clearly_on = days.power > RECOVERED[1] * days.size[:, None]
         held |= (self.outages.is_down == 1)[:, None] & ~(self.outages.producing & is_clearly_on)
         times = np.where(held | self.snow.is_snowy[:, None], judged_at[:, None], NEVER)
-        times = np.fmin(times, np.where(self.snow.loss > SNOWY_HOUR, self.snow.known_at, NEVER))
+        is_covered = (self.snow.loss > SNOWY_HOUR) & (days.shape > DAWN * days.shape.max(axis=1, keepdims=True))
+        times = np.fmin(times, np.where(is_covered, self.snow.known_at, NEVER))
         for change in self.levels.changes:
             until_proven = slice(change.first, change.proven_on + 1)
             times[until_proven] = np.fmin(times[until_proven], judged_at[change.proven_on])

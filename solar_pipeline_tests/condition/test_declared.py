@@ -16,9 +16,20 @@ from solar_pipeline.core.errors import SiteError
 from solar_pipeline.core.settings import load_yaml
 from solar_pipeline.core.sites import parse_site
 from solar_pipeline.evaluation.monitoring import producing
-from solar_pipeline.lake import Lake
+from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations.findings import site_findings
-from solar_pipeline_tests.bad_nights import DAY, HOUR, MEASURED, NO_CAPACITY, NOW, clean, night, with_power
+from solar_pipeline.stages.estimates import estimates
+from solar_pipeline_tests.bad_nights import (
+    DAY,
+    HOUR,
+    MEASURED,
+    NO_CAPACITY,
+    NOW,
+    clean,
+    night,
+    with_features,
+    with_power,
+)
 from solar_pipeline_tests.synthetic_site import SITE_FILE
 
 DAWN = pd.Timestamp("2023-06-15 01:00Z")
@@ -159,6 +170,19 @@ def test_a_limit_counts_once_at_a_plant_with_daily_totals_alone():
     plant = Assessment.of(plant_days(site, NOTHING, made.to_frame("energy"), NOTHING))
     assert made.sum() < 0.9 * possible.sum()
     assert plant.potential().potential.sum() == pytest.approx(possible.sum(), rel=0.04)
+
+
+def test_the_estimate_follows_what_is_declared(tmp_path):
+    measured = with_power(lambda power: power.clip(upper=45), DAWN - 20 * DAY, DAWN - 10 * DAY)
+    measured = with_power(lambda power: 0.5 * power, DAWN - 10 * DAY, measured=measured)
+    text = site_file("tilt: 0", "{from: 2023-05-26, until: 2023-06-04, limit_kw: 45}, {from: 2023-06-05, share: 0.5}")
+    lake, site = with_features(tmp_path, measured, None, text + "\nestimate: {settings: {rounds: 30, centres: 50}}")
+    estimates(lake, site)
+    for target in ("ac_power", "energy"):
+        rows = lake.read(Part("estimates", "plant", target)).set_index("valid_at").dropna(subset="observed")
+        for first in (DAWN - 20 * DAY, DAWN - 10 * DAY):
+            sums = rows.loc[first : first + 9 * DAY, ["mean", "observed"]].sum()
+            assert sums["mean"] == pytest.approx(sums.observed, rel=0.06)
 
 
 UNDECLARED = {

@@ -29,6 +29,7 @@ from solar_pipeline.forecasting.task import Task
 MEASURED_WEATHER = "measured weather"
 PLANT = ("ac_power", "energy")
 IRRADIANCE = ("ghi", "dni", "dhi", "poa_global", "insolation")
+USUAL_INDEX = 0.75  # the clear-sky index of a day without measured insolation
 NOT_VARIABLES = r"^date$|_(?:provisional|withdrawn_at|available_at)$"
 
 
@@ -106,8 +107,7 @@ def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame,
     if target in PLANT:
         of_first_size = measured_days(site, _at_first_size(history).daily, target, days.dates)
         scale = scale * size_at_dawn(site, days.dates, of_first_size, scale)
-        whole_days = pd.DataFrame({"valid_at": days.starts, "valid_until": days.ends, "scale": scale})
-        scale = as_declared(site, whole_days, scale[:, None])[:, 0]
+        scale = _as_declared(history, days, scale)
     rows = measured.to_frame().assign(
         issued_at=days.starts,
         valid_at=days.starts,
@@ -121,6 +121,17 @@ def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame,
     weather = _weather(history, target, days)
     curves = as_curves(days, weather | {"clear": _clear(target, days)}) if weather else {}
     return rows, declared(Group.WEATHER, means) | curves
+
+
+def _as_declared(history: History, days: LocalDays, clear_kwh: np.ndarray) -> np.ndarray:
+    """`clear_kwh` (days), less the share that what is declared takes of a day as bright as each was."""
+    site = history.site
+    insolation = measured_days(site, history.daily, "insolation", days.dates).observed
+    index = np.nan_to_num(ratio(insolation, clear_days(site, days.dates, "insolation")), nan=USUAL_INDEX).clip(0.1, 1)
+    rows = pd.DataFrame({"valid_at": days.starts, "valid_until": days.ends, "scale": clear_kwh})
+    return (
+        clear_kwh if Schedule.of(site).is_plain else as_declared(site, rows, (index * clear_kwh)[:, None])[:, 0] / index
+    )
 
 
 def _at_first_size(history: History) -> History:
