@@ -11,7 +11,7 @@ from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.forecasting.estimate.table import ESTIMATE
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.history import read_history
-from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.stages.years import ingest
 from solar_pipeline.threads import limit_threads
 
 SALVADOR = "{latitude: -13.0055, longitude: -38.5058, timezone: America/Bahia}"

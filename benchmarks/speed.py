@@ -23,7 +23,7 @@ from measure import PIPELINE, Cost, measure, measure_assets
 from speed_sites import PLACE, clone, describe_dangjin, land_dangjin, write_synthetic
 
 from solar_pipeline.lake import Lake
-from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.stages.years import ingest
 from solar_pipeline.threads import limit_threads
 
 SIZES = {"small": (2, "15min", 24), "large": (10, "1min", 120), "files": (2, "15min", 240)}

@@ -13,14 +13,15 @@ run_launcher:
       worker_disable_prefetch: true # a busy worker leaves waiting runs to the others
 concurrency:
   runs:
-    max_concurrent_runs: -1 # it would also count each site's steps, which run inside a launched run
+    max_concurrent_runs: 2 # the sum of all workers' --concurrency
     tag_concurrency_limits:
-      - key: dagster/code_location
-        limit: 2 # the sum of all workers' --concurrency
+      - {key: site, value: {applyLimitPerUniqueValue: true}, limit: 1} # a site's runs go in order
+      - {key: dagster/backfill, limit: 1} # under max_concurrent_runs, so that a forecast never waits for a backfill
 run_monitoring:
   enabled: true
   poll_interval_seconds: 30
   start_timeout_seconds: 1800
+  max_runtime_seconds: 7200 # a scheduled issue has 1800
   max_resume_run_attempts: 0
 run_retries:
   enabled: true
@@ -34,9 +35,9 @@ python_logs:
   python_log_level: INFO
 retention:
   schedule:
-    purge_after_days: {skipped: 7}
+    purge_after_days: {skipped: 1, success: 30, failure: 30}
   sensor:
-    purge_after_days: {skipped: 1}
+    purge_after_days: {skipped: 1, success: 30, failure: 30}
 telemetry:
   enabled: false
 nux:

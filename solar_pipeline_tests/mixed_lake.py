@@ -42,7 +42,7 @@ def add_differing_sites(lake):
     )
 
     lake.store.put("sites/station.yaml", PLACE.encode())
-    land(lake, "station", "mast.csv", measured[["time", "ghi"]][-240:])
+    land(lake, "station", "mast.csv", measured.set_index("time").ghi[-240:].resample("15min").ffill().reset_index())
 
     daily = days("2022-10-01", "2023-02-14").astype({"date": str})
     lake.store.put("sites/daily.yaml", PLACE.encode())

@@ -18,13 +18,15 @@ from solar_pipeline.lake import Lake
 from solar_pipeline.lake.fingerprints import installed
 from solar_pipeline.lake.stage import Stage
 from solar_pipeline.operations import champions
-from solar_pipeline.orchestration import assets
-from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.stages.ingestion import landed_files
+from solar_pipeline.operations.occasion import Asked
+from solar_pipeline.orchestration import graph
+from solar_pipeline.orchestration.runs import run_sites
+from solar_pipeline.stages.hindcasts import hindcasts
 from solar_pipeline_tests.mixed_lake import AS_OF, add_differing_sites, unpack_released
 
-STAGES = [landed_files, *assets.STAGES]
-DECLARED = [name for name, table in TABLES.items() if table.columns]
+STAGES = list(graph.STAGES)
+ONLY_AFTER_A_FAILURE = ("last_run", "refused_years")
+DECLARED = [name for name, table in TABLES.items() if table.columns and name not in ONLY_AFTER_A_FAILURE]
 OWN_COLUMNS = r"(soiling|haze).*|q01|q02\.5"
 RECORDED = Path(__file__).with_name("stage_results.json")
 DICTIONARY = (Path(__file__).parents[1] / "docs" / "data-dictionary.md").read_text(encoding="utf-8")
@@ -60,8 +62,10 @@ def whole_run(tmp_path_factory):
         patch.setattr(Stage, "__call__", watched_call)
         patch.setattr(Lake, "read", watched_read)
         patch.setattr(Site, "__getattribute__", watched_attribute)
+        champions.choose(lake, lake.site("station"), "21d", pd.Timestamp("2023-02-11 23:00Z"), "persistence")
         champions.pin(lake, lake.site("station"), "14d", "climatology")
-        assert [outcome.problems for outcome in run_sites(lake, lake.site_names(), Plan(as_of=AS_OF))] == [[]] * 5
+        assert [outcome.problems for outcome in run_sites(lake, lake.site_names(), Asked(as_of=AS_OF))] == [[]] * 5
+        hindcasts(lake, lake.site("station"), 2023)
     return lake, tables, keys
 
 

@@ -36,7 +36,7 @@ def test_the_revision_and_the_pin_are_found(released):
 
 
 def test_a_run_rebuilds_what_is_derived_and_leaves_every_archived_byte(released):
-    # A run that ends well writes the same `last_run`, and files that are parsed again give the same rows.
+    # A run that ends well leaves no `last_run`, and files that are parsed again give the same rows.
     derived = [table for table in TABLES if table not in (*KEPT, "last_run", "parsed_files")]
     kept, stale = contents(released, KEPT), contents(released, derived)
     assert command_line("run", "--as-of", AS_OF, "--workers", 1).exit_code == 0

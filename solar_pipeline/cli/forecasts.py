@@ -70,8 +70,8 @@ def champion(
     """Show which model issues each horizon and why, or pin or roll back one."""
     from solar_pipeline.core.specification import checked_horizons
     from solar_pipeline.lake import Lake
+    from solar_pipeline.lake.locks import lock
     from solar_pipeline.operations import champions
-    from solar_pipeline.orchestration.home import site_lock
 
     changes = bool(pin) + unpin + roll_back
     if changes > 1 or (changes and not horizons):
@@ -79,7 +79,7 @@ def champion(
     lake = Lake()
     settings = lake.site(site)
     for horizon in checked_horizons(horizons):
-        with site_lock(lake, site):
+        with lock(lake, site):
             if pin:
                 champions.pin(lake, settings, horizon, pin)
             elif unpin:

@@ -11,8 +11,8 @@ from solar_pipeline.forecasting.day_figures import agreed
 from solar_pipeline.forecasting.rows import is_derived
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.operations import archive, timing
+from solar_pipeline.operations.occasion import NOW, Asked, Outcome
 from solar_pipeline.operations.status import report_path, site_status
-from solar_pipeline.orchestration.runs import Outcome, Plan
 from solar_pipeline.reports import words
 from solar_pipeline.reports.trust import leading_rows
 
@@ -32,16 +32,16 @@ LEADERBOARD = {
 }
 
 
-def show_outcome(lake: Lake, outcome: Outcome, plan: Plan, in_full: bool) -> None:
+def show_outcome(lake: Lake, outcome: Outcome, asked: Asked, in_full: bool) -> None:
     if outcome.as_of is not None:
         site = lake.site(outcome.site)
-        old = not plan.as_of and outcome.as_of < timing.now() - timing.LONG_PAST
+        old = asked.as_of in (None, NOW) and outcome.as_of < timing.now() - timing.LONG_PAST
         why = ", the end of its data, which is long past" if old else ""
         print(f"{site.name}: issued as of {site.local([outcome.as_of])[0]:%Y-%m-%d %H:%M} {site.timezone}{why}.")
-        if in_full and plan.challengers:
+        if in_full and asked.challengers:
             _show_comparison(lake, site)
         elif in_full:
-            _show_forecasts(lake, site, outcome.as_of, plan.horizons)
+            _show_forecasts(lake, site, outcome.as_of, asked.horizons)
         if outcome.replay:
             print("This is a replay: its forecasts are archived, and the site's report stays as it is.", flush=True)
         else:
@@ -54,7 +54,7 @@ def show_outcome(lake: Lake, outcome: Outcome, plan: Plan, in_full: bool) -> Non
 def _show_problems(lake: Lake, site: Site) -> None:
     """What needs action goes to stderr, which cron mails. Unread files are among the run's own errors."""
     for problem in site_status(lake, site.name, timing.now()).problems:
-        if problem.severity == "error" and problem.check != "readable":
+        if problem.severity == "error" and problem.check not in ("readable", "expectations"):
             print(f"Needs action: {site.name}: {problem.message}", file=sys.stderr)
         elif problem.severity == "warning" and problem.check != "data_ended":
             print(f"Warning: {site.name}: {problem.message}", flush=True)

@@ -29,9 +29,9 @@ def quality(
 ) -> None:
     """List what is wrong in a site's data, what was done about it, and what you can do."""
     from solar_pipeline.lake import Lake
-    from solar_pipeline.operations.findings import site_findings
-    from solar_pipeline.orchestration.runs import ingest
     from solar_pipeline.stages.features import plant_condition
+    from solar_pipeline.stages.findings import current_findings
+    from solar_pipeline.stages.years import ingest
 
     lake = Lake()
     settings = lake.site(site)
@@ -40,7 +40,7 @@ def quality(
         plant_condition(lake, settings)
     else:
         typer.echo("Warning: the lake is read-only, so files that landed since its last run are not checked.", err=True)
-    findings = site_findings(lake, settings)
+    findings = current_findings(lake, settings)
     if findings.empty and not lake.parts("validated_observations", site):
         raise DataError(f"{site} has no observations. Put its files in {lake.store.location(f'landing/{site}')}.")
     if as_json:

@@ -11,7 +11,7 @@ from solar_pipeline.core.errors import SiteError
 
 if TYPE_CHECKING:
     from solar_pipeline.lake import Lake
-    from solar_pipeline.orchestration.runs import Plan
+    from solar_pipeline.operations.occasion import Asked
 
 Sites = Annotated[list[str] | None, typer.Argument(help="By default every site in the lake.", show_default=False)]
 Workers = Annotated[int, typer.Option(min=1, help="Sites to work on at once.")]
@@ -37,9 +37,9 @@ def run(
 ) -> None:
     """Bring the lake, the forecasts and the report up to date."""
     from solar_pipeline.core.specification import checked_horizons
-    from solar_pipeline.orchestration.runs import Plan
+    from solar_pipeline.operations.occasion import NOW, Asked
 
-    _follow(Plan(checked_horizons(horizon), as_of), sites, workers)
+    _run(Asked(checked_horizons(horizon), as_of or NOW), sites, workers)
 
 
 def compare(
@@ -49,16 +49,16 @@ def compare(
 ) -> None:
     """Backtest challengers beside each champion, and promote one that is clearly better."""
     from solar_pipeline.operations.champions import CHALLENGERS
-    from solar_pipeline.orchestration.runs import Plan
+    from solar_pipeline.operations.occasion import Asked
 
-    _follow(Plan(revise=True, challengers=tuple(model or CHALLENGERS)), sites, workers)
+    _run(Asked(as_of=None, challengers=tuple(model or CHALLENGERS)), sites, workers)
 
 
 def no_sites(lake: "Lake") -> SiteError:
     return SiteError(f"{lake.store.location()} has no sites. Start with `solar-pipeline add` or `solar-pipeline demo`.")
 
 
-def _follow(plan: "Plan", sites: list[str] | None, workers: int) -> None:
+def _run(asked: "Asked", sites: list[str] | None, workers: int) -> None:
     from solar_pipeline.cli.printing import show_outcome
     from solar_pipeline.lake import Lake
     from solar_pipeline.orchestration.runs import run_sites
@@ -69,8 +69,8 @@ def _follow(plan: "Plan", sites: list[str] | None, workers: int) -> None:
         print(f"Needs action: {why}", file=sys.stderr)
     if not names:
         raise no_sites(lake)
-    for outcome in run_sites(lake, names, plan, workers):
-        show_outcome(lake, outcome, plan, in_full=len(names) == 1)
+    for outcome in run_sites(lake, names, asked, workers):
+        show_outcome(lake, outcome, asked, in_full=len(names) == 1)
         failed |= bool(outcome.problems)
     if len(names) > 1:
         print(f"Fleet page: {lake.store.location('reports/index.html')}")
@@ -80,8 +80,7 @@ def _follow(plan: "Plan", sites: list[str] | None, workers: int) -> None:
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 3000) -> None:
     """Start Dagster's web UI and daemon on this machine: lineage, backfills and nightly schedules."""
     from solar_pipeline.lake import Lake
-    from solar_pipeline.orchestration.home import dagster_home
-    from solar_pipeline.orchestration.instance import instance_at
+    from solar_pipeline.orchestration.home import dagster_home, instance_at
 
     lake = Lake()
     home = dagster_home(lake)

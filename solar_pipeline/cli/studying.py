@@ -12,9 +12,10 @@ def study(
 ) -> None:
     """Repeat a published method's experiment on a site, and write its tables and its page."""
     from solar_pipeline.lake import Lake
+    from solar_pipeline.operations.landing.parsing import unreadable_files
     from solar_pipeline.orchestration.experiments import run_study
-    from solar_pipeline.orchestration.runs import ingest, unreadable_files
     from solar_pipeline.papers.studies import STUDIES, study_named
+    from solar_pipeline.stages.years import ingest
 
     lake = Lake()
     settings = lake.site(site)

@@ -21,6 +21,10 @@ class DataError(PipelineError):
     """A site's data were read, but cannot support what was asked."""
 
 
+class Refused(DataError):
+    """A year of observations fails its suite of expectations. What had passed before stays in use."""
+
+
 class LakeError(PipelineError):
     """The lake cannot be opened or written."""
 

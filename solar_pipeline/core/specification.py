@@ -201,3 +201,8 @@ def checked_horizons(names: Iterable[str] | None) -> tuple[str, ...]:
     if unknown := wanted - set(HORIZONS):
         raise SiteError(f"There is no horizon {min(unknown)!r}; choose from {', '.join(HORIZONS)}")
     return tuple(name for name in HORIZONS if name in wanted)
+
+
+def site_horizons(site: Site) -> tuple[str, ...]:
+    """The horizons that a site issues."""
+    return tuple(name for name, horizon in HORIZONS.items() if horizon is not INTRADAY or site.issues_intraday)

@@ -16,7 +16,7 @@ from solar_pipeline.lake.tables import Lake, Part
 # Keys of the site file, for a stage's `settings`.
 PLACE = ("latitude", "longitude", "timezone")
 PLANT = (*PLACE, "altitude", "plant", "availability")
-FORECASTING = (*PLANT, "source_names", "day_ahead", "outlook", "quantiles")
+FORECASTING = (*PLANT, "source_names", "day_ahead", "intraday", "outlook", "quantiles")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Stage:
     """Calling a stage brings one partition of its tables up to date. Its asset and lineage follow from these fields.
 
     `function` takes the lake, the site, the `year` or `horizon` that it is divided `by`, and then whatever it needs of
-    the run, by the names in `orchestration.request.Request.arguments`. A portfolio's takes the portfolio and a horizon.
+    the run, by the names in `operations.occasion.Occasion.arguments`. A portfolio's takes the portfolio and a horizon.
     It returns a frame for each of `outputs`, and is called only when the fingerprint has changed. The first paragraph
     of its docstring describes the asset.
     """
@@ -39,6 +39,7 @@ class Stage:
     reads: Callable[..., object] | None = None  # (lake, site, key) identifies its rows of `inputs`, if not whole parts
     writes_itself: bool = False  # `function` is always called, and decides which of its files are due
     describes_today: bool = False  # a replay leaves it alone
+    holds_site: bool = True  # it runs under the site's lock; or else takes the lock itself, where it needs it
 
     @property
     def name(self) -> str:
@@ -60,8 +61,9 @@ class Stage:
         return lake.refresh(parts, self.fingerprint(lake, site, *arguments), build)
 
     def is_current(self, lake: Lake, site: Any, *arguments: Any) -> bool:
-        """Whether its own table is stored, and a call with these `arguments` would leave it as it is."""
-        return lake.is_current(self._part(self.name, site, *arguments), self.fingerprint(lake, site, *arguments))
+        """Whether its tables are stored, and a call with these `arguments` would leave them as they are."""
+        inputs = self.fingerprint(lake, site, *arguments)
+        return all(lake.is_current(self._part(table, site, *arguments), inputs) for table in self.outputs)
 
     def current_rows(self, lake: Lake, site: Any, *arguments: Any) -> pd.DataFrame:
         """What a stage of one table would hold after a call with these `arguments`. Nothing is written."""

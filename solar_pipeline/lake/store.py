@@ -86,6 +86,17 @@ class Store:
                 found.append(StoredFile(path, name, info["size"], modified, _version(info)))
         return found
 
+    def names(self, folder: str) -> list[str]:
+        """The `name` of each of `files`, but in a local folder several times as quickly."""
+        if not self.is_local:
+            return [file.name for file in self.files(folder)]
+        top, found = f"{self.root}/{folder}", []
+        for below, folders, names in os.walk(top, followlinks=True):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            prefix = f"{below}/".removeprefix(f"{top}/")
+            found += [prefix + name for name in names if not name.startswith(".")]
+        return sorted(found)
+
     def is_writable(self) -> bool:
         probe = f".{uuid.uuid4().hex}.partial"
         try:

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ FORMAT_FILE = "format_version"
 FOOTER_KEY = b"solar_pipeline"
 # What a key must look like, by what divides the table. Any other file, such as `2026 (copy).parquet`, is no part of it.
 KEYS = {"year": r"\d{4}", "issue and revision": r"\d{8}T\d{6}Z-r\d+"}
-IRREPLACEABLE = ("forecasts", "champions")
+IRREPLACEABLE = ("forecasts", "champions", "chosen_models")
 DAMAGE = (pa.ArrowException, OSError, ValueError, TypeError)  # what bytes that are no table of ours can raise
 
 
@@ -61,6 +61,12 @@ def _warn_of_stray(location: str) -> None:
     log.warning("Ignoring %s, which is no part of its table. Move it away: other readers would count it.", location)
 
 
+@lru_cache(maxsize=4096)
+def _parsed_site(name: str, content: bytes) -> Site:
+    """Every tick of a schedule reads every site file."""
+    return parse_site(name, content)
+
+
 def stack(frames: Iterable[pd.DataFrame]) -> pd.DataFrame:
     """The rows of `frames`, one below the other. Without any rows, an empty frame."""
     return pd.concat([frame for frame in frames if len(frame)] or [pd.DataFrame()], ignore_index=True)
@@ -84,7 +90,7 @@ class Lake:
             )
 
     def site_names(self) -> list[str]:
-        matches = (re.fullmatch(rf"({NAME})\.yaml", file.name) for file in self.store.files("sites"))
+        matches = (re.fullmatch(rf"({NAME})\.yaml", name) for name in self.store.names("sites"))
         return [match[1] for match in matches if match]
 
     def misnamed_sites(self) -> dict[str, str]:
@@ -102,7 +108,7 @@ class Lake:
 
     def site(self, name: str) -> Site:
         try:
-            return parse_site(name, self.store.get(f"sites/{checked_name(name)}.yaml"))
+            return _parsed_site(name, self.store.get(f"sites/{checked_name(name)}.yaml"))
         except FileNotFoundError:
             names = self.site_names()
             hint = suggestion(name, names) if names else "create it with `solar-pipeline add`"
@@ -116,11 +122,11 @@ class Lake:
     def parts(self, table: str, site: str, under: str = "") -> list[Part]:
         """A site's parts in order of key: all, or those whose key starts with the folder `under`."""
         folder = f"{table}/site={checked_name(site)}/"
-        paths = (file.path for file in self.store.files((folder + under).rstrip("/")))
-        pattern = "/".join(KEYS.get(by, r"[\w-]+") for by in TABLES[table].by or ["site"])
+        names = (f"{under}/{name}".lstrip("/") for name in self.store.names((folder + under).rstrip("/")))
+        pattern = re.compile("/".join(KEYS.get(by, r"[\w-]+") for by in TABLES[table].by or ["site"]))
         parts = []
-        for key in (path[len(folder) : -len(".parquet")] for path in paths if path.endswith(".parquet")):
-            if re.fullmatch(pattern, key):
+        for key in (name.removesuffix(".parquet") for name in names if name.endswith(".parquet")):
+            if pattern.fullmatch(key):
                 parts.append(Part(table, site, key))
             else:
                 _warn_of_stray(self.store.location(f"{folder}{key}.parquet"))

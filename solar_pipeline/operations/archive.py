@@ -35,6 +35,14 @@ def latest_issue(lake: Lake, site: str, horizon: str) -> pd.Timestamp | None:
     return issued_at(part) if part else None
 
 
+def has_issued_since(lake: Lake, site: str, horizon: str, time: pd.Timestamp) -> bool:
+    """Whether `latest_issue` is at or after `time`. For a regular issue time, it mostly takes one look at one file."""
+    if lake.store.exists(_part(site, horizon, time, 1).path):
+        return True
+    latest = latest_issue(lake, site, horizon)
+    return latest is not None and latest >= time
+
+
 def latest_issues(lake: Lake, site: str) -> dict[str, pd.Timestamp]:
     """For each horizon that has one, the last issue time."""
     return {horizon: time for horizon in HORIZONS if (time := latest_issue(lake, site, horizon))}
@@ -91,9 +99,13 @@ def add(lake: Lake, site: str, forecast: pd.DataFrame) -> None:
     revision = 1 if last is None else int(last.revision.iloc[0]) + 1
     rows = forecast.assign(revision=revision, written_at=pd.Timestamp.now("UTC"))
     try:
-        lake.write(Part(TABLE, site, f"{horizon}/{at:{STAMP}}-r{revision:04d}"), rows, overwrite=False)
+        lake.write(_part(site, horizon, at, revision), rows, overwrite=False)
     except FileExistsError:  # another run took this revision
         add(lake, site, forecast)
+
+
+def _part(site: str, horizon: str, at: pd.Timestamp, revision: int) -> Part:
+    return Part(TABLE, site, f"{horizon}/{at:{STAMP}}-r{revision:04d}")
 
 
 def _same(old: pd.DataFrame, new: pd.DataFrame) -> bool:

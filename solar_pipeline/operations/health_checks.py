@@ -18,10 +18,14 @@ from solar_pipeline.reports.attention import Severity
 
 @dataclass(frozen=True)
 class HealthCheck:
-    """`judge` is given the `evidence` and the time. A failure of `severity` "error" needs action now."""
+    """`judge` is given the `evidence` and the time. A failure of `severity` "error" needs action now.
+
+    `advice` says what to do about a failure.
+    """
 
     judge: Callable[..., Verdict]
     evidence: Callable[[Lake, Site], object]
+    advice: str
     severity: Severity = "warning"
 
 
@@ -52,9 +56,28 @@ def _estimated_energy(lake: Lake, site: Site) -> pd.DataFrame:
 
 
 HEALTH_CHECKS = {
-    "fresh_data": HealthCheck(monitoring.fresh_data, _last_measurement, "error"),
-    "producing": HealthCheck(monitoring.producing, _plant_condition, "error"),
-    "skill_holds": HealthCheck(monitoring.skill_holds, _main_record),
-    "coverage_holds": HealthCheck(monitoring.coverage_holds, _main_record),
-    "produces_its_estimate": HealthCheck(monitoring.produces_its_estimate, _estimated_energy),
+    "fresh_data": HealthCheck(
+        monitoring.fresh_data, _last_measurement, "Check the logger, and that its files still land.", "error"
+    ),
+    "producing": HealthCheck(
+        monitoring.producing,
+        _plant_condition,
+        "Check the inverters and the grid connection. If the loss is planned, declare it in the site file.",
+        "error",
+    ),
+    "skill_holds": HealthCheck(
+        monitoring.skill_holds,
+        _main_record,
+        "Check that weather forecasts arrive in time, then try other models with `solar-pipeline compare`.",
+    ),
+    "coverage_holds": HealthCheck(
+        monitoring.coverage_holds,
+        _main_record,
+        "Look for a change in the plant or in the weather source. The band adapts to one within weeks.",
+    ),
+    "produces_its_estimate": HealthCheck(
+        monitoring.produces_its_estimate,
+        _estimated_energy,
+        "Look for soiling, new shade or a string that is out, and check the pyranometer.",
+    ),
 }

@@ -30,10 +30,16 @@ def summarise(lake: Lake, site: Site, as_of: pd.Timestamp) -> Summary:
     return Summary(as_of, data_ended, last, issued, attention.by_urgency(standing))
 
 
+def stored_findings(lake: Lake, site: Site) -> pd.DataFrame:
+    """The table `findings`, but for unread files, which are told apart. Made afresh where no run has stored it."""
+    part = Part("findings", site.name)
+    return (lake.read(part) if lake.footer(part) else site_findings(lake, site)).query("check != 'readable'")
+
+
 def _findings(lake: Lake, site: Site, as_of: pd.Timestamp) -> list[Problem]:
-    findings = site_findings(lake, site).query("check != 'readable'")
-    ahead = findings[findings.check == "future_rows"]
-    findings = findings.drop(ahead.index)
+    findings = stored_findings(lake, site)
+    lasting = findings[findings.check.isin(["future_rows", "exclude_ahead", "expectations"])]  # whenever they are dated
+    findings = findings.drop(lasting.index)
 
     def is_going_on(column: str | None, last: pd.Timestamp) -> bool:
         """Whether the fault reaches into the last day of its readings. A whole day, since the night shows no fault."""
@@ -43,7 +49,7 @@ def _findings(lake: Lake, site: Site, as_of: pd.Timestamp) -> list[Problem]:
     urgent = [row.severity == "error" and is_going_on(row.column, row.last) for row in findings.itertuples()]
     until = measured.last_reading(lake, site, list(QUANTITIES), as_of) or as_of
     recent = attention.recent_findings(site, findings.assign(needs_action=urgent), until)
-    return [*recent, *(Problem("warning", "future_rows", message) for message in ahead.message)]
+    return [*recent, *(Problem(row.severity, row.check, f"{row.message} {row.advice}") for row in lasting.itertuples())]
 
 
 def _weak_forecasts(lake: Lake, site: Site, issued_by: dict[str, pd.Timestamp]) -> list[Problem]:

@@ -9,9 +9,10 @@ import pandas as pd
 
 from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.core.sites import Site
-from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.lake import Lake, Part
+from solar_pipeline.core.specification import HORIZONS, site_horizons
+from solar_pipeline.lake import Lake
 from solar_pipeline.operations import archive, timing
+from solar_pipeline.operations.failures import failures
 from solar_pipeline.reports import attention, words
 from solar_pipeline.reports.attention import Problem
 from solar_pipeline.reports.page import render
@@ -36,10 +37,10 @@ def site_status(lake: Lake, name: str, now: pd.Timestamp) -> Status:
         )
 
 
-def fleet_page(lake: Lake) -> str:
-    """Write the page of all sites, and return its location."""
+def fleet_page(lake: Lake, statuses: list[Status] | None = None) -> str:
+    """Write the page of all sites, from their `fleet_status` if that is at hand, and return its location."""
     path, now = "reports/index.html", timing.now()
-    page = render("fleet.html", entries=fleet_status(lake, now), now=now).encode()
+    page = render("fleet.html", entries=statuses or fleet_status(lake, now), now=now).encode()
     if not lake.store.exists(path) or lake.store.get(path) != page:
         lake.store.put(path, page)
     return lake.store.location(path)
@@ -62,7 +63,7 @@ def read_summary(lake: Lake, name: str) -> Summary | None:
 
 
 def _status(lake: Lake, site: Site, now: pd.Timestamp) -> Status:
-    errors = lake.read(Part("last_run", site.name)).get("error", pd.Series()).dropna()
+    errors = failures(lake, site.name).error.unique()
     problems = [Problem("error", "last_run", f"The last run failed. {error}") for error in errors]
     summary = _current_summary(lake, site, now)
     if summary is None:
@@ -72,7 +73,7 @@ def _status(lake: Lake, site: Site, now: pd.Timestamp) -> Status:
         problems += [Problem("warning", "data_ended", ended), *summary.problems(site, summary.as_of)]
     else:
         problems += summary.problems(site, now)
-    horizons = () if summary and summary.data_ended else (summary and summary.issued) or HORIZONS
+    horizons = () if summary and summary.data_ended else (summary and summary.issued) or site_horizons(site)
     next_issue = min((HORIZONS[horizon].next_issue(site, now) for horizon in horizons), default=None)
     return Status(
         site.name, attention.by_urgency(problems), site, summary, next_issue, lake.store.exists(report_path(site.name))

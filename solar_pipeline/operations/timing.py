@@ -10,7 +10,6 @@ import pandas as pd
 from solar_pipeline.core.errors import TimeError
 from solar_pipeline.core.schema import FIRST_YEAR
 from solar_pipeline.core.sites import Site
-from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.track_record import CURRENT_FOR, IN_TIME
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive
@@ -49,17 +48,11 @@ def end_of_old_data(lake: Lake, site: Site) -> pd.Timestamp | None:
     return None if any(time is not None and time >= present - LONG_PAST for time in signs_of_life) else end
 
 
-def current_issue(lake: Lake, site: Site, horizon: str) -> pd.Timestamp:
-    """The last regular issue time, or a later one at which a forecast was issued."""
-    regular, latest = HORIZONS[horizon].last_issue(site, now()), archive.latest_issue(lake, site.name, horizon)
-    return latest if latest is not None and regular < latest <= now() else regular
-
-
-def default_as_of(lake: Lake, site: Site) -> pd.Timestamp:
-    """Now, to the hour of the site's clock, or the end of the data when that is long past."""
+def this_hour(site: Site) -> pd.Timestamp:
+    """Now, to the hour of the site's clock."""
     present = now()
     clock = site.local([present])[0]
-    return end_of_old_data(lake, site) or (present - (clock - clock.floor("h"))).as_unit("us")
+    return (present - (clock - clock.floor("h"))).as_unit("us")
 
 
 def is_replay(lake: Lake, site: Site, as_of: pd.Timestamp) -> bool:

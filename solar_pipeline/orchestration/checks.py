@@ -1,74 +1,74 @@
-"""Findings as asset checks, which Dagster's alerting can act on."""
+"""Findings and health as asset checks. Each keeps a result for every site, and a failure says what to do."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterator, Mapping
 
 import dagster as dg
 import pandas as pd
 
-from solar_pipeline.condition import findings
-from solar_pipeline.core.table_schemas import TABLES
-from solar_pipeline.lake import Lake, Part, stack
+from solar_pipeline.condition import findings as plant_checks
+from solar_pipeline.core.sites import Site
+from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations.health_checks import HEALTH_CHECKS
-from solar_pipeline.orchestration.partitions import site_and_key
 from solar_pipeline.quality import checks, weather_checks
+from solar_pipeline.reports.attention import finding_text
 
+warnings.filterwarnings("ignore", "Specifying a partitions_def on an AssetCheckSpec", dg.PreviewWarning)
 
-@dataclass(frozen=True)
-class AssetChecks:
-    """An asset's checks. `failures` picks, from the rows of `table`, what to list as failing the check of a name."""
-
-    descriptions: Mapping[str, str | None]
-    table: str
-    failures: Callable[[pd.DataFrame, str], pd.DataFrame]
-    severity: dg.AssetCheckSeverity = dg.AssetCheckSeverity.WARN
-
-
-def _findings(rows: pd.DataFrame, name: str) -> pd.DataFrame:
-    return rows[(rows.check == name) & (rows.severity != "info")][["site", "column", "message", "advice"]]
-
-
-ASSET_CHECKS = {
-    "raw_observations": AssetChecks(
-        {"readable": "Every file in the landing folder could be read."},
-        "landed_files",
-        lambda rows, _: rows[rows.error.notna()][["site", "file", "error"]],
-        dg.AssetCheckSeverity.ERROR,
-    ),
-    "weather_forecasts": AssetChecks(
-        {name: check.description for name, check in weather_checks.CHECKS.items()}, "weather_findings", _findings
-    ),
-    "validated_observations": AssetChecks(
-        {name: check.description for name, check in checks.CHECKS.items()},
-        "quality_checks",
-        lambda rows, name: rows[(rows.check == name) & ~rows.passed].drop(columns=["check", "passed"]),
-    ),
-    "plant_condition": AssetChecks(
-        {name: check.description for name, check in findings.CHECKS.items()}, "plant_findings", _findings
-    ),
-    "health": AssetChecks(
-        {name: check.judge.__doc__ for name, check in HEALTH_CHECKS.items()},
-        "health",
-        lambda rows, name: rows[(rows.check == name) & ~rows.passed][["site", "message"]],
-        dg.AssetCheckSeverity.ERROR,
-    ),
+OTHERS = "other_findings"
+STOPPING = {
+    "readable": "Every file in the landing folder could be read.",
+    "expectations": "Every year passes its suite of expectations, without which it is not stored.",
 }
+FINDINGS = {
+    **STOPPING,
+    **{
+        name: check.description for name, check in (checks.CHECKS | weather_checks.CHECKS | plant_checks.CHECKS).items()
+    },
+    OTHERS: "No line is skipped, no row is dated in the future, and no file's issue time or device is in doubt.",
+}
+DESCRIPTIONS: dict[str, Mapping[str, str | None]] = {
+    "findings": FINDINGS,
+    "health": {name: check.judge.__doc__ for name, check in HEALTH_CHECKS.items()},
+}
+TOLD = 3  # findings in a result's description; its table lists more
+LISTED = 50
 
 
-def check_specs(asset: str) -> list[dg.AssetCheckSpec]:
-    descriptions = ASSET_CHECKS[asset].descriptions if asset in ASSET_CHECKS else {}
-    return [dg.AssetCheckSpec(name, asset=asset, description=text) for name, text in descriptions.items()]
+def check_specs(asset: str, key: dg.AssetKey, sites: dg.PartitionsDefinition) -> list[dg.AssetCheckSpec]:
+    descriptions = DESCRIPTIONS.get(asset, {}).items()
+    return [dg.AssetCheckSpec(name, asset=key, description=text, partitions_def=sites) for name, text in descriptions]
 
 
-def check_results(asset: str, lake: Lake, partitions: Sequence[str]) -> Iterator[dg.AssetCheckResult]:
-    """One result a check for the whole run, listing what failed it in any of the run's `partitions`."""
-    if (own := ASSET_CHECKS.get(asset)) is None:
+def check_results(asset: str, lake: Lake, site: Site) -> Iterator[dg.AssetCheckResult]:
+    """The result of each of the asset's checks at the site, from the table that the asset has stored."""
+    if asset not in DESCRIPTIONS:
         return
-    keys = {(site, year if TABLES[own.table].by else "data") for site, year in map(site_and_key, partitions)}
-    rows = stack(lake.read(Part(own.table, site, key)).assign(site=site) for site, key in sorted(keys))
-    for name in own.descriptions:
-        failed = own.failures(rows, name).to_dict("records") if len(rows) else []
-        records = [dg.TableRecord({key: str(value) for key, value in row.items()}) for row in failed]
-        counted = {"count": int(sum(row["count"] for row in failed))} if own.table == "quality_checks" else {}
-        listed = {"failures": dg.MetadataValue.table(records)} if records else {}
-        yield dg.AssetCheckResult(check_name=name, passed=not records, severity=own.severity, metadata=counted | listed)
+    rows = lake.read(Part(asset, site.name))
+    if asset == "findings":
+        rows = rows[rows.severity != "info"].sort_values("last", ascending=False)
+        names = rows.check.where(rows.check.isin(FINDINGS), OTHERS)
+        yield from (_of_findings(name, rows[names == name]) for name in FINDINGS)
+        return
+    verdicts = {row["check"]: row for row in rows.to_dict("records")}
+    for name, check in HEALTH_CHECKS.items():
+        verdict = verdicts.get(name, {"passed": True, "message": "Not judged yet."})
+        said = {"finding": verdict["message"]} | ({} if verdict["passed"] else {"advice": check.advice})
+        yield _result(name, verdict["passed"], dg.AssetCheckSeverity.ERROR, said)
+
+
+def _of_findings(name: str, rows: pd.DataFrame) -> dg.AssetCheckResult:
+    severity = dg.AssetCheckSeverity.ERROR if name in STOPPING else dg.AssetCheckSeverity.WARN
+    if rows.empty:
+        return _result(name, True, severity, {})
+    texts = [finding_text(row.column, row.message) for row in rows.head(LISTED).itertuples()]
+    said = {"finding": " ".join(texts[:TOLD]), "advice": " ".join(rows.advice.head(TOLD).dropna().unique())}
+    listed = {"all findings": dg.MetadataValue.table([dg.TableRecord({"finding": text}) for text in texts])}
+    return _result(name, False, severity, said, count=int(rows["count"].sum()), **(listed if texts[TOLD:] else {}))
+
+
+def _result(
+    name: str, passed: bool, severity: dg.AssetCheckSeverity, said: dict[str, str], **more: object
+) -> dg.AssetCheckResult:
+    """Dagster renders a description as Markdown, so what may quote a user's text goes into metadata, which is plain."""
+    return dg.AssetCheckResult(check_name=name, passed=bool(passed), severity=severity, metadata=said | more)  # type: ignore[arg-type]

@@ -1,47 +1,62 @@
-"""Dagster's home: the run history that the command line and the UI share, and the sites' locks."""
+"""Dagster's home: the run history that the command line and the UI share."""
 
 import os
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
+from solar_pipeline.core.errors import LakeError
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.store import Store
+
+if TYPE_CHECKING:
+    from dagster import DagsterInstance
 
 
 def dagster_home(lake: Lake) -> Path:
     """`DAGSTER_HOME`, else `.dagster` in a local lake, else `.dagster` here. A new home gets our settings."""
-    home = Path(os.environ.get("DAGSTER_HOME") or _beside(lake) / ".dagster").expanduser().absolute()
+    beside = Path(lake.store.root) if lake.store.is_local else Path.cwd()
+    home = Path(os.environ.get("DAGSTER_HOME") or beside / ".dagster").expanduser().absolute()
     if not (home / "dagster.yaml").exists():
         Store(str(home)).put("dagster.yaml", files(__package__).joinpath("dagster.yaml").read_bytes())
     return home
 
 
 @contextmanager
-def site_lock(lake: Lake, site: str) -> Iterator[None]:
-    """Makes a second run on a site wait for the first, also on another machine of a fleet. It can be nested."""
-    database = os.environ.get("SOLAR_POSTGRES_URL")
-    with FileLock(_beside(lake) / ".locks" / site, is_singleton=True) as lock:
-        outermost = lock.lock_counter == 1
-        with _postgres_lock(database, lake.store.location(site)) if database and outermost else nullcontext():
-            yield
+def held_open(instance: "DagsterInstance", *run_ids: str) -> Iterator[None]:
+    """Keep a connection to each of the SQLite files that a run writes to, where the history is in such files.
 
-
-@contextmanager
-def _postgres_lock(url: str, name: str) -> Iterator[None]:
-    """S3 has no locks. This one ends with its connection, so a dead machine holds it for two minutes at most."""
-    from sqlalchemy import NullPool, create_engine, text
-
-    with create_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT").connect() as connection:
-        connection.execute(
-            text("SET tcp_keepalives_idle=60; SET tcp_keepalives_interval=10; SET tcp_keepalives_count=6")
-        )
-        connection.execute(text("SELECT pg_advisory_lock(hashtextextended(:name, 0))"), {"name": name})
+    Dagster connects anew for every event. When the last connection closes, SQLite moves its log into the database and
+    waits for the disk twice, which would take longer than most steps do.
+    """
+    names = ("index", *run_ids) if instance.is_persistent else ()
+    files = [event_file(instance, name) for name in names]
+    with ExitStack() as stack:
+        for file in filter(Path.exists, files):
+            stack.enter_context(closing(sqlite3.connect(file, timeout=30))).execute("PRAGMA schema_version").fetchall()
         yield
 
 
-def _beside(lake: Lake) -> Path:
-    return Path(lake.store.root) if lake.store.is_local else Path.cwd()
+def event_file(instance: "DagsterInstance", name: str) -> Path:
+    """Where Dagster's default storage keeps a run's events, or those of its `index`."""
+    return Path(instance.root_directory) / "history" / "runs" / f"{name}.db"
+
+
+def instance_at(home: Path) -> "DagsterInstance":
+    """Dagster creates its databases as it loads, and two processes that do so at once leave them unusable."""
+    from alembic.util import CommandError
+    from dagster import DagsterInstance
+
+    try:
+        with FileLock(home / ".loading"):
+            return DagsterInstance.from_config(str(home))
+    except CommandError as error:
+        raise LakeError(
+            f"Dagster's run history is damaged ({error}). Stop the daemon, delete the folders history and schedules "
+            f"in {home}, and run again. No table or forecast is lost."
+        ) from None

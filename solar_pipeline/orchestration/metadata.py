@@ -21,6 +21,13 @@ from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_sc
 
 log = logging.getLogger(__name__)
 Metadata = dict[str, Any]
+COUNTS: dict[str, Callable[[Site, pd.DataFrame], Numbers]] = {
+    "landed_files": lambda site, rows: {
+        "files": rows.file.nunique(),
+        "unread": rows.file[rows.error.notna()].nunique(),
+    },
+    "findings": lambda site, rows: {f"{kind}s": (rows.severity == kind).sum() for kind in ("error", "warning")},
+}
 
 
 def describe(lake: Lake, site: Site, table: str, key: str) -> Metadata:
@@ -30,6 +37,14 @@ def describe(lake: Lake, site: Site, table: str, key: str) -> Metadata:
         return _describe_parts(lake, site, *filter(None, [latest])) | _picture_and_report(lake, site, latest)
     if table == "backtests":
         return _describe_backtest(lake, site, key)
+    if table == "champions":
+        reigning = champion(lake, site, key)
+        return _describe_parts(lake, site, Part(table, site.name, key)) | {
+            "champion": reigning.model,
+            "why": reigning.reason,
+        }
+    if table == "hindcasts":
+        return _describe_parts(lake, site, Part(table, site.name, key)) | _hindcast_scores(lake, site, key)
     if table == "reports":
         return _describe_report(lake, site)
     return _describe_parts(lake, site, *([Part(table, site.name, key)] if key else lake.parts(table, site.name)))
@@ -60,7 +75,7 @@ def _describe_parts(lake: Lake, site: Site, *parts: Part) -> Metadata:
     }
     if times:
         metadata["period"] = words.period(min(times), max(times), site)
-    if numbers := KEY_NUMBERS.get(parts[0].table):
+    if numbers := (KEY_NUMBERS | COUNTS).get(parts[0].table):
         metadata |= _kept(lake, site, "numbers", parts, lambda rows: _plottable(numbers(site, rows)))
     return metadata
 
@@ -71,6 +86,19 @@ def _describe_backtest(lake: Lake, site: Site, horizon: str) -> Metadata:
     board = horizon_leaderboard(lake, site, horizon).to_dict("records")
     scores = next((headline_scores(row, row["target"]) for row in board if row["model"] == model), {})
     return _describe_parts(lake, site, *parts) | _plottable({"champion": model, "models": len(parts)} | scores)
+
+
+def _hindcast_scores(lake: Lake, site: Site, year: str) -> Metadata:
+    """For each horizon's main target: the scores of the model that would have issued, and the baselines' loss."""
+    board = lake.read(Part("hindcast_scores", site.name, year))
+    numbers: Numbers = {}
+    for horizon, rows in board.groupby("horizon", sort=False) if len(board) else ():
+        target, model = words.targets(rows)[0], champion(lake, site, str(horizon), site.year_span(int(year))[0]).model
+        for row in rows[rows.target == target].to_dict("records"):
+            scores = headline_scores(row, target) if row["model"] == model else {}
+            scores[f"pinball loss of {row['model']}"] = row["pinball"]
+            numbers |= {f"{horizon}: {name}": value for name, value in scores.items()}
+    return _plottable(numbers)
 
 
 def _describe_report(lake: Lake, site: Site) -> Metadata:

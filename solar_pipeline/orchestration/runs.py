@@ -1,78 +1,52 @@
-"""The one ordered plan (ingest, features, horizons, report) that the command line and the daemon both follow.
-
-Dagster and the models take seconds to import, so they are imported only once there is work to do.
-"""
+"""`solar-pipeline run`: for each site, the runs that the sensor and the schedules would ask for, one after another."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
-import pandas as pd
+import dagster as dg
 
-from solar_pipeline.core.errors import DataError, PipelineError, ReadError, TimeError
-from solar_pipeline.core.schema import FIRST_YEAR
-from solar_pipeline.core.sites import Site, checked_name
-from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.core.table_schemas import READINGS
-from solar_pipeline.lake import Lake, Part
-from solar_pipeline.operations import portfolios, timing
-from solar_pipeline.operations.landing import fetching
-from solar_pipeline.operations.landing.parsing import data_years
-from solar_pipeline.operations.measured import measured_until
-from solar_pipeline.operations.status import fleet_page
-from solar_pipeline.orchestration.done import unless_done
-from solar_pipeline.orchestration.home import site_lock
-from solar_pipeline.reports import words
-from solar_pipeline.stages.ingestion import landed_files
-from solar_pipeline.stages.portfolios import portfolio_forecasts
+from solar_pipeline.core.errors import PipelineError, Refused, TimeError
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.specification import site_horizons
+from solar_pipeline.lake import Lake
+from solar_pipeline.operations import failures, portfolios, timing
+from solar_pipeline.operations.alerts import send_alerts
+from solar_pipeline.operations.landing.parsing import unreadable_files
+from solar_pipeline.operations.occasion import NOW, Asked, Occasion, Outcome
+from solar_pipeline.operations.status import fleet_page, fleet_status
+from solar_pipeline.orchestration import tags
+from solar_pipeline.orchestration.graph import FEATURES, ISSUING
+from solar_pipeline.orchestration.in_process import Runs, command_runs
+from solar_pipeline.orchestration.jobs import UPDATE, asset_keys
+from solar_pipeline.orchestration.reading import Reading, next_reading, unrecorded
+from solar_pipeline.stages.fetching import fetch_weather
+from solar_pipeline.stages.track_record import track_record
+from solar_pipeline.stages.validation import refusals
+from solar_pipeline.stages.years import ingest  # noqa: F401
 
 log = logging.getLogger(__name__)
+REPLAY = (*FEATURES, *ISSUING, track_record)
 
 
-@dataclass(frozen=True)
-class Plan:
-    """`live` says that `as_of` is tonight's issue, and so no replay. The other settings are as in `Request`."""
-
-    horizons: tuple[str, ...] = tuple(HORIZONS)
-    as_of: str | None = None
-    live: bool = False
-    revise: bool = False
-    model: str | None = None
-    challengers: tuple[str, ...] = ()
-    report: bool = True
-    replay: bool | None = None
-
-
-@dataclass
-class Outcome:
-    """`as_of` is None where the site stopped. Unreadable files and failed fetches are problems that do not stop it.
-
-    `replay` says that the run was about the past, or was refused its time, and so says nothing of the site today.
-    """
-
-    site: str
-    as_of: pd.Timestamp | None = None
-    problems: list[str] = field(default_factory=list)
-    replay: bool = False
-
-
-def run_sites(lake: Lake, names: list[str], plan: Plan, workers: int = 1) -> Iterator[Outcome]:
-    """Follow the plan for each site. One site's failure never stops another."""
-    run = partial(_run_at, lake.store.location(), plan)
+def run_sites(lake: Lake, names: list[str], asked: Asked, workers: int = 1) -> Iterator[Outcome]:
+    """Bring each site up to date, then its portfolios, the fleet page and the alerts. No failure stops another site."""
+    run = partial(_run_at, lake.store.location(), asked)
     replayed = set()
     for outcome in _in_parallel(run, names, workers) if min(workers, len(names)) > 1 else map(run, names):
         if outcome.replay:
             replayed.add(outcome.site)
         yield outcome
-    if replayed and replayed.issuperset(names):
+    if not (present := [name for name in names if name not in replayed]):
         return
-    yield from _sum_portfolios(lake, [name for name in names if name not in replayed])
-    fleet_page(lake)
+    yield from _sum_portfolios(lake, present)
+    statuses = fleet_status(lake, timing.now())
+    fleet_page(lake, statuses)
+    for trouble in send_alerts(lake, statuses):
+        log.warning("Warning: %s", trouble)
 
 
 def _in_parallel(run: Callable[[str], Outcome], names: list[str], workers: int) -> Iterator[Outcome]:
@@ -93,138 +67,63 @@ def _sum_portfolios(lake: Lake, names: list[str]) -> Iterator[Outcome]:
         if set(names).isdisjoint(portfolio.members):
             continue
         try:
-            with site_lock(lake, f"{name}.portfolio"):
-                if any(_is_due(lake, portfolio, horizon) for horizon in HORIZONS):
-                    from solar_pipeline.orchestration.steps import execute
-
-                    log.info("%s: portfolio of %d", name, len(portfolio.members))
-                    execute(lake, "portfolio", name)
+            with command_runs(lake, f"{name}.portfolio") as runs:
+                runs.scope.register(runs.instance, "portfolio", [name])
+                runs.execute(dg.RunRequest(job_name="portfolio", partition_key=name))
         except PipelineError as error:
             yield Outcome(f"portfolio {name}", problems=[str(error)])
 
 
-def _is_due(lake: Lake, portfolio: portfolios.Portfolio, horizon: str) -> bool:
-    """Whether its stored total is out of date or, without one, any member has issued."""
-    if lake.store.exists(Part(portfolio_forecasts.name, portfolio.name, horizon).path):
-        return not portfolio_forecasts.is_current(lake, portfolio, horizon)
-    return any(lake.parts("forecasts", site.name, horizon) for site in portfolio.sites)
-
-
-def _run_at(url: str, plan: Plan, name: str) -> Outcome:
+def _run_at(url: str, asked: Asked, name: str) -> Outcome:
     lake, outcome = Lake(url), Outcome(name)
     try:
         site = lake.site(name)
-        with site_lock(lake, name):
-            _run_site(lake, site, plan, outcome)
+        with command_runs(lake, name) as runs:
+            _run_site(runs, site, asked, outcome)
     except Exception as error:
         log.debug("%s stopped", name, exc_info=True)
         outcome.as_of = None
         outcome.replay |= isinstance(error, TimeError)
-        outcome.problems.append(_explain(error))
-    with suppress(PipelineError):  # a wrong name or a full disk is already among the problems
-        if not outcome.replay and lake.store.exists(f"sites/{checked_name(name)}.yaml"):
-            stopped_by = pd.Series([outcome.problems[-1] if outcome.as_of is None else None], dtype="str")
-            lake.write(Part("last_run", name), stopped_by.to_frame("error"))
+        outcome.problems.append(failures.explain(error))
     return outcome
 
 
-def _explain(error: Exception) -> str:
-    if isinstance(error, PipelineError):
-        return str(error)
-    cause = getattr(error, "orig", error)  # the database's own words, such as "disk is full", without the SQL
-    return f"{type(cause).__name__}: {cause}. `solar-pipeline --verbose run` shows where."
-
-
-def _run_site(lake: Lake, site: Site, plan: Plan, outcome: Outcome) -> None:
-    as_of = timing.parse_time(plan.as_of, site) if plan.as_of else None
-    outcome.replay = _is_replay(lake, site, plan, as_of)
-    fetches = site.open_meteo and (plan.live or as_of is None) and not plan.revise
-    fetched_at = _fetch(lake, site, outcome) if fetches else None
+def _run_site(runs: Runs, site: Site, asked: Asked, outcome: Outcome) -> None:
+    lake, scope = runs.lake, runs.scope
+    if asked.as_of == NOW and site.open_meteo:
+        outcome.problems += fetch_weather(lake, site)
+    if asked.as_of not in (None, NOW):
+        outcome.replay = timing.is_replay(lake, site, timing.parse_time(str(asked.as_of), site))
     try:
-        if as_of is not None and not plan.live:
-            landed_files(lake, site)  # only the files' periods are needed to refuse the time
-        if as_of is not None:
-            timing.check_as_of(lake, site, as_of)
-        ingest(lake, site.name)
+        _read(runs, site)
     finally:
         outcome.problems += unreadable_files(lake, site.name)
-    if not site.plant.capacity_kw and measured_until(lake, site, timing.now()) is None:
-        raise DataError(
-            "Its files hold no usable horizontal irradiance or power to forecast. Add such files, or give "
-            f"`plant.capacity_kw` in sites/{site.name}.yaml. See also `solar-pipeline quality {site.name}`."
-        )
-    as_of = (plan.live and timing.end_of_old_data(lake, site)) or as_of or timing.default_as_of(lake, site)
-    can_wait = not all(HORIZONS[horizon].at_midnight for horizon in plan.horizons)
-    outcome.as_of = as_of = max(as_of, fetched_at) if fetched_at and can_wait else as_of
-    request = {
-        "as_of": as_of.isoformat(),
-        "revise": plan.revise,
-        "model": plan.model,
-        "challengers": list(plan.challengers),
-        "replay": outcome.replay,
-    }
+    outcome.problems += refusals(lake, site).values()
 
-    def work() -> None:
-        _execute(lake, "features", site)
-        for step in ("forecast",) if outcome.replay else ("forecast", "backtest"):
-            for horizons in _ranges(plan.horizons):
-                _execute(lake, step, site, horizons, request)
-        if plan.report and not outcome.replay:
-            _execute(lake, "report", site, (), request)
-
-    unless_done(lake, site, "forecast", (plan, as_of, outcome.replay), work)
+    occasion = Occasion(lake, site, asked.as_of)
+    horizons = [horizon for horizon in site_horizons(site) if horizon in asked.horizons]
+    config = {"as_of": asked.as_of, "model": asked.model, "challengers": list(asked.challengers)}
+    request = dg.RunRequest(
+        job_name="update",
+        partition_key=site.name,
+        asset_selection=asset_keys(scope, REPLAY if occasion.is_replay else UPDATE, horizons),
+        run_config={"resources": {"request": {"config": config}}},
+        tags=tags.of_site(scope, site.name),
+    )
+    runs.execute(request)
+    outcome.as_of = occasion.as_of
 
 
-def _is_replay(lake: Lake, site: Site, plan: Plan, as_of: pd.Timestamp | None) -> bool:
-    if plan.replay is not None:
-        return plan.replay
-    return as_of is not None and not plan.live and timing.is_replay(lake, site, as_of)
-
-
-def ingest(lake: Lake, name: str) -> None:
-    """Bring a site's observations and weather forecasts up to date with its files."""
-    site = lake.site(name)
-
-    def work() -> None:
-        landed_files(lake, site)
-        stored = (int(part.key) for table in READINGS for part in lake.parts(table, name))
-        if years := sorted({*data_years(lake, site), *stored}.intersection(_lake_years())):
-            _execute(lake, "ingest", site, years)
-
-    with site_lock(lake, name):
-        unless_done(lake, site, "ingest", (), work)
-
-
-def unreadable_files(lake: Lake, name: str) -> list[str]:
-    """A message for each file that could not be read, or not all of it."""
-    files, years = lake.read(Part("landed_files", name)), _lake_years()
-    if files.empty:
-        return []
-    stray = [any(int(year) not in years for year in listed.split()) for listed in files.years]
-    left_out = f": Rows dated outside {years[0]} to {years[-1]} were left out. Check their dates."
-    return [*words.unread_files(files), *(files.file[stray] + left_out).unique()]
-
-
-def _lake_years() -> range:
-    return range(FIRST_YEAR, timing.now().year + 2)
-
-
-def _fetch(lake: Lake, site: Site, outcome: Outcome) -> pd.Timestamp | None:
-    """When the newest weather forecast was fetched. A failure is a problem, but the night goes on."""
-    try:
-        fetching.fetch_forecast(lake, site)
-        fetching.fetch_history(lake, site, landed_files(lake, site))
-    except ReadError as error:
-        outcome.problems.append(str(error))
-    return max(fetching.fetch_times(lake, site), default=None)
-
-
-def _execute(lake: Lake, step: str, site: Site, keys: Any = (), request: dict[str, Any] | None = None) -> None:
-    from solar_pipeline.orchestration.steps import execute
-
-    log.info("%s: %s", site.name, step)
-    execute(lake, step, site.name, keys, request)
-
-
-def _ranges(horizons: tuple[str, ...]) -> Iterable[tuple[str, ...]]:
-    return [tuple(HORIZONS)] if set(horizons) == set(HORIZONS) else [(horizon,) for horizon in horizons]
+def _read(runs: Runs, site: Site) -> None:
+    """Take the site's steps of reading until none is left. A year that is refused stops nothing."""
+    lake = runs.lake
+    taken: list[Reading] = []
+    while step := next_reading(lake, site.name, look_for_files=not taken) or unrecorded(
+        runs.scope, runs.instance, lake, site
+    ):
+        if step in taken:
+            return
+        taken.append(step)
+        for request in step.requests(runs.scope, runs.instance):
+            with suppress(Refused):
+                runs.execute(request)

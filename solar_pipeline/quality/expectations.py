@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.errors import Refused
 from solar_pipeline.core.schema import QUANTITIES
 
 
@@ -72,7 +72,7 @@ def exceeds(**pair: np.ndarray) -> np.ndarray:
 
 
 def require_structure(raw: pd.DataFrame, where: str) -> None:
-    """Raise `DataError` unless `raw` is a table of readings, since no later stage could make sense of it.
+    """Raise `Refused` unless `raw` is a table of readings, since no later stage could make sense of it.
 
     Types are not tested: the lake's schema holds them.
     """
@@ -87,7 +87,25 @@ def require_structure(raw: pd.DataFrame, where: str) -> None:
     }
     results = _run_suite(raw, needs, "BOOLEAN_ONLY")
     if problems := [problem for problem in needs if not results[problem].success]:
-        raise DataError(
+        raise Refused(
             f"{where} cannot be validated: {problems[0]}. See how its files are read with `solar-pipeline inspect`, "
             "and correct the files or their `sources` entry."
         )
+
+
+def require_unspoilt(spoilt: pd.DataFrame, year: int, location: str) -> None:
+    """Raise `Refused` if new files have replaced most of what had passed by values that fail.
+
+    `spoilt` has a column for each quantity, and says of each reading that had passed whether it was so replaced. The
+    year's readings are stored at `location`.
+    """
+    if not spoilt.any(axis=None):
+        return
+    needs = {name: _expect("ColumnValuesToBeInSet", column=name, value_set=[0], mostly=0.5) for name in spoilt}
+    for name, result in _run_suite(spoilt.astype(float), needs, "BOOLEAN_ONLY").items():
+        if not result.success:
+            raise Refused(
+                f"The year {year} is refused: new files replace {spoilt[name].mean():.0%} of its {name} by "
+                "values that fail their checks, as an export in another unit would. Correct those files or, "
+                f"to take them as they are, delete {location}."
+            )

@@ -6,14 +6,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.schema import TOTAL_OF
 from solar_pipeline.core.sites import Site
 from solar_pipeline.quality import clock_faults
 from solar_pipeline.quality.check import Finding
-from solar_pipeline.quality.checks import CHECKS
+from solar_pipeline.quality.checks import CHECKS, excluded_at
 from solar_pipeline.quality.expectations import exceeds, require_structure
 from solar_pipeline.quality.feed import Feed
 from solar_pipeline.quality.flags import flag_feed
-from solar_pipeline.quality.timeline import DAILY, spans, to_times
+from solar_pipeline.quality.timeline import DAILY, NEVER, spans, to_times
+
+MIN_DAYS_KEPT = 7  # a year's first days may be corrected freely
 
 
 class Validation(NamedTuple):
@@ -33,7 +36,10 @@ def validate(
 
     `first_kw` is `plant_sizes` of the site's first year, if `raw` begins after that.
     """
-    require_structure(raw, f"{site.name}, {year}")
+    in_year = raw["time"].between(*site.year_span(year), inclusive="left")
+    require_structure(raw[in_year], f"The year {year}")
+    if not (is_sound := raw["duration"] > 0).all():  # a neighbouring year's fault is that year's alone
+        raw = raw[is_sound]
     readings, found = [], []
     for feed in _feeds(site, raw, year, zones or {}, first_kw or {}):
         rows, findings = flag_feed(feed)
@@ -48,6 +54,20 @@ def validate(
     checks = _verdicts(findings)
     table = pd.concat(readings) if readings else raw.iloc[:0]
     return Validation(table.sort_values("time", kind="stable", ignore_index=True), _rated(findings, checks), checks)
+
+
+def spoilt_readings(before: pd.DataFrame, now: pd.DataFrame) -> pd.DataFrame:
+    """Of two validations of a year: for `require_unspoilt`, which of the power and irradiance that had passed now
+    read otherwise and are excluded. A quantity with under a week of readings above zero is left out.
+    """
+    spoilt = {}
+    for name in before.columns.intersection(now.columns).intersection(list(TOTAL_OF)):
+        had = before[(before[name] > 0) & (excluded_at(before, name) == NEVER)].drop_duplicates("time")
+        fails = now[excluded_at(now, name) != NEVER].drop_duplicates("time").set_index("time")[name]
+        if had["time"].dt.floor("D").nunique() >= MIN_DAYS_KEPT:
+            new = fails.reindex(had["time"]).to_numpy()
+            spoilt[name] = pd.Series(np.isfinite(new) & (new != had[name].to_numpy()), dtype=float)
+    return pd.DataFrame(spoilt)
 
 
 def plant_sizes(site: Site, raw: pd.DataFrame, year: int) -> dict[int, float]:

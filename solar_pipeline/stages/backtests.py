@@ -1,6 +1,5 @@
-"""The standing backtest of each horizon: renewed once a week, it fills the leaderboard and decides promotions."""
+"""The standing backtest of each horizon: renewed once a week, it is the evidence for leaderboards and promotions."""
 
-import logging
 from collections.abc import Sequence
 
 import pandas as pd
@@ -10,24 +9,21 @@ from solar_pipeline.core.settings import suggestion
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.core.sun import DAY
-from solar_pipeline.evaluation.backtest import backtest, folds
-from solar_pipeline.evaluation.promotion import successor
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.forecasting.issued import with_target
 from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import MODELS, models_for
 from solar_pipeline.forecasting.task import Task
 from solar_pipeline.forecasting.tasks import task_of
 from solar_pipeline.lake import Lake, Part, fingerprint
 from solar_pipeline.lake.cache import cached
-from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
+from solar_pipeline.lake.fingerprints import LEARNERS
 from solar_pipeline.lake.stage import FORECASTING, stage
 from solar_pipeline.operations import champions
 from solar_pipeline.operations.history import HISTORY, read_history
 from solar_pipeline.operations.measured import measured_until
-from solar_pipeline.operations.timing import may_promote, now
+from solar_pipeline.operations.replaying import digest_until, replay_days
+from solar_pipeline.operations.timing import now
 
-log = logging.getLogger(__name__)
 TABLE = "backtests"
 HELD_OUT_DAYS = {"day_ahead": 91, "outlook": 364}
 MIN_DAYS = {"day_ahead": 7, "outlook": 28}
@@ -51,9 +47,7 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     task, history = task_of(horizon), read_history(lake, site)
     challengers = _for_task(task, challengers)
     days = _held_out_days(history, task, min(as_of, measured_until(lake, site, now()) or as_of))
-    inputs = backtests.fingerprint_of(
-        site, days, _digest_until(history, site.utc([days[1] + DAY])[0]) if days else None
-    )
+    inputs = backtests.fingerprint_of(site, days, digest_until(history, site.utc([days[1] + DAY])[0]) if days else None)
     for part in lake.parts(TABLE, site.name, horizon):
         if not lake.is_current(part, inputs):
             lake.remove(part)
@@ -66,13 +60,10 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     if not due:
         return
     slot = (lake.store.location(), site.name, task.name, TABLE)
-    replayed = cached(slot, fingerprint(inputs, due), lambda: _replay(history, task, days, due))
+    refit_every = -(-(days[1] - days[0] + DAY).days // FITS)
+    replayed = cached(slot, fingerprint(inputs, due), lambda: replay_days(history, task, days, due, refit_every))
     rows = HORIZONS[horizon].cut(replayed).assign(horizon=horizon)
-    evidence = pd.concat([*map(lake.read, lake.parts(TABLE, site.name, horizon)), rows], ignore_index=True)
-    if not champion.pinned and may_promote(lake, site, as_of) and (winner := successor(evidence, champion.model)):
-        log.info("%s: %s is the new %s champion: %s", site.name, winner[0], horizon, winner[1])
-        champions.record(lake, site, horizon, "promoted", champions.Champion(*winner), as_of)
-    for name, own in rows.groupby("model"):  # last, so that a run that dies before the promotion is done again
+    for name, own in rows.groupby("model"):
         lake.write(parts[name], own, inputs)
 
 
@@ -92,25 +83,3 @@ def _held_out_days(history: History, task: Task, until: pd.Timestamp) -> tuple[p
     last = today - (today.weekday() + 1) * DAY
     days = min(HELD_OUT_DAYS[task.name], (last - history.daily.date.min()).days // 14 * 7)
     return (last - (days - 1) * DAY, last) if days >= MIN_DAYS[task.name] else None
-
-
-def _digest_until(history: History, end: pd.Timestamp) -> list[str]:
-    """New rows leave this as it is; a corrected file changes it."""
-    weather = history.weather[history.weather.time < end] if len(history.weather) else history.weather
-    tables = (history.hourly[history.hourly.index < end], history.daily[history.daily.index < end], weather)
-    return [content_digest(table.dropna(axis=1, how="all")) for table in tables]
-
-
-def _replay(history: History, task: Task, days: tuple[pd.Timestamp, pd.Timestamp], names: list[str]) -> pd.DataFrame:
-    site = history.site
-    issues, models = (
-        task.specification.backtest_issues(site, *days),
-        {name: champions.settings_of(site, task, name) for name in names},
-    )
-    refit_every = -(-(days[1] - days[0] + DAY).days // FITS)
-    results = []
-    for target in task.targets(history):
-        table = task.table(history, target, issues)
-        origins = folds(task, table, issues, refit_every)
-        results.append(with_target(backtest(task, table, origins, models, site.levels), target))
-    return pd.concat(results, ignore_index=True)

@@ -22,7 +22,8 @@ from solar_pipeline.forecasting.table import Table, training_rows
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
-from solar_pipeline.lake.stage import PLACE, stage
+from solar_pipeline.lake.stage import PLANT as PLANT_KEYS
+from solar_pipeline.lake.stage import stage
 from solar_pipeline.operations import timing
 from solar_pipeline.operations.history import HISTORY, read_history
 
@@ -35,7 +36,7 @@ UNSEEN_DAYS = 30  # the model learns nothing from the latest days, so that a new
     by="site",
     version=3,
     inputs=HISTORY,
-    settings=(*PLACE, "altitude", "plant", "availability", "estimate", "quantiles"),
+    settings=(*PLANT_KEYS, "estimate", "quantiles"),
     libraries=LEARNERS,
     writes_itself=True,
     describes_today=True,

@@ -4,7 +4,7 @@ import pandas as pd
 
 from solar_pipeline.core.sites import Site
 from solar_pipeline.lake import Lake, Part
-from solar_pipeline.lake.stage import PLACE, stage
+from solar_pipeline.lake.stage import PLANT, stage
 from solar_pipeline.operations.health_checks import HEALTH_CHECKS
 from solar_pipeline.operations.measured import MEASURED
 
@@ -13,7 +13,7 @@ from solar_pipeline.operations.measured import MEASURED
     by="site",
     version=2,
     inputs=(*MEASURED, "plant_condition", "track_record", "estimates"),
-    settings=(*PLACE, "plant"),
+    settings=PLANT,
     writes_itself=True,
     describes_today=True,
 )

@@ -14,8 +14,7 @@ from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import PAGE_MAKERS, source_digest
 from solar_pipeline.lake.stage import stage
 from solar_pipeline.operations import archive, champions, timing
-from solar_pipeline.operations.findings import site_findings
-from solar_pipeline.operations.problems import summarise
+from solar_pipeline.operations.problems import stored_findings, summarise
 from solar_pipeline.operations.status import read_summary, report_path, summary_path
 from solar_pipeline.reports import attention, model, words
 from solar_pipeline.reports.key_numbers import forecast_total, horizon_leaderboard
@@ -34,7 +33,7 @@ FIGURED = (  # the tables behind the figures of the data
     version=1,
     inputs=(
         *FIGURED,
-        *("landed_files", "weather_forecasts", "quality_findings", "weather_findings", "plant_findings"),
+        *("landed_files", "weather_forecasts", "findings", "chosen_models"),
         *("selected_features", "trained_models", "forecasts", "track_record", "backtests", "champions"),
         *("estimates", "health"),
     ),
@@ -81,7 +80,7 @@ def _content(lake: Lake, site: Site, summary: Summary) -> dict[str, Any]:
         horizon: lake.read_all("backtests", site.name, under=horizon) for horizon in words.main_horizons(forecasts)
     }
     board, health = lake.read(Part(TABLE, site.name, "leaderboard")), lake.read(Part("health", site.name))
-    files, findings = lake.read_all("landed_files", site.name), site_findings(lake, site).query("check != 'readable'")
+    files, findings = lake.read_all("landed_files", site.name), stored_findings(lake, site)
     tested = (lake.digests("backtests", site.name), names, list(backtests))
     return {
         "issued": issued,

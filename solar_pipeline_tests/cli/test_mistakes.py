@@ -14,8 +14,7 @@ import pytest
 import solar_pipeline.papers.dropout_lstm
 from solar_pipeline.core.errors import DataError, SiteError
 from solar_pipeline.lake import Lake
-from solar_pipeline.orchestration.home import dagster_home
-from solar_pipeline.orchestration.instance import instance_at
+from solar_pipeline.orchestration.home import dagster_home, instance_at
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, command_line
 
 NOBODY = 65534
@@ -98,7 +97,7 @@ def test_processes_that_start_together_share_one_new_history(lake):
 
 def test_a_history_with_two_heads_says_how_to_recover(lake):
     add_plant(lake, first="2023-02-12")
-    command_line("quality", "plant")
+    instance_at(dagster_home(lake)).dispose()
     with closing(sqlite3.connect(dagster_home(lake) / "history" / "runs.db")) as connection, connection:
         connection.execute("INSERT INTO alembic_version VALUES ('another')")
     assert "delete the folders history and schedules" in cli("run").stderr

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.lake import Lake
+from solar_pipeline.orchestration.home import dagster_home, held_open, instance_at
+from solar_pipeline_tests.orchestration.ticking import Ticks
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, command_line, land, weather
 
 
@@ -31,3 +33,10 @@ def live(run_today, lake):
     """The plant's measurements, with a copy of its lake in `lake`."""
     shutil.copytree(run_today[0].store.root, lake.store.root, ignore=shutil.ignore_patterns(".*"))
     return run_today[1].copy()
+
+
+@pytest.fixture
+def ticks(lake):
+    """Schedules and sensors on the history that the command line uses too."""
+    with instance_at(dagster_home(lake)) as instance, held_open(instance):
+        yield Ticks(instance)

@@ -12,7 +12,8 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.lake import Lake
-from solar_pipeline.orchestration.runs import Plan, run_sites
+from solar_pipeline.operations.occasion import Asked
+from solar_pipeline.orchestration.runs import run_sites
 from solar_pipeline_tests.synthetic_site import add_plant, cli, command
 
 pytestmark = pytest.mark.servers
@@ -26,7 +27,7 @@ PROCESSES.set_forkserver_preload(["solar_pipeline.definitions", "great_expectati
 
 def run(url):
     os.environ["XDG_CACHE_HOME"] = f"{url}-cache"
-    (outcome,) = run_sites(Lake(url), ["plant"], Plan(as_of=NOON))
+    (outcome,) = run_sites(Lake(url), ["plant"], Asked(as_of=NOON))
     assert outcome.problems == []
 
 

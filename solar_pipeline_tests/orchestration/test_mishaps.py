@@ -8,10 +8,9 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.core.errors import DataError
+from solar_pipeline.definitions import defs
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive, champions, timing
-from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.orchestration.steps import ASSETS
 from solar_pipeline.reports import bands
 from solar_pipeline.stages import health
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, add_plant, command_line, lake_files, land
@@ -42,18 +41,10 @@ def test_a_replay_is_archived_and_changes_nothing_that_describes_today(lake, liv
 
 def test_a_replay_from_the_launchpad_changes_nothing_either(lake, live):
     before, config = today_s_state(lake), {"resources": {"request": {"config": {"as_of": days_ago(20)}}}}
-    key = dg.MultiPartitionKey({"site": "plant", "horizon": "7d"})
     with dg.instance_for_test() as instance:
         instance.add_dynamic_partitions("site", ["plant"])
-        for step, partition in {"forecast": key, "backtest": key, "report": "plant"}.items():
-            ASSETS.resolve_job_def(step).execute_in_process(config, instance, partition)
-    assert today_s_state(lake) == before and len(lake.parts("forecasts", "plant", "7d")) == 2
-
-
-def test_a_schedule_that_catches_up_is_no_replay(lake, live):
-    as_of = timing.now() - pd.Timedelta(hours=10)
-    list(run_sites(lake, ["plant"], Plan(("day_ahead",), as_of.isoformat(), live=True)))
-    assert set(lake.read(Part("health", "plant")).as_of) == {as_of}
+        defs.resolve_job_def("forecast_28d").execute_in_process(config, instance, "plant")
+    assert today_s_state(lake) == before and len(lake.parts("forecasts", "plant", "28d")) == 1
 
 
 def test_a_past_time_promotes_no_champion_at_a_site_with_newer_data(lake):
@@ -102,7 +93,7 @@ def test_vanished_files_fail_the_run_and_change_nothing(lake, live, mishap):
     assert result.exit_code == 1 and "Every file with power has vanished" in result.stderr
     with pytest.raises(DataError, match="vanished"):
         command_line("quality", "plant")
-    changed = {path for path, written in before.items() if lake_files(lake).get(path) != written}
+    changed = {path for path, _ in before.items() ^ lake_files(lake).items()}
     assert changed == {"last_run/site=plant/data.parquet", "reports/index.html"}
     status = command_line("status")
     assert status.exit_code == 1 and "vanished" in status.stdout

@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.operations import archive
-from solar_pipeline.orchestration.runs import Plan, run_sites
+from solar_pipeline.operations.occasion import Asked
+from solar_pipeline.orchestration.runs import run_sites
 from solar_pipeline_tests.synthetic_site import cli
 
 pytestmark = pytest.mark.servers
@@ -61,7 +62,7 @@ def test_every_night_has_a_rightly_labelled_forecast(lake, shared_data, tmp_path
             files[f"forecast-{night:02d}.csv"] = weather
         for name, content in files.items():
             lake.store.put(f"landing/dangjin/{name}", content)
-        (outcome,) = run_sites(lake, ["dangjin"], Plan(("day_ahead",), NIGHTS[night].isoformat(), report=False))
+        (outcome,) = run_sites(lake, ["dangjin"], Asked(("day_ahead",), NIGHTS[night].isoformat()))
         troubled += [(night, "energy-20.csv" in problem) for problem in outcome.problems]
     assert troubled == [(CORRUPT, True)]
 

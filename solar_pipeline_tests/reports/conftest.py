@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.lake import Lake
-from solar_pipeline.orchestration.runs import Plan, run_sites
+from solar_pipeline.operations.occasion import Asked
+from solar_pipeline.orchestration.runs import run_sites
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
 
 NAME = "발전소"
@@ -37,7 +38,7 @@ def finished(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(root / "cache"))
         patch.delenv("DAGSTER_HOME", raising=False)
-        for plan in (Plan(("day_ahead",), "2023-02-12T12:00", report=False), Plan(as_of="2023-02-13T12:00")):
+        for plan in (Asked(("day_ahead",), "2023-02-12T12:00"), Asked(as_of="2023-02-13T12:00")):
             assert [outcome.problems for outcome in run_sites(lake, [NAME], plan)] == [[]]
     return lake, measured
 

@@ -1,41 +1,42 @@
 import dagster as dg
 import pytest
 
+from solar_pipeline.definitions import defs
 from solar_pipeline.operations import archive
 from solar_pipeline.orchestration.home import dagster_home
-from solar_pipeline.orchestration.steps import ASSETS
 from solar_pipeline_tests.reports.conftest import NAME
 from solar_pipeline_tests.reports.pages import drawn
 
 
 @pytest.fixture
 def shown(finished, monkeypatch):
-    """What Dagster recorded of an asset: of its latest partition, or of the one for a year or horizon."""
+    """What Dagster recorded of an asset: of its latest partition, or of the one for a year."""
     monkeypatch.delenv("DAGSTER_HOME", raising=False)
     instance = dg.DagsterInstance.from_config(str(dagster_home(finished[0])))
 
-    def latest(asset, key=""):
-        events = [record.asset_materialization for record in instance.fetch_materializations(asset, 20).records]
-        event = next(event for event in events if key in event.partition.split("|") or not key)
+    def latest(*path, year=""):
+        records = instance.fetch_materializations(dg.AssetKey(path), 20).records
+        event = next(record.asset_materialization for record in records if year in record.partition_key)
         return {name: entry.value for name, entry in event.metadata.items()}
 
-    return lambda asset, key="": latest(dg.AssetKey(asset), key)
+    return latest
 
 
 def test_every_asset_of_a_site_has_a_description_a_schema_and_a_number_to_plot(shown):
-    for spec in ASSETS.resolve_all_asset_specs():
-        if spec.group_name == "portfolios":
+    for spec in defs.resolve_all_asset_specs():
+        if spec.group_name in ("portfolios", "history", "forecast_intraday") or spec.key.path[0] == "champions":
             continue
-        metadata = shown(spec.key.path[0])
+        metadata = shown(*spec.key.path)
         assert spec.description and metadata.pop("dagster/row_count") > 0 and metadata["dagster/column_schema"].columns
         assert any(type(value) in (int, float) for value in metadata.values()), spec.key
+    assert shown("champions", "7d")["champion"] == "seasonal-analogs"
 
 
 def test_the_numbers_are_the_files(finished, shown):
-    year, days = finished[1].query("time >= '2022-12-31T23:00Z'"), shown("daily_observations", "2023")
+    year, days = finished[1].query("time >= '2022-12-31T23:00Z'"), shown("daily_observations", year="2023")
     assert (days["period"], days["days of energy"]) == ("1 Jan to 14 Feb 2023", 45)
     assert days["mean energy (kWh)"] == pytest.approx(year.ac_power.sum() / 45, rel=1e-3)
-    assert shown("validated_observations", "2023")["rows with a value left out"] == 1
+    assert shown("validated_observations", year="2023")["rows with a value left out"] == 1
 
 
 def test_forecasts_and_reports_show_a_picture_and_the_report(finished, shown):

@@ -9,8 +9,9 @@ import pytest
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive, champions, timing
+from solar_pipeline.operations.occasion import Asked
 from solar_pipeline.operations.status import report_path
-from solar_pipeline.orchestration.runs import Plan, run_sites
+from solar_pipeline.orchestration.runs import run_sites
 from solar_pipeline.stages.reports import reports
 from solar_pipeline_tests.reports.conftest import EXTRA, NAME
 from solar_pipeline_tests.reports.pages import figures, source, text
@@ -92,7 +93,7 @@ def test_a_night_with_nothing_to_draw_does_not_load_matplotlib():
 
 
 def run(lake, name, as_of):
-    [outcome] = run_sites(lake, [name], Plan(as_of=as_of))
+    [outcome] = run_sites(lake, [name], Asked(as_of=as_of))
     assert outcome.as_of is not None, outcome.problems
     return lake.store.get(report_path(name)).decode()
 

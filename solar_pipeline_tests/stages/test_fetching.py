@@ -15,7 +15,8 @@ from solar_pipeline.core.sites import parse_site
 from solar_pipeline.ingest import open_meteo_api
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.operations.landing import fetching
-from solar_pipeline.orchestration.runs import Plan, run_sites
+from solar_pipeline.operations.occasion import Asked
+from solar_pipeline.orchestration.runs import run_sites
 from solar_pipeline.quality.weather import passed, validate_forecasts
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant
 
@@ -123,7 +124,7 @@ def test_only_a_site_that_opted_in_fetches_and_a_failure_costs_no_forecast(servi
         add_plant(lake, name, today - pd.Timedelta(days=5), today - pd.Timedelta(days=1), more)
         lake.store.remove(f"landing/{name}/forecast.csv")
     service.faults = [400]
-    plan = Plan(("day_ahead",), report=False)
+    plan = Asked(("day_ahead",))
     private, unlucky, served = run_sites(lake, ["private", "unlucky", "served"], plan)
     assert (private.problems, len(unlucky.problems), served.problems) == ([], 1, [])
     assert lake.landed("private", "fetched") == []

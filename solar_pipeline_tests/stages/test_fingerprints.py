@@ -7,14 +7,15 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
+import dagster as dg
 import pandas as pd
 import pytest
 
 import solar_pipeline
 from solar_pipeline.core.sites import parse_site
+from solar_pipeline.definitions import defs
 from solar_pipeline.lake import Part
 from solar_pipeline.lake import stage as declarations
-from solar_pipeline.orchestration.steps import ASSETS
 from solar_pipeline.stages.features import lag_windows
 from solar_pipeline.stages.observations import daily_observations
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, lake_files
@@ -56,11 +57,18 @@ def test_a_fingerprint_follows_the_libraries_that_matter(lake, before, monkeypat
     assert (daily_observations.fingerprint(lake, SITE, 2023) != before) == matters
 
 
-def test_an_asset_depends_on_whatever_writes_its_inputs():
-    deps = {spec.key.path[0]: {dep.asset_key.path[0] for dep in spec.deps} for spec in ASSETS.resolve_all_asset_specs()}
-    assert deps["raw_observations"] == set()
-    assert deps["seasonal_differences"] == {"hourly_observations", "daily_observations", "plant_condition"}
-    assert deps["portfolio_forecasts"] == {"forecasts", "backtests", "track_record"}
+def test_an_asset_comes_after_whatever_writes_its_inputs():
+    def upstream(*path):
+        selection = dg.AssetSelection.assets(dg.AssetKey(path)).upstream(include_self=False)
+        return {key.to_user_string() for key in selection.resolve(defs.assets)}
+
+    assert upstream("raw_observations") == {"landed_files"}
+    assert upstream("seasonal_differences") >= {"hourly_observations", "daily_observations", "plant_condition"}
+    assert upstream("portfolio_forecasts") >= {"forecasts/7d", "backtests/day_ahead", "track_record/28d"}
+    assert {name for name in upstream("forecasts", "7d") if "/" in name} == {
+        "selected_features/7d",
+        "trained_models/7d",
+    }
 
 
 def test_an_edit_to_a_command_s_help_rebuilds_nothing_and_a_new_version_only_its_stage(lake, tmp_path):
@@ -77,7 +85,6 @@ def test_an_edit_to_a_command_s_help_rebuilds_nothing_and_a_new_version_only_its
 
     add_plant(lake, first="2023-02-08")
     assert "lag_windows/site=plant/data.parquet" in run_after("cli/running.py", "at once.", "together.")
-    shutil.rmtree(lake.store.location(".dagster/done"))  # so that each stage is asked
     assert run_after("cli/running.py", "together.", "side by side.") == set()
     declared = 'inputs=("seasonal_differences",))'
     version = f"version={lag_windows.version}, "

@@ -15,7 +15,8 @@ from solar_pipeline.core.specification import HORIZONS, INTRADAY
 from solar_pipeline.forecasting.portfolio.correlation import distances_km
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive, portfolios
-from solar_pipeline.orchestration.runs import Plan, run_sites
+from solar_pipeline.operations.occasion import Asked
+from solar_pipeline.orchestration.runs import run_sites
 from solar_pipeline.stages.portfolios import portfolio_forecasts
 from solar_pipeline_tests.synthetic_site import add_plant, issued, lake_files
 
@@ -144,7 +145,7 @@ def test_export_names_the_members_that_the_total_leaves_out(lake):
 def test_a_run_sums_its_sites_portfolios_once(lake):
     for name in ("a", "b"):
         add_plant(lake, name, first="2023-02-09", more="portfolios: [a]")
-    plan = Plan(report=False)
+    plan = Asked()
     assert [outcome.problems for outcome in run_sites(lake, ["a", "b"], plan)] == [[], []]
     stored = pd.concat(lake.read(Part("portfolio_forecasts", "a", horizon)) for horizon in HORIZONS)
     own = issued(lake, "a").query("target in ('ac_power', 'energy')")

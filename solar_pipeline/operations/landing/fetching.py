@@ -7,6 +7,7 @@ import pandas as pd
 
 from solar_pipeline.core.errors import ReadError
 from solar_pipeline.core.sites import Site
+from solar_pipeline.core.specification import DAY_AHEAD, OUTLOOK
 from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.ingest import open_meteo_api
 from solar_pipeline.lake import Lake
@@ -15,13 +16,28 @@ from solar_pipeline.operations.archive import STAMP
 
 log = logging.getLogger(__name__)
 FRESH = 2 * HOUR  # the weather models behind the service are seldom run more often
+AHEAD = HOUR  # before an issue, from when its weather is fetched
 HISTORY_STARTS = pd.Timestamp("2024-01-01")  # the previous-runs service has little before
 LIVE, PAST = "open-meteo-issued-", "open-meteo-history-"
 
 
 def fetch_times(lake: Lake, site: Site) -> list[pd.Timestamp]:
-    names = (file.name for file in lake.landed(site.name, "fetched") if file.name.startswith(LIVE))
+    names = (name for name in lake.store.names(f"fetched/{site.name}") if name.startswith(LIVE))
     return [pd.Timestamp(name.removeprefix(LIVE).removesuffix(".csv")).as_unit("us") for name in names]
+
+
+def first_fetch_for(lake: Lake, site: Site, issued_at: pd.Timestamp) -> pd.Timestamp | None:
+    """The first fetch that is fresh enough for an issue, though it may have come after it. None if there is none."""
+    times = fetch_times(lake, site) if site.open_meteo else []
+    return min((time for time in times if time >= issued_at - AHEAD - FRESH), default=None)
+
+
+def is_due(lake: Lake, site: Site, now: pd.Timestamp) -> bool:
+    """Whether a site that opted in lacks a fetch for its last day-ahead forecast or outlook, or for a near one."""
+    if not site.open_meteo:
+        return False
+    newest = max(specification.last_issue(site, now + AHEAD) for specification in (DAY_AHEAD, OUTLOOK))
+    return first_fetch_for(lake, site, newest) is None
 
 
 def fetch_forecast(lake: Lake, site: Site) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from solar_pipeline.core.errors import NoValues, ReadError
+from solar_pipeline.core.schema import FIRST_YEAR
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sources import ANY_FILE, Source
 from solar_pipeline.core.table_schemas import TABLES
@@ -21,6 +22,7 @@ from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
 from solar_pipeline.operations import timing
 from solar_pipeline.operations.landing.membership import Membership
 from solar_pipeline.operations.landing.vanished import check_not_vanished
+from solar_pipeline.reports import words
 
 log = logging.getLogger(__name__)
 
@@ -44,10 +46,10 @@ def read_files(lake: Lake, site: Site, reader: str) -> pd.DataFrame:
     for row in before:
         by_inputs.setdefault(row["inputs"], []).append(row)
     stored = {str(part.key) for part in lake.parts(PARSED, site.name)}
-    landed = [file for file in lake.landed(site.name) if is_data(file.name)]
+    landed, fetched = _listing(lake, site)
     membership = Membership(site, {file.name: partial(_fetch, lake, file) for file in landed})
     rows = []
-    for file in landed + lake.landed(site.name, "fetched"):
+    for file in landed + fetched:
         inputs = fingerprint(reader, file.path, file.version, _sources_at_stake(file, membership))
         known = by_inputs.get(inputs)
         if known and all(not row["rows"] or row["part"] in stored for row in known):
@@ -62,16 +64,46 @@ def read_files(lake: Lake, site: Site, reader: str) -> pd.DataFrame:
             rows += [UNREAD | row | failure for row in earlier or [{"file": file.name, "source": len(site.sources)}]]
     files = pd.DataFrame(rows, columns=list(LANDED_FILES), dtype=object).astype(LANDED_FILES)
     check_not_vanished(lake, site, files)
-    lake.write(listing, files)
+    lake.write(listing, files, "" if files.retry.any() else _identity(reader, site, landed + fetched))
     for key in stored - set(files["part"]):
         lake.remove(Part(PARSED, site.name, key))
     return files
 
 
-def data_years(lake: Lake, site: Site) -> list[int]:
-    """The site's years that hold observations or forecasts."""
-    years = lake.read(Part("landed_files", site.name), ["years"]).get("years", [])
-    return sorted({int(year) for listed in years for year in listed.split()})
+def listing_fingerprint(lake: Lake, site: Site, reader: str) -> str:
+    """What `landed_files` has as its inputs once `read_files` has read the folders as they are now."""
+    landed, fetched = _listing(lake, site)
+    return _identity(reader, site, landed + fetched)
+
+
+def _listing(lake: Lake, site: Site) -> tuple[list[StoredFile], list[StoredFile]]:
+    return [file for file in lake.landed(site.name) if is_data(file.name)], lake.landed(site.name, "fetched")
+
+
+def _identity(reader: str, site: Site, files: list[StoredFile]) -> str:
+    return fingerprint(reader, site.sources, [(file.path, file.version) for file in files])
+
+
+def data_years(lake: Lake, site: Site, table: str | None = None) -> list[int]:
+    """The years for which the site's files hold observations or forecasts, or only rows of `table`."""
+    files = lake.read(Part("landed_files", site.name), ["table", "years"]).reindex(columns=["table", "years"])
+    listed = files.years[files.table == table] if table else files.years
+    return sorted({int(year) for years in listed.unique() for year in years.split()}.intersection(_lake_years()))
+
+
+def unreadable_files(lake: Lake, name: str) -> list[str]:
+    """A message for each file that could not be read, or not all of it."""
+    files, years = lake.read(Part("landed_files", name)), _lake_years()
+    if files.empty:
+        return []
+    stray = [any(int(year) not in years for year in listed.split()) for listed in files.years]
+    left_out = f": Rows dated outside {years[0]} to {years[-1]} were left out. Check their dates."
+    return [*words.unread_files(files), *(files.file[stray] + left_out).unique()]
+
+
+def _lake_years() -> range:
+    """Next year is among them, for weather forecasts and for clocks that are already there."""
+    return range(FIRST_YEAR, timing.now().year + 2)
 
 
 def _sources_at_stake(file: StoredFile, membership: Membership) -> object:

@@ -43,7 +43,8 @@ def _files(lake: Lake, site: Site, table: str, year: int) -> list[Listed]:
     """Each with the `span` to read: the year and, where devices are added up, the days that show how many there are."""
     start, end = site.year_span(year)
     found = []
-    for file in lake.read(Part("landed_files", site.name)).to_dict("records"):
+    files = lake.read(Part("landed_files", site.name), ["file", "source", "table", "first", "last", "part", "inputs"])
+    for file in files.to_dict("records"):
         margin = EXPECTED_FOR if sum_over(site, file["source"]) else pd.Timedelta(0)
         if file["table"] == table and file["first"] < end + margin and file["last"] >= start - margin:
             found.append(file | {"span": [("time", ">=", start - margin), ("time", "<", end + margin)]})

@@ -1,4 +1,4 @@
-"""The whole plan, through real Dagster runs, on a synthetic plant."""
+"""Whole runs, through real Dagster runs, on a synthetic plant."""
 
 import io
 import json
@@ -12,15 +12,16 @@ from typer.testing import CliRunner
 from solar_pipeline.cli import app
 from solar_pipeline.core.errors import DataError
 from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.definitions import defs
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive, champions, timing
+from solar_pipeline.operations.occasion import Asked, Occasion
 from solar_pipeline.orchestration.home import dagster_home
-from solar_pipeline.orchestration.runs import Plan, run_sites
-from solar_pipeline.orchestration.steps import ASSETS
+from solar_pipeline.orchestration.runs import run_sites
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, issued, lake_files, land, weather
 
 NOON = "2023-02-10T12:00"
-QUICK = Plan(("day_ahead",), NOON, report=False)
+QUICK = Asked(("day_ahead",), NOON)
 
 
 @pytest.fixture(scope="module")
@@ -43,8 +44,8 @@ def copy(first_run, lake):
     return lake
 
 
-def run(lake, plan=QUICK, site="plant"):
-    (outcome,) = run_sites(lake, [site], plan)
+def run(lake, asked=QUICK, site="plant"):
+    (outcome,) = run_sites(lake, [site], asked)
     return outcome
 
 
@@ -57,9 +58,12 @@ def test_a_run_prints_the_forecast_and_materialises_every_asset_as_parquet(first
     assert "28-day outlook" in printed and "2023-03-09" in printed and "report.html" in printed
     instance = dg.DagsterInstance.from_config(lake.store.location(".dagster"))
     assert not instance.telemetry_enabled
-    for key in set(ASSETS.resolve_all_asset_keys()) - {dg.AssetKey("portfolio_forecasts")}:
-        assert instance.get_materialized_partitions(key), key
-        assert lake.parts(key.path[0], "plant"), key
+    for key in defs.resolve_all_asset_keys():
+        if key.path[0] not in ("portfolio_forecasts", "hindcasts") and key.path[-1] != "intraday":
+            assert instance.get_materialized_partitions(key), key
+            assert lake.parts(key.path[0], "plant") or key.path[0] == "champions", key
+    assert instance.get_dynamic_partitions("year") == ["2022", "2023"]
+    assert [run.job_name for run in instance.get_runs(ascending=True)] == ["read_files", "ingest", "update"]
     assert instance.get_materialized_partitions(dg.AssetKey("daily_observations")) == {"plant|2022", "plant|2023"}
 
 
@@ -79,11 +83,10 @@ def test_forecasts_cover_their_horizons_and_are_physical(first_run):
 def test_a_rerun_writes_nothing_and_another_machine_rebuilds_the_same_forecast(copy):
     archived = {name: time for name, time in lake_files(copy).items() if name.startswith("forecasts/")}
     shutil.rmtree(copy.store.location("hourly_observations"))
-    assert run(copy, Plan(as_of=NOON)).problems == []
+    assert run(copy, Asked(as_of=NOON)).problems == []
     written = lake_files(copy)
     assert {name: time for name, time in written.items() if name.startswith("forecasts/")} == archived
-    shutil.rmtree(dagster_home(copy) / "done")
-    run(copy, Plan(as_of=NOON))
+    run(copy, Asked(as_of=NOON))
     assert lake_files(copy) == written
 
 
@@ -119,13 +122,13 @@ def test_a_broken_site_or_file_stops_nothing_else(lake):
     result = cli("run", "plant", "--as-of", NOON, "--horizon", "day_ahead")
     assert result.returncode == 1 and "photo.csv" in result.stderr and "Traceback" not in result.stderr
     checks = dg.DagsterInstance.from_config(str(dagster_home(lake))).event_log_storage
-    key = dg.AssetCheckKey(dg.AssetKey("raw_observations"), "readable")
+    key = dg.AssetCheckKey(dg.AssetKey("findings"), "readable")
     assert checks.get_latest_asset_check_execution_by_key([key])[key].status.value == "FAILED"
 
 
 def test_a_new_plant_gets_a_physical_forecast_on_its_first_day(lake):
     lake.store.put("sites/new.yaml", SITE_FILE.encode())
-    assert run(lake, Plan(), "new").problems == []
+    assert run(lake, Asked(), "new").problems == []
     rows = issued(lake, "new")
     assert set(rows.horizon) == set(HORIZONS) and set(rows.basis) == {"physics"}
     assert 10 < rows[rows.horizon == "day_ahead"].q90.max() <= 100
@@ -151,16 +154,18 @@ def test_a_site_with_weather_alone_is_refused(lake):
 
 def test_old_data_are_history_unless_the_site_has_gone_on_issuing(copy):
     site = copy.site("plant")
-    assert timing.default_as_of(copy, site) == pd.Timestamp("2023-02-15 00:00+01:00")
+    assert Occasion(copy, site).as_of == pd.Timestamp("2023-02-15 00:00+01:00")
     archive.add(copy, "plant", pd.DataFrame({"horizon": ["7d"], "issued_at": timing.now() - pd.Timedelta(days=1)}))
-    assert timing.now() - timing.default_as_of(copy, site) < pd.Timedelta(hours=1)
+    assert timing.now() - Occasion(copy, site).as_of < pd.Timedelta(hours=1)
 
 
-def test_a_backfill_issues_no_forecast(copy):
-    archived, key = copy.parts("forecasts", "plant"), dg.MultiPartitionKey({"site": "plant", "horizon": "7d"})
-    with dg.instance_for_test() as instance:
+def test_a_backfill_writes_no_past_issue(copy):
+    archived, config = copy.parts("forecasts", "plant"), {"resources": {"request": {"config": {"as_of": "2023-02-01"}}}}
+    with dg.instance_for_test() as instance, pytest.raises(dg.Failure, match="materialize `hindcasts`"):
         instance.add_dynamic_partitions("site", ["plant"])
-        ASSETS.resolve_job_def("forecast").execute_in_process(None, instance, key, tags={"dagster/backfill": "abc"})
+        defs.resolve_job_def("forecast_7d").execute_in_process(
+            config, instance, "plant", tags={"dagster/backfill": "a"}
+        )
     assert copy.parts("forecasts", "plant") == archived
 
 
@@ -172,12 +177,12 @@ def test_a_better_challenger_takes_over_from_the_next_issue_and_can_be_rolled_ba
     assert champions.champion(lake, site, "day_ahead").model == "persistence"
 
     invoke("champion", "plant", "--horizon", "day_ahead", "--unpin")
-    run(lake, Plan(("day_ahead",), NOON, challengers=("ridge",), report=False))
+    run(lake, Asked(("day_ahead",), NOON, challengers=("ridge",)))
     winner = champions.champion(lake, site, "day_ahead")
     assert winner.model != "persistence" and "less pinball loss than persistence" in winner.reason
     run(lake)
     assert set(archive.latest(lake, "plant", "day_ahead").model) == {"persistence"}
-    run(lake, Plan(("day_ahead",), "2023-02-11T12:00", report=False))
+    run(lake, Asked(("day_ahead",), "2023-02-11T12:00"))
     assert set(archive.latest(lake, "plant", "day_ahead").model) == {winner.model}
 
     assert invoke("champion", "plant", "--horizon", "day_ahead", "--roll-back").startswith("day_ahead: persistence")
@@ -211,4 +216,4 @@ def test_a_backtest_outside_the_data_says_where_they_are(copy):
 
 
 def test_a_forecast_cannot_be_issued_in_the_future(copy):
-    assert "still to come" in run(copy, Plan(as_of="2199-01-01")).problems[0]
+    assert "still to come" in run(copy, Asked(as_of="2199-01-01")).problems[0]

@@ -1,0 +1,73 @@
+"""Alerts: each new problem of `status`, and its end, is sent once to each address in `SOLAR_ALERT_URL`."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+
+from solar_pipeline.lake import Lake, fingerprint
+from solar_pipeline.lake.locks import lock
+from solar_pipeline.reports.attention import Problem
+from solar_pipeline.reports.summary import Status
+
+VARIABLE = "SOLAR_ALERT_URL"
+SENT = "alerts/sent.json"  # by a fingerprint of the address, then by site: the problems told, and not yet ended
+Told = dict[str, str]  # each problem's last message, by its identity
+
+
+def send_alerts(lake: Lake, statuses: Iterable[Status]) -> list[str]:
+    """Tell what has changed at these sites, in one message a site. Returns what went wrong, without the address.
+
+    What could not be delivered is tried again by the next call.
+    """
+    addresses = os.environ.get(VARIABLE, "").split()
+    if not addresses:
+        return []
+    current = {status.name: _identified(status.problems) for status in statuses}
+    with lock(lake, ".alerts"):
+        sent = json.loads(lake.store.get(SENT)) if lake.store.exists(SENT) else {}
+        troubles = []
+        for number, address in enumerate(addresses, 1):
+            told: dict[str, Told] = sent.setdefault(fingerprint(address), {})
+            for site in (site for site, problems in current.items() if problems.keys() != told.get(site, {}).keys()):
+                if trouble := _deliver(address, site, told.get(site, {}), current[site]):
+                    troubles.append(f"Address {number} of {VARIABLE} {trouble}")
+                    break
+                told[site] = current[site]
+                lake.store.put(SENT, json.dumps(sent, indent=1).encode())
+    return troubles
+
+
+def _identified(problems: Iterable[Problem]) -> Told:
+    """A problem stays the same while its dates and counts move: it is its severity, check, and file or quantity."""
+    found: Told = {}
+    for problem in problems:
+        quantity = re.match(r"[^.:\d]+(?=: )", problem.message)
+        subject = problem.message if problem.check == "readable" else quantity[0] if quantity else ""
+        identity = f"{problem.severity} {problem.check} {subject}".strip()
+        found[identity] = f"{found.get(identity, '')} {problem.message}".strip()
+    return found
+
+
+def _deliver(address: str, site: str, before: Told, now: Told) -> str | None:
+    """Send one message. Returns why it was not delivered, if so."""
+    from apprise import Apprise, NotifyFormat, NotifyType
+
+    errors = [message for identity, message in now.items() if identity not in before and identity.startswith("error")]
+    warnings = [message for identity, message in now.items() if identity not in before and message not in errors]
+    ended = [message for identity, message in before.items() if identity not in now]
+    sections = {"Needs action": errors, "Warning": warnings, "Over": ended}
+    body = "\n".join(f"{label}: {message}" for label, messages in sections.items() for message in messages)
+    if errors:
+        kind, title = NotifyType.FAILURE, f"{site} needs action"
+    elif warnings:
+        kind, title = NotifyType.WARNING, f"{site} has a warning"
+    else:
+        kind, title = NotifyType.SUCCESS, f"{site}: a problem is over"
+
+    service = Apprise()
+    if not service.add(address):
+        return "is none that Apprise knows. A webhook is written json://host/path, or jsons:// for HTTPS."
+    if not service.notify(body, f"solar-pipeline: {title}", kind, NotifyFormat.TEXT):
+        return "did not take the alert. It is sent again at the next look."
+    return None

@@ -1,0 +1,49 @@
+"""The table `last_run`: each asset that failed when it last ran, which `status` shows until it succeeds."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import pandas as pd
+
+from solar_pipeline.core.errors import LakeError, PipelineError, Refused, TimeError
+from solar_pipeline.lake import Lake, Part
+
+
+def failures(lake: Lake, site: str) -> pd.DataFrame:
+    """`asset` and `error`. The asset is null where a release that named none wrote the row."""
+    return lake.read(Part("last_run", site)).reindex(columns=["asset", "error"]).dropna(subset="error").astype("str")
+
+
+@contextmanager
+def recorded(lake: Lake, site: str, asset: str) -> Iterator[None]:
+    """Note how the block ends. A refused year has a finding of its own, and a wrong time is no fault of the site."""
+    try:
+        yield
+    except (Refused, TimeError):
+        raise
+    except Exception as error:
+        with suppress(LakeError):  # such as the full disk that caused it
+            _note(lake, site, asset, explain(error))
+        raise
+    _note(lake, site, asset, None)
+
+
+def explain(error: BaseException) -> str:
+    """The error as one message for the user."""
+    if isinstance(error, PipelineError):
+        return str(error)
+    cause = getattr(error, "orig", error)  # the database's own words, such as "disk is full", without the SQL
+    return f"{type(cause).__name__}: {cause}. `solar-pipeline --verbose run` shows where."
+
+
+def _note(lake: Lake, site: str, asset: str, error: str | None) -> None:
+    part = Part("last_run", site)
+    if error is None and not lake.store.exists(part.path):
+        return
+    rows = failures(lake, site)
+    rows = rows[rows.asset.notna() & (rows.asset != asset)]
+    rows = pd.concat([rows, pd.DataFrame({"asset": [asset], "error": [error]})]) if error else rows
+    if len(rows):
+        lake.write(part, rows)
+    else:
+        lake.remove(part)

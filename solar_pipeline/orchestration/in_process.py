@@ -1,0 +1,93 @@
+"""Dagster's jobs, executed in a command's own process and recorded in the history that the UI shows."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+
+import dagster as dg
+
+from solar_pipeline.core import errors
+from solar_pipeline.lake import Lake, fingerprint
+from solar_pipeline.lake.locks import lock
+from solar_pipeline.orchestration import tags
+from solar_pipeline.orchestration.home import dagster_home, held_open, instance_at
+from solar_pipeline.orchestration.jobs import asset_definitions, asset_jobs
+from solar_pipeline.orchestration.retention import prune
+from solar_pipeline.orchestration.scope import Scope
+
+log = logging.getLogger(__name__)
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+OF_A_COMMAND = {"user": "command line", "dagster/max_retries": "0"}  # the UI shows `user` as who launched a run
+
+
+@dataclass(frozen=True)
+class Runs:
+    """`own` are the tags of every run that it executes."""
+
+    lake: Lake
+    instance: dg.DagsterInstance
+    own: dict[str, str]
+
+    @property
+    def scope(self) -> Scope:
+        return _scope(self.lake.store.location())
+
+    def execute(self, request: dg.RunRequest) -> None:
+        """Steps that do not depend on a failed one go on. Then the first failure is raised."""
+        log.info("%s: %s", self.own[tags.COMMAND], request.job_name)
+        level = logging.getLogger("solar_pipeline").level
+        result = _job(self.scope, str(request.job_name)).execute_in_process(
+            {**request.run_config, **QUIET},
+            self.instance,
+            request.partition_key,
+            raise_on_error=False,
+            asset_selection=request.asset_selection,
+            tags={**request.tags, **self.own},
+        )
+        logging.getLogger("solar_pipeline").setLevel(level)  # Dagster sets the level of the loggers that it captures
+        if not result.success:
+            raise _first_error(result)
+
+
+@contextmanager
+def command_runs(lake: Lake, name: str) -> Iterator[Runs]:
+    """Runs under the lock of `name`. Those that a killed command left open are closed, and old ones pruned."""
+    own = {tags.COMMAND: name, tags.LAKE: fingerprint(lake.store.location())}
+    with lock(lake, name), instance_at(dagster_home(lake)) as instance, held_open(instance):
+        for run in instance.get_runs(dg.RunsFilter(tags=own, statuses=tags.UNFINISHED)):
+            instance.report_run_failed(run, tags.KILLED)
+        runs = Runs(lake, instance, own | OF_A_COMMAND)
+        prune(runs.scope, instance, dg.RunsFilter(tags=own))
+        yield runs
+
+
+@cache
+def _scope(url: str) -> Scope:
+    return Scope(url)
+
+
+@cache
+def _definitions(scope: Scope) -> dg.Definitions:
+    return asset_definitions(scope, asset_jobs(scope).values())
+
+
+def _job(scope: Scope, name: str) -> dg.JobDefinition:
+    return _definitions(scope).resolve_job_def(name)
+
+
+def _first_error(result: dg.ExecuteInProcessResult) -> BaseException:
+    """A step's error, as the kind that it was. A refused year comes last, since it stops nothing."""
+    found: list[BaseException] = []
+    for event in result.get_step_failure_events():
+        failure = event.step_failure_data
+        if (told := failure.user_failure_data) and "kind" in told.metadata:
+            found.append(getattr(errors, str(told.metadata["kind"].value), errors.PipelineError)(told.description))
+        elif failure.error:
+            log.debug("%s failed:\n%s", event.step_key, failure.error.to_string())
+            cause = (failure.error.cause or failure.error).message.strip().splitlines()[0]
+            found.append(errors.PipelineError(f"{cause}. `solar-pipeline --verbose run` shows where."))
+    if not found:
+        found.append(errors.PipelineError(result.get_run_failure_event().message))
+    return min(found, key=lambda error: isinstance(error, errors.Refused))

@@ -1,0 +1,98 @@
+"""The sensor on the site files and landing folders: it asks for the changed years, and then for the revision."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+
+from solar_pipeline.core.errors import PipelineError
+from solar_pipeline.core.sites import Site
+from solar_pipeline.core.specification import HORIZONS, site_horizons
+from solar_pipeline.core.sun import DAY
+from solar_pipeline.lake import Lake
+from solar_pipeline.operations import archive, timing
+from solar_pipeline.orchestration import tags
+from solar_pipeline.orchestration.jobs import UPDATE, asset_keys
+from solar_pipeline.orchestration.readiness import PATIENCE
+from solar_pipeline.orchestration.reading import has_been_tried, next_reading, unrecorded
+from solar_pipeline.orchestration.scope import Scope
+from solar_pipeline.orchestration.ticks import for_a_while
+
+
+def new_files(scope: Scope, jobs: list[Any]) -> dg.SensorDefinition:
+    """Its cursor has the `last` site looked at, and by site: `states`, its `files_state` and since when, and the state
+    that is `done`.
+    """
+
+    @dg.sensor(
+        name=scope.name("new_files"),
+        jobs=jobs,
+        minimum_interval_seconds=30,
+        default_status=scope.sensor_status,
+        description="Once a site's file or landing folder has changed, and then stayed the same between two looks: "
+        "reads the changed years, and revises the current forecasts. It issues no new one.",
+    )
+    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        lake, now, cursor = scope.lake(), timing.now(), json.loads(context.cursor or "{}")
+        names = lake.site_names()
+        scope.register_only(context.instance, "site", names)
+        seen = {name: state for name, state in cursor.get("states", {}).items() if name in names}
+        handled = {name: state for name, state in cursor.get("done", {}).items() if name in names}
+        requests: list[dg.RunRequest] = []
+        last = cursor.get("last", "")
+        for last in for_a_while(sorted(names, key=lambda name: name <= cursor.get("last", "")), requests):
+            with suppress(FileNotFoundError):  # the site has just been removed
+                state = tags.files_state(lake, last)
+                if state != seen.get(last, [None])[0]:
+                    seen[last] = state, now.isoformat()
+                elif state != handled.get(last):
+                    runs, is_handled = _next_runs(scope, context, lake, last, state, pd.Timestamp(seen[last][1]))
+                    requests += runs
+                    handled |= {last: state} if is_handled else {}
+        changing = [name for name in seen if seen[name][0] != handled.get(name)]
+        why = (
+            f"Waiting for files to settle or to be read: {', '.join(changing[:5])}."
+            if changing
+            else "No file has changed."
+        )
+        new_cursor = json.dumps({"states": seen, "done": handled, "last": last})
+        return dg.SensorResult(requests, None if requests else why, new_cursor)
+
+    return sensor
+
+
+def _next_runs(
+    scope: Scope, context: dg.SensorEvaluationContext, lake: Lake, name: str, state: str, since: pd.Timestamp
+) -> tuple[list[dg.RunRequest], bool]:
+    """What to ask for now at a site whose files have been in `state` `since` a time, and whether that is all."""
+    instance, now = context.instance, timing.now()
+    runs = [record.dagster_run for record in tags.site_runs(scope, instance, name, min(since, now - DAY))]
+    if any(tags.READING in run.tags and not run.is_finished for run in runs):
+        return [], False
+    try:
+        reading = next_reading(lake, name) or unrecorded(scope, instance, lake, lake.site(name))
+        if reading and not has_been_tried(scope, instance, reading, now):
+            return reading.requests(scope, instance), False
+        site = lake.site(name)
+        current = _with_current_issue(lake, site, now)
+    except PipelineError:  # such as a broken site file, which its run has named
+        return [], True
+
+    informed = {run.job_name for run in runs if run.tags.get(tags.FILES) == state and tags.IMPATIENT not in run.tags}
+    horizons = [horizon for horizon in current if scope.name(f"forecast_{horizon}") not in informed]
+    if not horizons and (informed or now - since < PATIENCE):  # the schedules have seen to it, or are about to
+        return [], bool(informed)
+    return [_run_of(scope, "update", name, asset_keys(scope, UPDATE, horizons))], True
+
+
+def _run_of(scope: Scope, job: str, site: str, assets: list[dg.AssetKey] | None = None) -> dg.RunRequest:
+    own = tags.of_site(scope, site)
+    return dg.RunRequest(job_name=scope.name(job), partition_key=site, asset_selection=assets, tags=own)
+
+
+def _with_current_issue(lake: Lake, site: Site, now: pd.Timestamp) -> list[str]:
+    """The horizons that have a forecast to revise. One whose schedule is off soon has none."""
+    regular = {horizon: HORIZONS[horizon].last_issue(site, now) for horizon in site_horizons(site)}
+    return [horizon for horizon, time in regular.items() if archive.has_issued_since(lake, site.name, horizon, time)]

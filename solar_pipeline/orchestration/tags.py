@@ -1,0 +1,54 @@
+"""The tags by which runs are ordered in Dagster's queue, and found again in its history."""
+
+import dagster as dg
+import pandas as pd
+
+from solar_pipeline.core.sun import HOUR
+from solar_pipeline.lake import Lake, fingerprint
+from solar_pipeline.lake.stage import installed_stages
+from solar_pipeline.orchestration.scope import Scope
+
+READING = "solar/reading"  # on a run that reads files: what it was to read
+FILES = "solar/files"  # on a run that issues: the site's `files_state` when it was asked for
+DUE = "solar/due"  # on such a run: the regular issue time that it is for
+IMPATIENT = "solar/impatient"  # on such a run, where those files had not all been read
+COMMAND = "solar/command"  # on a run of the command line: the name of the lock that its process holds
+LAKE = "solar/lake"  # on such a run: a fingerprint of the lake that has this lock
+KILLED = "The command's process ended before its run did."
+RANGE_START, RANGE_END = "dagster/asset_partition_range_start", "dagster/asset_partition_range_end"
+UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
+RETRY_AFTER = HOUR
+
+
+def of_site(scope: Scope, site: str) -> dict[str, str]:
+    """The queue starts one run of a site at a time, and these before any of a backfill."""
+    return {scope.name("site"): site, "dagster/priority": "1"}
+
+
+def files_state(lake: Lake, site: str) -> str:
+    """Changes with the site's file, with its landing folder, and with an upgrade."""
+    files = [(file.name, file.version) for file in lake.landed(site)]
+    return fingerprint(installed_stages(), lake.store.version(f"sites/{site}.yaml"), files)
+
+
+def site_runs(scope: Scope, instance: dg.DagsterInstance, site: str, since: pd.Timestamp) -> list[dg.RunRecord]:
+    """The site's runs that have changed since a time or are unfinished, the oldest first."""
+    recent = dg.RunsFilter(tags={scope.name("site"): site}, updated_after=since.to_pydatetime())
+    records = {
+        each.storage_id: each for each in (*unfinished(scope, instance, site), *instance.get_run_records(recent))
+    }
+    return [records[number] for number in sorted(records)]
+
+
+def unfinished(scope: Scope, instance: dg.DagsterInstance, site: str) -> list[dg.RunRecord]:
+    """The site's runs that are queued or under way, the oldest first."""
+    own = dg.RunsFilter(tags={scope.name("site"): site}, statuses=UNFINISHED)
+    return list(instance.get_run_records(own, ascending=True))
+
+
+def created(record: dg.RunRecord) -> pd.Timestamp:
+    return pd.Timestamp(record.create_timestamp.timestamp(), unit="s", tz="UTC")
+
+
+def updated(record: dg.RunRecord) -> pd.Timestamp:
+    return pd.Timestamp(record.update_timestamp.timestamp(), unit="s", tz="UTC")
