@@ -21,6 +21,7 @@ run_monitoring:
   enabled: true
   poll_interval_seconds: 30
   start_timeout_seconds: 1800
+  cancel_timeout_seconds: 60
   max_runtime_seconds: 7200 # a scheduled issue has 1800
   max_resume_run_attempts: 0
 run_retries:

@@ -44,6 +44,7 @@ def build_definitions(
             schedules.reading_before_issue(
                 scope, jobs["ingest"], "years_before_issue", "Reads a site's new files and weather, once it is due."
             ),
+            schedules.intraday(scope, jobs["issue_intraday"]),
             schedules.weekly_comparison(scope, jobs["compare"]),
         ],
         sensors=[

@@ -3,6 +3,8 @@
 import tarfile
 from pathlib import Path
 
+import numpy as np
+
 from solar_pipeline.lake import Lake
 from solar_pipeline_tests.daily_sites import days
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
@@ -14,7 +16,7 @@ quantiles: [0.025]
 portfolios: [alone]
 sources:
   - files: meter.csv
-    units: {{ac_power: kW, ghi: W/m2, temp_air: degC, relative_humidity: "%"}}
+    units: {{ac_power: kW, ghi: W/m2, temp_air: degC, relative_humidity: "%", snowfall: cm}}
     extra: [soiling]
 """
 
@@ -31,6 +33,7 @@ def add_differing_sites(lake):
     measured, forecast = weather("2022-12-01", "2023-02-15")
     down = measured.time.between("2023-01-20", "2023-01-24")
     plant = measured.assign(ac_power=measured.ac_power.mask(down, 0), soiling=measured.index % 7 / 10)
+    plant["snowfall"] = np.where(plant.index.isin(range(200, 206)), 2.0, 0)
     plant.loc[500, "temp_air"] = 400
     lake.store.put("sites/a-plant.yaml", PLANT.encode())
     land(lake, "a-plant", "meter.csv", plant)
@@ -41,7 +44,7 @@ def add_differing_sites(lake):
         forecast.assign(haze=forecast.index % 5, ghi=forecast.ghi.mask(forecast.index == 900, 9000)),
     )
 
-    lake.store.put("sites/station.yaml", PLACE.encode())
+    lake.store.put("sites/station.yaml", f"{PLACE}intraday: {{hours: 2}}".encode())
     land(lake, "station", "mast.csv", measured.set_index("time").ghi[-240:].resample("15min").ffill().reset_index())
 
     daily = days("2022-10-01", "2023-02-14").astype({"date": str})

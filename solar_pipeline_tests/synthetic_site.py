@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from solar_pipeline.cli import app
 from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.lake import stack
 from solar_pipeline.operations import archive
 
 ZONE = "Europe/Madrid"
@@ -66,10 +67,11 @@ def add_plant(lake, name="plant", first="2022-12-01", last="2023-02-15", more=""
     return measured, forecast
 
 
-def issued(lake, site, horizons=HORIZONS):
-    """The latest forecasts, without what depends on when and how often they were written."""
-    rows = pd.concat([archive.latest(lake, site, horizon) for horizon in horizons], ignore_index=True)
-    return rows.drop(columns=["revision", "written_at"])
+def issued(lake, site, horizons=None):
+    """The latest forecasts as `export` has them, without what depends on when and how often they were written."""
+    rows = stack(archive.latest(lake, site, horizon) for horizon in horizons or HORIZONS)
+    rows = rows[~rows.total | (rows.horizon != "day_ahead")]
+    return rows.drop(columns=["revision", "written_at"]).reset_index(drop=True)
 
 
 def lake_files(lake):

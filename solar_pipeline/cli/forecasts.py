@@ -7,7 +7,9 @@ import typer
 
 from solar_pipeline.core.errors import DataError
 
-Horizons = Annotated[list[str] | None, typer.Option("--horizon", help="day_ahead, 7d, 14d, 21d or 28d. Repeatable.")]
+Horizons = Annotated[
+    list[str] | None, typer.Option("--horizon", help="intraday, day_ahead, 7d, 14d, 21d or 28d. Repeatable.")
+]
 
 
 def export(
@@ -17,13 +19,17 @@ def export(
         Literal["csv", "json"] | None, typer.Option("--format", help="By default JSON for a .json file, else CSV.")
     ] = None,
     output: Annotated[Path | None, typer.Option(dir_okay=False, help="A file, in place of the terminal.")] = None,
+    step: Annotated[
+        Literal["1d"] | None, typer.Option(help="One total for each day, from its newest forecast.")
+    ] = None,
     portfolio: Annotated[bool, typer.Option("--portfolio", help="The portfolio, where a site has its name.")] = False,
 ) -> None:
     """Print the latest forecasts as CSV or JSON."""
     import pandas as pd
 
     from solar_pipeline.core.schema import FIELDS
-    from solar_pipeline.core.specification import checked_horizons
+    from solar_pipeline.core.specification import HORIZONS, checked_horizons, site_horizons
+    from solar_pipeline.forecasting.day_figures import day_figures
     from solar_pipeline.lake import Lake
     from solar_pipeline.operations import archive, portfolios, timing
     from solar_pipeline.reports.attention import expired_forecasts
@@ -34,7 +40,16 @@ def export(
         group = portfolios.named(lake, site)
         sites, issued = group.members, [portfolio_forecasts.current_rows(lake, group, name) for name in names]
     else:
-        sites, issued = [lake.site(site).name], [archive.latest(lake, site, name) for name in names]
+        settings = lake.site(site)
+        sites, issued = (
+            [site],
+            [archive.latest(lake, site, name) for name in names if horizons or name in site_horizons(settings)],
+        )
+    issued = [rows for rows in issued if len(rows)]
+    if step and issued:
+        issued = [day_figures(issued)]
+    else:  # the days' totals of a forecast of hours are for `--step 1d`
+        issued = [rows if HORIZONS[rows.horizon.iloc[0]].is_daily else rows[~rows.total] for rows in issued]
     if not any(map(len, issued)):
         raise DataError(f"{site} has no such forecast yet. Run `solar-pipeline run {' '.join(sites)}`.")
     # Every text in these rows is one of our own names or a site's, so none can become a spreadsheet formula.
@@ -68,7 +83,7 @@ def champion(
     ] = False,
 ) -> None:
     """Show which model issues each horizon and why, or pin or roll back one."""
-    from solar_pipeline.core.specification import checked_horizons
+    from solar_pipeline.core.specification import checked_horizons, site_horizons
     from solar_pipeline.lake import Lake
     from solar_pipeline.lake.locks import lock
     from solar_pipeline.operations import champions
@@ -78,7 +93,7 @@ def champion(
         raise DataError("Give --horizon with one of --pin, --unpin and --roll-back.")
     lake = Lake()
     settings = lake.site(site)
-    for horizon in checked_horizons(horizons):
+    for horizon in checked_horizons(horizons or site_horizons(settings)):
         with lock(lake, site):
             if pin:
                 champions.pin(lake, settings, horizon, pin)

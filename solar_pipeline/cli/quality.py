@@ -1,5 +1,6 @@
 """The `quality` command."""
 
+import re
 import textwrap
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ import typer
 
 from solar_pipeline.core.errors import DataError
 
+DECLARE = "To declare"  # begins the part of a finding's advice that is its own
 WIDTH = 110
 SHOWN = 6  # findings of one check; --json has them all
 DONE = {
@@ -60,12 +62,15 @@ def _paragraph(site: Any, findings: Any) -> str:
     for row, year in zip(shown.itertuples(), site.local(shown["last"]).year, strict=True):
         where = [row.column] if isinstance(row.column, str) else []
         where += [f"{max(row.share, 0.0001):.2%} of {year:.0f}"] if where and row.count > 1 else []
-        lines.append(f"- {', '.join(where)}: {row.message}" if where else f"- {row.message}")
+        lines.append(_wrapped(f"- {', '.join(where)}: {row.message}" if where else f"- {row.message}"))
+        if declaration := row.advice.partition(DECLARE)[2]:  # unwrapped, so that its entries can be pasted
+            parts = re.split(r"`(- \{.*?\})`[.,]?", DECLARE + declaration)
+            lines += [f"    {part.strip()}" for part in parts if part.strip()]
     if len(findings) > SHOWN:
-        lines.append(f"- and {len(findings) - SHOWN} smaller ones, which --json lists")
-    lines += [f"Done: {DONE[gravest.action]}", f"To do: {gravest.advice}"]
-    wrapped = (
-        textwrap.fill(line, WIDTH, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)
-        for line in lines
-    )
-    return "\n".join([f"{gravest.severity.upper()}: {gravest.check}", *wrapped])
+        lines.append(_wrapped(f"- and {len(findings) - SHOWN} smaller ones, which --json lists"))
+    lines += map(_wrapped, [f"Done: {DONE[gravest.action]}", f"To do: {gravest.advice.partition(DECLARE)[0]}"])
+    return "\n".join([f"{gravest.severity.upper()}: {gravest.check}", *lines])
+
+
+def _wrapped(line: str) -> str:
+    return textwrap.fill(line, WIDTH, initial_indent="  ", subsequent_indent="    ", break_on_hyphens=False)

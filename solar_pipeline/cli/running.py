@@ -32,7 +32,9 @@ def run(
         str | None,
         typer.Option(help="Issue as of this time, such as 2024-06-30T15:00: the site's clock unless it has an offset."),
     ] = None,
-    horizon: Annotated[list[str] | None, typer.Option(help="Only day_ahead, 7d, 14d, 21d or 28d. Repeatable.")] = None,
+    horizon: Annotated[
+        list[str] | None, typer.Option(help="Only intraday, day_ahead, 7d, 14d, 21d or 28d. Repeatable.")
+    ] = None,
     workers: Workers = WORKERS,
 ) -> None:
     """Bring the lake, the forecasts and the report up to date."""

@@ -51,6 +51,11 @@ class Specification:
         return max(self.days - self.first_day - 1, 0) if self.issue_days == "D" else 0
 
     @property
+    def is_rolling(self) -> bool:
+        """Whether it is issued again through the day, from a model that is fitted once."""
+        return isinstance(self, Rolling)
+
+    @property
     def is_daily(self) -> bool:
         return self.step == DAY
 
@@ -71,6 +76,14 @@ class Specification:
         """The first regular issue time after `at`."""
         times = self.issue_times(site, pd.date_range(site.dates([at])[0], periods=2, freq=self.issue_days))
         return times[times > at][0]
+
+    def last_night(self, site: Site, at: pd.Timestamp) -> pd.Timestamp:
+        """When the last daily fit by `at` was due."""
+        return self.last_fit(site, self.last_issue(site, at))
+
+    def next_night(self, site: Site, at: pd.Timestamp) -> pd.Timestamp:
+        """When the first daily fit after `at` is due. An hour is added for the longest day of the clock."""
+        return self.last_night(site, self.last_night(site, at) + DAY + HOUR)
 
     def issue_as_of(self, site: Site, at: pd.Timestamp) -> pd.Timestamp:
         """The issue time of a forecast that is asked for at `at`: that time, or else the midnight before it."""
@@ -93,6 +106,10 @@ class Specification:
         start = first - self.first_day * DAY
         end = max(start, last + DAY - self.for_site(site).reach)
         return self.issue_times(site, pd.date_range(start, end, freq=self.backtest_days))
+
+    def sampled_issues(self, site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
+        """The issues that the standing backtest and the hindcasts replay."""
+        return self.backtest_issues(site, first, last)
 
     def scored_span(self, site: Site, issues: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
         """For each of `issues`, when its `first_day` begins and when its last interval ends."""
@@ -131,6 +148,10 @@ class Rolling(Specification):
 
     def backtest_issues(self, site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
         return self.issue_times(site, pd.date_range(first, last, freq=self.backtest_days))
+
+    def sampled_issues(self, site: Site, first: pd.Timestamp, last: pd.Timestamp) -> pd.DatetimeIndex:
+        """Those of every third hour of the clock, whichever the site issues: the others would say nearly the same."""
+        return replace(self, follows_site=False, every=3 * HOUR).backtest_issues(site, first, last)
 
     def scored_span(self, site: Site, issues: pd.DatetimeIndex) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
         return issues, issues + self.for_site(site).reach
@@ -190,6 +211,7 @@ HORIZONS = {"day_ahead": DAY_AHEAD} | {
     )
     for days in OUTLOOK.totals
 }
+HORIZONS["intraday"] = INTRADAY
 #: By task, the names of its shortest and of its longest horizon.
 LONGEST = {horizon.task: name for name, horizon in HORIZONS.items()}
 SHORTEST = {task: next(name for name in HORIZONS if HORIZONS[name].task == task) for task in LONGEST}
@@ -204,5 +226,5 @@ def checked_horizons(names: Iterable[str] | None) -> tuple[str, ...]:
 
 
 def site_horizons(site: Site) -> tuple[str, ...]:
-    """The horizons that a site issues."""
+    """The horizons that a site issues: `intraday` only if its file has that block."""
     return tuple(name for name, horizon in HORIZONS.items() if horizon is not INTRADAY or site.issues_intraday)

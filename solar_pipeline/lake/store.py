@@ -44,6 +44,10 @@ class Store:
     def version(self, path: str) -> str:
         return _version(self.fs.info(f"{self.root}/{path}"))
 
+    def modified(self, path: str) -> float:
+        """When it was last written, in seconds since 1970."""
+        return self.fs.modified(f"{self.root}/{path}").timestamp()
+
     def open(self, path: str) -> IO[bytes]:
         return self.fs.open(f"{self.root}/{path}")
 

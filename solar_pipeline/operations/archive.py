@@ -1,6 +1,11 @@
-"""Issued forecasts: files that are written once, by site, horizon, issue time and revision."""
+"""Issued forecasts: files that are written once, by site, horizon, issue time and revision.
+
+A forecast that is issued all day long would leave 35,000 files a year. So `compact` moves its older issues, every row
+as it was, into a file for each month in UTC, such as `intraday/2024-06.parquet`. The newest issue is never moved.
+"""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -8,26 +13,57 @@ import pandas as pd
 from solar_pipeline.core.errors import SiteError
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.evaluation.track_record import was_live
-from solar_pipeline.lake import Lake, Part
+from solar_pipeline.lake import Lake, Part, stack
 
 TABLE = "forecasts"
-STAMP = "%Y%m%dT%H%M%SZ"
+STAMP, MONTH = "%Y%m%dT%H%M%SZ", "%Y-%m"
+ROW = ["issued_at", "revision", "target", "valid_at", "valid_until"]  # what identifies a row of a horizon
+CLOCKS_DIFFER = HOUR  # at most, between the storage and whoever wrote to it
 
 
 def issued_at(part: Part) -> pd.Timestamp:
     return pd.Timestamp(str(part.key).split("/")[1].split("-")[0]).as_unit("us")
 
 
+def issue_files(lake: Lake, site: str, horizon: str = "") -> list[Part]:
+    """The files that hold one revision of one issue each, in order of horizon and then of time."""
+    return [part for part in lake.parts(TABLE, site, horizon) if not _is_month(part)]
+
+
 def latest_part(lake: Lake, site: str, horizon: str, at: pd.Timestamp | None = None) -> Part | None:
-    """The last revision of the last forecast, or of the last one issued by `at`."""
+    """Of `issue_files`: the last revision of the last forecast, or of the last one issued by `at`."""
     return next(_newest_first(lake, site, horizon, at), None)
 
 
 def latest(lake: Lake, site: str, horizon: str, at: pd.Timestamp | None = None) -> pd.DataFrame:
-    """The rows of `latest_part`. Empty when there is none."""
+    """The rows of the last revision of the last forecast, or of the last one issued by `at`. Empty without one."""
     part = latest_part(lake, site, horizon, at)
-    return lake.read(part) if part else pd.DataFrame()
+    rows = lake.read(part) if part else pd.DataFrame()
+    if at is None or not HORIZONS[horizon].is_rolling:
+        return rows
+    for month in reversed(_month_files(lake, site, horizon)):
+        if _month_of(month) > f"{at:{MONTH}}":
+            continue
+        times = lake.read(month, ["issued_at"]).issued_at
+        if (times <= at).any():
+            rows = stack([rows, lake.read(month, filters=[("issued_at", "==", times[times <= at].max())])])
+            break
+    return _last_revision(rows[rows.issued_at == rows.issued_at.max()]) if len(rows) else rows
+
+
+def unseen(lake: Lake, site: str, horizon: str, seen: pd.DataFrame) -> pd.DataFrame:
+    """At least all rows that are newer than the `seen` ones. Both have `file`, the key that a row was issued under."""
+    keys, since = set(seen.get("file", [])), seen.written_at.max() if len(seen) else None
+    found = [lake.read(part).assign(file=part.key) for part in issue_files(lake, site, horizon) if part.key not in keys]
+    for month in _month_files(lake, site, horizon):
+        if since is None or lake.store.modified(month.path) > (since - CLOCKS_DIFFER).timestamp():
+            rows = lake.read(month, filters=[("written_at", ">", since)] if since else None)
+            stamps = rows.issued_at.dt.strftime(STAMP) + "-r" + rows.revision.astype(str).str.zfill(4)
+            found.append(rows.assign(file=f"{horizon}/" + stamps))
+    rows = stack(found)
+    return rows.drop_duplicates(ROW) if len(rows) else rows
 
 
 def latest_issue(lake: Lake, site: str, horizon: str) -> pd.Timestamp | None:
@@ -63,7 +99,7 @@ def _newest_first(lake: Lake, name: str, horizon: str, at: pd.Timestamp | None =
     """The forecasts issued by `at`. One that was issued under another `timezone` stays in the archive, but its days
     are not the site's: such an outlook is left out, and such hours of a day ahead come after all others.
     """
-    parts = [part for part in reversed(lake.parts(TABLE, name, horizon)) if at is None or issued_at(part) <= at]
+    parts = [part for part in reversed(issue_files(lake, name, horizon)) if at is None or issued_at(part) <= at]
     try:
         site = lake.site(name)
     except SiteError:
@@ -82,7 +118,7 @@ def _keeps_clock(lake: Lake, site: Site, horizon: str, part: Part) -> bool:
     """An outlook starts with a day of the site's calendar, and a day-ahead forecast ends with one."""
     if HORIZONS[horizon].at_midnight:
         return bool(site.utc(site.dates([issued_at(part)]))[0] == issued_at(part))
-    footer = lake.footer(part)
+    footer = None if HORIZONS[horizon].is_rolling else lake.footer(part)
     if footer is None or footer.last is None:
         return True
     last = pd.Timestamp(footer.last)
@@ -92,16 +128,55 @@ def _keeps_clock(lake: Lake, site: Site, horizon: str, part: Part) -> bool:
 def add(lake: Lake, site: str, forecast: pd.DataFrame) -> None:
     """Archive one issue of one horizon as a new revision, unless its last revision says the same."""
     horizon, at = forecast.horizon.iloc[0], forecast.issued_at.iloc[0]
-    earlier = [part for part in lake.parts(TABLE, site, horizon) if f"/{at:{STAMP}}-" in str(part.key)]
-    last = lake.read(earlier[-1]) if earlier else None
-    if last is not None and _same(last.drop(columns=["revision", "written_at"]), forecast):
+    earlier = [part for part in issue_files(lake, site, horizon) if f"/{at:{STAMP}}-" in str(part.key)]
+    compacted = Part(TABLE, site, f"{horizon}/{at:{MONTH}}")
+    last = (
+        lake.read(earlier[-1]) if earlier else _last_revision(lake.read(compacted, filters=[("issued_at", "==", at)]))
+    )
+    if len(last) and _same(last.drop(columns=["revision", "written_at"]), forecast):
         return
-    revision = 1 if last is None else int(last.revision.iloc[0]) + 1
+    revision = int(last.revision.iloc[0]) + 1 if len(last) else 1
     rows = forecast.assign(revision=revision, written_at=pd.Timestamp.now("UTC"))
     try:
         lake.write(_part(site, horizon, at, revision), rows, overwrite=False)
     except FileExistsError:  # another run took this revision
         add(lake, site, forecast)
+
+
+def compact(lake: Lake, site: str, horizon: str) -> None:
+    """Move the issues from before the day before the newest into their months' files. Hold the site's lock.
+
+    A month is replaced at once, and then the files that it has taken in are removed. After a kill between the two,
+    their rows stand twice until the next call.
+    """
+    if not (files := issue_files(lake, site, horizon)):
+        return
+    first_kept = f"{horizon}/{issued_at(files[-1]).floor('D') - DAY:{STAMP}}"
+    old = (part for part in files if str(part.key) < first_kept)
+    for month, group in groupby(old, lambda part: f"{issued_at(part):{MONTH}}"):
+        whole, parts = Part(TABLE, site, f"{horizon}/{month}"), list(group)
+        rows = stack(map(lake.read, [whole, *parts])).drop_duplicates(ROW)
+        lake.write(whole, rows.sort_values(["issued_at", "revision"], kind="stable"))
+        for part in parts:
+            lake.remove(part)
+
+
+def _month_files(lake: Lake, site: str, horizon: str) -> list[Part]:
+    return [part for part in lake.parts(TABLE, site, horizon) if _is_month(part)]
+
+
+def _is_month(part: Part) -> bool:
+    return "Z-r" not in str(part.key)
+
+
+def _month_of(part: Part) -> str:
+    return str(part.key).rpartition("/")[2]
+
+
+def _last_revision(issue: pd.DataFrame) -> pd.DataFrame:
+    if issue.empty:
+        return issue
+    return issue[issue.revision == issue.revision.max()].drop_duplicates(ROW).reset_index(drop=True)
 
 
 def _part(site: str, horizon: str, at: pd.Timestamp, revision: int) -> Part:
@@ -110,8 +185,11 @@ def _part(site: str, horizon: str, at: pd.Timestamp, revision: int) -> Part:
 
 def _same(old: pd.DataFrame, new: pd.DataFrame) -> bool:
     """Equal but for the rounding that differs between machines."""
-    if list(old) != list(new) or len(old) != len(new):
+    old, new = old.dropna(axis=1, how="all"), new.dropna(axis=1, how="all")  # a month has all of its issues' columns
+    if set(old) != set(new) or len(old) != len(new):
         return False
+    old = old[list(new)]
     numbers = new.select_dtypes("float").columns
-    labels_agree = (old.drop(columns=numbers).to_numpy() == new.drop(columns=numbers).to_numpy()).all()
+    labels = [rows.drop(columns=numbers).astype(object).where(rows.notna(), None).to_numpy() for rows in (old, new)]
+    labels_agree = (labels[0] == labels[1]).all()
     return bool(labels_agree) and np.allclose(old[numbers], new[numbers], rtol=1e-6, atol=1e-9, equal_nan=True)

@@ -1,7 +1,8 @@
 """The checks on a site's operation, for Dagster's alerts and for the reports."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 
@@ -27,6 +28,7 @@ class HealthCheck:
     evidence: Callable[[Lake, Site], object]
     advice: str
     severity: Severity = "warning"
+    horizon: str | None = None  # it is made only at the sites that issue this
 
 
 def _last_measurement(lake: Lake, site: Site) -> monitoring.LastMeasurement:
@@ -34,17 +36,29 @@ def _last_measurement(lake: Lake, site: Site) -> monitoring.LastMeasurement:
 
 
 def _main_record(lake: Lake, site: Site) -> pd.DataFrame:
-    """The day-ahead track record or, at a site with daily data only, that of the week's insolation or energy.
+    """The day-ahead track record or, at a site with daily data only, that of the week's insolation or energy."""
+    records = (_record(lake, site, horizon) for horizon in SHORTEST.values() if not HORIZONS[horizon].is_rolling)
+    return next((record for record in records if len(record)), pd.DataFrame())
 
-    Replays are left out. An outlook is issued as of midnight whenever the day's run is, so it counts all that day.
+
+def _record(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
+    """Of the main target, without replays.
+
+    An outlook is issued as of midnight whenever the day's run is, so it counts all that day.
     """
-    for horizon in SHORTEST.values():
-        record = lake.read(Part("track_record", site.name, horizon))
-        if len(record):
-            record = record[was_live(record) if HORIZONS[horizon].at_midnight else record.in_time]
-        if len(record):
-            return record[record.target == record.target.iloc[0]]
-    return pd.DataFrame()
+    record = lake.read(Part("track_record", site.name, horizon))
+    if len(record):
+        record = record[was_live(record) if HORIZONS[horizon].at_midnight else record.in_time]
+    return record[record.target == record.target.iloc[0]] if len(record) else record
+
+
+def _of_intraday(check: HealthCheck) -> HealthCheck:
+    def judge(record: pd.DataFrame, now: pd.Timestamp) -> Verdict:
+        verdict = check.judge(record, now)
+        return replace(verdict, message=f"Intraday: {verdict.message}")
+
+    judge.__doc__ = f"For the intraday forecast: {check.judge.__doc__}"
+    return replace(check, judge=judge, evidence=partial(_record, horizon="intraday"), horizon="intraday")
 
 
 def _plant_condition(lake: Lake, site: Site) -> pd.DataFrame:
@@ -81,3 +95,4 @@ HEALTH_CHECKS = {
         "Look for soiling, new shade or a string that is out, and check the pyranometer.",
     ),
 }
+HEALTH_CHECKS |= {f"intraday_{name}": _of_intraday(HEALTH_CHECKS[name]) for name in ("skill_holds", "coverage_holds")}

@@ -72,22 +72,24 @@ class Occasion:
     @cached_property
     def as_of(self) -> pd.Timestamp:
         """The given time, else the end of data that are long past, else the present hour or a later issue or fetch."""
-        if not self.site.plant.capacity_kw and measured_until(self.lake, self.site, timing.now()) is None:
-            raise DataError(
-                "Its files hold no usable horizontal irradiance or power to forecast. Add such files, or give "
-                f"`plant.capacity_kw` in sites/{self.site.name}.yaml. "
-                f"See also `solar-pipeline quality {self.site.name}`."
-            )
         if time := self.given_time or self._end_of_old_data:
             return time
-        fetched = fetching.fetch_times(self.lake, self.site) if self.site.open_meteo else []
-        return max(timing.this_hour(self.site), *self._current_issues.values(), *fetched)
+        return max([self._this_hour, *self._fresh_issues.values()])
 
     def issue_time(self, horizon: str) -> pd.Timestamp:
-        as_of = self.as_of
-        if self.asked_time or self._end_of_old_data:
-            return HORIZONS[horizon].issue_as_of(self.site, as_of)
-        return self._current_issues[horizon]
+        if not (self.asked_time or self._end_of_old_data):
+            return self._current_issues[horizon]
+        if self.given_time or self._end_of_old_data:
+            return HORIZONS[horizon].issue_as_of(self.site, self.as_of)
+        return self._fresh_issues[horizon]
+
+    def require_a_target(self) -> None:
+        lake, site = self.lake, self.site
+        if not site.plant.capacity_kw and measured_until(lake, site, timing.now()) is None:
+            raise DataError(
+                "Its files hold no usable horizontal irradiance or power to forecast. Add such files, or give "
+                f"`plant.capacity_kw` in sites/{site.name}.yaml. See also `solar-pipeline quality {site.name}`."
+            )
 
     def arguments(self, stage: Stage, key: str | int | None) -> list[Any]:
         """What a stage's function takes after the lake and the site, found by the names of its parameters."""
@@ -96,7 +98,6 @@ class Occasion:
             "horizon": lambda: key,
             "as_of": lambda: self.as_of,
             "issued_at": lambda: self.issue_time(str(key)),
-            "model": lambda: None,
             "challengers": lambda: self.challengers,
             "replay": lambda: self.is_replay,
         }
@@ -105,6 +106,21 @@ class Occasion:
     @cached_property
     def _end_of_old_data(self) -> pd.Timestamp | None:
         return timing.end_of_old_data(self.lake, self.site)
+
+    @cached_property
+    def _this_hour(self) -> pd.Timestamp:
+        return timing.this_hour(self.site)
+
+    @cached_property
+    def _fresh_issues(self) -> dict[str, pd.Timestamp]:
+        """As of the hour, or of a later issue or fetch. A rolling forecast is as of its present interval."""
+        fetched = fetching.fetch_times(self.lake, self.site) if self.site.open_meteo else []
+        return {
+            horizon: HORIZONS[horizon].issue_as_of(
+                self.site, timing.now() if HORIZONS[horizon].is_rolling else max(self._this_hour, current, *fetched)
+            )
+            for horizon, current in self._current_issues.items()
+        }
 
     @cached_property
     def _current_issues(self) -> dict[str, pd.Timestamp]:

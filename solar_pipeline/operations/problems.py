@@ -4,6 +4,7 @@ import pandas as pd
 
 from solar_pipeline.core.schema import QUANTITIES
 from solar_pipeline.core.sites import Site
+from solar_pipeline.core.specification import site_horizons
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive, measured, timing
@@ -16,7 +17,7 @@ from solar_pipeline.reports.summary import Summary
 
 def summarise(lake: Lake, site: Site, as_of: pd.Timestamp) -> Summary:
     """The site's state as of `as_of`. Replays count as its last issues only where it has issued nothing else."""
-    live = archive.last_live_issues(lake, site.name)
+    live = archive.last_live_issues(lake, site.name, site_horizons(site))
     issued = live or archive.latest_issues(lake, site.name)
     end = timing.end_of_old_data(lake, site)
     data_ended = end is not None and all(time <= end for time in live.values())

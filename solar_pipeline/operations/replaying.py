@@ -24,7 +24,7 @@ def replay_days(
 ) -> pd.DataFrame:
     """The forecasts of each target by the models of these `names`, from the first of `days` to the last."""
     site = history.site
-    issues = task.specification.backtest_issues(site, *days)
+    issues = task.specification.sampled_issues(site, *days)
     models = {name: settings_of(site, task, name) for name in names}
     results = []
     for target in task.targets(history):

@@ -92,5 +92,6 @@ def _current_summary(lake: Lake, site: Site, now: pd.Timestamp) -> Summary | Non
     if summary.data_ended:
         return summary
     # A schedule can issue without writing a report, so the archive has the last word on what is overdue.
-    late = attention.late_issues(summary.issued, now)
-    return replace(summary, issued=summary.issued | archive.last_live_issues(lake, site.name, late))
+    issued = {horizon: time for horizon, time in summary.issued.items() if horizon in site_horizons(site)}
+    late = attention.late_issues(issued, now, site)
+    return replace(summary, issued=issued | archive.last_live_issues(lake, site.name, late))

@@ -10,6 +10,7 @@ import pandas as pd
 from solar_pipeline.core.errors import TimeError
 from solar_pipeline.core.schema import FIRST_YEAR
 from solar_pipeline.core.sites import Site
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.track_record import CURRENT_FOR, IN_TIME
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive
@@ -43,7 +44,7 @@ def end_of_old_data(lake: Lake, site: Site) -> pd.Timestamp | None:
         return None
     weather = lake.read_all("weather_forecasts", site.name, ["issued_at", "time"])
     forecast_until = weather.time[weather.issued_at <= present].max() if len(weather) else None
-    issues = map(archive.issued_at, lake.parts(archive.TABLE, site.name))  # also those under an earlier `timezone`
+    issues = map(archive.issued_at, archive.issue_files(lake, site.name))  # also those under an earlier `timezone`
     signs_of_life = [forecast_until, *issues]
     return None if any(time is not None and time >= present - LONG_PAST for time in signs_of_life) else end
 
@@ -60,7 +61,7 @@ def is_replay(lake: Lake, site: Site, as_of: pd.Timestamp) -> bool:
 
     A site that is only history, or has never issued for the present, has no present that a run could replace.
     """
-    live = archive.last_live_issues(lake, site.name)
+    live = archive.last_live_issues(lake, site.name, [name for name in HORIZONS if not HORIZONS[name].is_rolling])
     if not live or as_of >= max(now() - IN_TIME, *live.values()):
         return False
     return end_of_old_data(lake, site) is None

@@ -10,15 +10,18 @@ import dagster as dg
 from solar_pipeline.core.errors import PipelineError, Refused, TimeError
 from solar_pipeline.core.specification import HORIZONS, site_horizons
 from solar_pipeline.lake.locks import lock
+from solar_pipeline.lake.stage import Stage
 from solar_pipeline.operations import failures, portfolios
 from solar_pipeline.operations.champions import choose
 from solar_pipeline.operations.landing.parsing import data_years
 from solar_pipeline.operations.occasion import Occasion
+from solar_pipeline.orchestration import tags
 from solar_pipeline.orchestration.checks import check_results, check_specs
 from solar_pipeline.orchestration.graph import ISSUING, NODES, STAGES, Node, parents
 from solar_pipeline.orchestration.metadata import describe, describe_portfolio
 from solar_pipeline.orchestration.scope import Scope, site_year
 from solar_pipeline.stages import years
+from solar_pipeline.stages.forecasts import selected_features
 from solar_pipeline.stages.hindcasts import hindcasts
 from solar_pipeline.stages.ingestion import landed_files
 from solar_pipeline.stages.portfolios import portfolio_forecasts
@@ -61,7 +64,7 @@ def _site_asset(scope: Scope, node: Node) -> dg.AssetsDefinition:
                 metadata = {"note": "A replay leaves it as it is."}
             else:
                 if horizon and stage in ISSUING:
-                    _prepare_issue(context, occasion, horizon)
+                    _prepare_issue(context, occasion, stage, horizon)
                 stage(lake, site, *occasion.arguments(stage, horizon))
                 metadata = describe(lake, site, stage.name, horizon or "")
             if stage is landed_files:
@@ -72,11 +75,19 @@ def _site_asset(scope: Scope, node: Node) -> dg.AssetsDefinition:
     return materialise
 
 
-def _prepare_issue(context: dg.AssetExecutionContext, occasion: Occasion, horizon: str) -> None:
+def _prepare_issue(context: dg.AssetExecutionContext, occasion: Occasion, stage: Stage, horizon: str) -> None:
+    lake, site = occasion.lake, occasion.site
     if occasion.given_time and "dagster/backfill" in context.run.tags:
         raise TimeError("A backfill issues no past forecast. Leave out `as_of`, or materialize `hindcasts`.")
+    if stage is selected_features:
+        occasion.require_a_target()
+    if tags.READ_FIRST in context.run.tags:  # a run of its own for that would double the cost of an intraday issue
+        try:
+            years.ingest(lake, site.name)
+        except PipelineError as error:
+            context.log.warning(f"Issuing with what the lake holds. {error}")
     if occasion.model:
-        choose(occasion.lake, occasion.site, horizon, occasion.issue_time(horizon), occasion.model)
+        choose(lake, site, horizon, occasion.issue_time(horizon), occasion.model)
 
 
 def _year_asset(scope: Scope, node: Node) -> dg.AssetsDefinition:

@@ -52,7 +52,7 @@ def check_results(asset: str, lake: Lake, site: Site) -> Iterator[dg.AssetCheckR
         return
     verdicts = {row["check"]: row for row in rows.to_dict("records")}
     for name, check in HEALTH_CHECKS.items():
-        verdict = verdicts.get(name, {"passed": True, "message": "Not judged yet."})
+        verdict = verdicts.get(name, {"passed": True, "message": "It does not apply to this site."})
         said = {"finding": verdict["message"]} | ({} if verdict["passed"] else {"advice": check.advice})
         yield _result(name, verdict["passed"], dg.AssetCheckSeverity.ERROR, said)
 

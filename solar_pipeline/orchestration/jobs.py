@@ -13,6 +13,7 @@ from solar_pipeline.orchestration.request import Request
 from solar_pipeline.orchestration.scope import Scope
 from solar_pipeline.stages.backtests import backtests
 from solar_pipeline.stages.champions import champions
+from solar_pipeline.stages.forecasts import forecasts
 from solar_pipeline.stages.hindcasts import hindcasts
 from solar_pipeline.stages.ingestion import landed_files
 from solar_pipeline.stages.portfolios import portfolio_forecasts
@@ -35,12 +36,13 @@ def _jobs() -> dict[str, tuple[Iterable[Stage], Iterable[str], str]]:
         "ingest": (BY_YEAR, (), "Brings a site's years of observations and weather forecasts up to date."),
         "update": (UPDATE, HORIZONS, "Takes a site from features to forecasts, backtests and its report."),
         "compare": (COMPARE, HORIZONS, "Backtests challengers beside a site's champions. It issues nothing."),
+        "issue_intraday": ([forecasts], ["intraday"], "Issues a site's next hours from last night's model."),
         "hindcast": ([hindcasts], (), "Replays a site's year, and scores it against the baselines."),
         "portfolio": ([portfolio_forecasts], (), "Sums a portfolio's current forecasts."),
     }
     for name, horizon in HORIZONS.items():
         # A task's horizons are due together, so the last of them reports for all.
-        stages = UPDATE if name in LONGEST.values() else (*FEATURES, *BY_HORIZON)
+        stages = UPDATE if name in LONGEST.values() and not horizon.is_rolling else (*FEATURES, *BY_HORIZON)
         jobs[f"forecast_{name}"] = (stages, [name], f"Retrains and issues a site's {horizon.title}.")
     return jobs
 

@@ -1,4 +1,4 @@
-"""Dagster's Celery run launcher, made to notice a worker whose whole machine is gone."""
+"""Dagster's Celery run launcher, made to notice a worker whose machine is gone, and to end a run on request."""
 
 from dagster import DagsterRun
 from dagster._core.launcher import CheckRunHealthResult, WorkerStatus
@@ -13,7 +13,7 @@ class FleetLauncher(CeleryRunLauncher):
 
     def check_run_worker_health(self, run: DagsterRun) -> CheckRunHealthResult:
         task_id = run.tags.get(DAGSTER_CELERY_TASK_ID_TAG)
-        if task_id is None:  # a step inside a launched run, or inside a command: the site's next run closes it
+        if task_id is None:  # a command's run, which `fleet_watch` closes if its process is killed
             return CheckRunHealthResult(WorkerStatus.RUNNING)
         task = self.celery.backend.get_task_meta(task_id)
         if task["status"] != "STARTED":
@@ -23,3 +23,11 @@ class FleetLauncher(CeleryRunLauncher):
         if task_id in answers.get(worker, {}):
             return CheckRunHealthResult(WorkerStatus.RUNNING)
         return CheckRunHealthResult(WorkerStatus.NOT_FOUND, f"{worker} is gone, or has restarted")
+
+    def terminate(self, run_id: str) -> bool:
+        """Dagster's own only kills the task. Its run would then count as a lost worker's, and be tried again."""
+        run = self._instance.get_run_by_id(run_id)
+        if run is None or run.is_finished or DAGSTER_CELERY_TASK_ID_TAG not in run.tags:
+            return False
+        self._instance.report_run_canceling(run)
+        return super().terminate(run_id)

@@ -10,8 +10,8 @@ import pandas as pd
 from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS, site_horizons
-from solar_pipeline.core.sun import DAY
-from solar_pipeline.lake import Lake
+from solar_pipeline.core.sun import HOUR
+from solar_pipeline.lake import Lake, fingerprint
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.orchestration import tags
 from solar_pipeline.orchestration.jobs import UPDATE, asset_keys
@@ -19,6 +19,8 @@ from solar_pipeline.orchestration.readiness import PATIENCE
 from solar_pipeline.orchestration.reading import has_been_tried, next_reading, unrecorded
 from solar_pipeline.orchestration.scope import Scope
 from solar_pipeline.orchestration.ticks import for_a_while
+
+SOON = pd.Timedelta(minutes=16)  # since the last intraday issue, at a site that has one every quarter-hour
 
 
 def new_files(scope: Scope, jobs: list[Any]) -> dg.SensorDefinition:
@@ -68,10 +70,13 @@ def _next_runs(
 ) -> tuple[list[dg.RunRequest], bool]:
     """What to ask for now at a site whose files have been in `state` `since` a time, and whether that is all."""
     instance, now = context.instance, timing.now()
-    runs = [record.dagster_run for record in tags.site_runs(scope, instance, name, min(since, now - DAY))]
+    records = tags.site_runs(scope, instance, name, min(since, now - HOUR))
+    runs = [record.dagster_run for record in records]
     if any(tags.READING in run.tags and not run.is_finished for run in runs):
         return [], False
     try:
+        if _is_left_to_intraday(lake, name, records, now):
+            return [], False
         reading = next_reading(lake, name) or unrecorded(scope, instance, lake, lake.site(name))
         if reading and not has_been_tried(scope, instance, reading, now):
             return reading.requests(scope, instance), False
@@ -84,12 +89,24 @@ def _next_runs(
     horizons = [horizon for horizon in current if scope.name(f"forecast_{horizon}") not in informed]
     if not horizons and (informed or now - since < PATIENCE):  # the schedules have seen to it, or are about to
         return [], bool(informed)
-    return [_run_of(scope, "update", name, asset_keys(scope, UPDATE, horizons))], True
+    assets, own = asset_keys(scope, UPDATE, horizons), tags.of_site(scope, name) | {tags.BASIS: _basis(lake, name)}
+    return [dg.RunRequest(job_name=scope.name("update"), partition_key=name, asset_selection=assets, tags=own)], True
 
 
-def _run_of(scope: Scope, job: str, site: str, assets: list[dg.AssetKey] | None = None) -> dg.RunRequest:
-    own = tags.of_site(scope, site)
-    return dg.RunRequest(job_name=scope.name(job), partition_key=site, asset_selection=assets, tags=own)
+def _is_left_to_intraday(lake: Lake, name: str, records: list[dg.RunRecord], now: pd.Timestamp) -> bool:
+    """Whether new files can wait for up to an hour, at a site whose intraday issues read them as they come.
+
+    Its measurements may land every few minutes, and revise nothing. A new site file or weather forecast does not wait.
+    """
+    lately = [record for record in records if now - tags.created(record) < HOUR]
+    is_read_soon = any(
+        tags.READ_FIRST in record.dagster_run.tags and now - tags.created(record) <= SOON for record in lately
+    )
+    return is_read_soon and any(record.dagster_run.tags.get(tags.BASIS) == _basis(lake, name) for record in lately)
+
+
+def _basis(lake: Lake, name: str) -> str:
+    return fingerprint(lake.store.version(f"sites/{name}.yaml"), lake.digests("weather_forecasts", name))
 
 
 def _with_current_issue(lake: Lake, site: Site, now: pd.Timestamp) -> list[str]:

@@ -9,7 +9,7 @@ from functools import partial
 
 import dagster as dg
 
-from solar_pipeline.core.errors import PipelineError, Refused, TimeError
+from solar_pipeline.core.errors import PipelineError, Refused, SiteError, TimeError
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import site_horizons
 from solar_pipeline.lake import Lake
@@ -102,6 +102,10 @@ def _run_site(runs: Runs, site: Site, asked: Asked, outcome: Outcome) -> None:
 
     occasion = Occasion(lake, site, asked.as_of)
     horizons = [horizon for horizon in site_horizons(site) if horizon in asked.horizons]
+    if not horizons:
+        raise SiteError(
+            f"It issues no intraday forecast. Add `intraday: {{every_minutes: 60}}` to sites/{site.name}.yaml."
+        )
     config = {"as_of": asked.as_of, "model": asked.model, "challengers": list(asked.challengers)}
     request = dg.RunRequest(
         job_name="update",

@@ -1,6 +1,6 @@
 """Schedules that issue forecasts. A schedule has one time zone and each site its own, so it asks often who is due."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 from functools import partial
 from typing import Any
 
@@ -10,8 +10,10 @@ import pandas as pd
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS, site_horizons
 from solar_pipeline.core.sun import DAY
+from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive
 from solar_pipeline.operations.champions import CHALLENGERS
+from solar_pipeline.operations.timing import LONG_PAST
 from solar_pipeline.orchestration import tags
 from solar_pipeline.orchestration.readiness import DueIssue
 from solar_pipeline.orchestration.scope import Scope
@@ -22,14 +24,14 @@ NAMED = 3  # sites in a tick's message
 
 
 def issuing(scope: Scope, horizon: str, job: Any) -> dg.ScheduleDefinition:
-    """`nightly_<horizon>`. Outlooks look a minute apart, so that their runs share the first one's work."""
+    """`nightly_<horizon>`. Those of midnight look a minute apart, so that their runs share the first one's work."""
     specification = HORIZONS[horizon]
-    outlooks = [name for name in HORIZONS if HORIZONS[name].at_midnight]
+    at_night = [name for name, each in HORIZONS.items() if each.at_midnight or each.is_rolling]
 
     @dg.schedule(
         name=scope.name(f"nightly_{horizon}"),
         job=job,
-        cron_schedule=f"{outlooks.index(horizon)}-59/5 * * * *" if horizon in outlooks else "* * * * *",
+        cron_schedule=f"{at_night.index(horizon)}-59/5 * * * *" if horizon in at_night else "* * * * *",
         execution_timezone="UTC",
         default_status=scope.schedule_status,
         description=f"Retrains and issues each site's {specification.title} once a day, by the site's own clock. "
@@ -48,10 +50,46 @@ def issuing(scope: Scope, horizon: str, job: Any) -> dg.ScheduleDefinition:
             own |= {tags.IMPATIENT: "true"} if issue.is_out_of_patience and issue.awaited else {}
             requests.append(dg.RunRequest(name, partition_key=name, tags=tags.of_site(scope, name) | own))
         scope.register(context.instance, "site", [str(request.partition_key) for request in requests])
-        more = [f"{len(held) - NAMED} more are held back."] if held[NAMED:] else []
-        return requests or dg.SkipReason(
-            " ".join([_next_due(sites, horizon, tick_time(context)), *sorted(held)[:NAMED], *more])
-        )
+        upcoming = partial(specification.next_night, at=tick_time(context))
+        return requests or dg.SkipReason(_next_due(sites, upcoming, held))
+
+    return schedule
+
+
+def intraday(scope: Scope, job: Any) -> dg.ScheduleDefinition:
+    horizon, specification = "intraday", HORIZONS["intraday"]
+
+    @dg.schedule(
+        name=scope.name("intraday"),
+        job=job,
+        cron_schedule="* * * * *",
+        execution_timezone="UTC",
+        default_status=scope.schedule_status,
+        description="Reads new measurements and issues the next hours from last night's model, as often as each site's "
+        "`intraday.every_minutes` says. Its latest tick says when the next site is due.",
+    )
+    def schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        lake, now = scope.lake(), tick_time(context)
+        sites = [site for site in valid_sites(lake) if site.issues_intraday]
+        regular = regular_times(sites, partial(specification.last_issue, at=now))
+        requests: list[dg.RunRequest] = []
+        held = []
+        for site in for_a_while(shuffled(sites, now), requests):
+            if archive.has_issued_since(lake, site.name, horizon, regular[site.name]):
+                continue
+            issue, cutoffs = (
+                DueIssue(scope, context.instance, lake, site, regular[site.name], now),
+                _cutoffs(lake, site, horizon),
+            )
+            has_model = any(cutoff > now - LONG_PAST for cutoff in cutoffs)  # a site that is only history has not
+            if reason := issue.why_not_again(job.name) if has_model else f"waits for {scope.name('nightly_intraday')}":
+                held.append(f"{site.name} {reason}.")
+                continue
+            own = {tags.DUE: issue.due.isoformat(), tags.FILES: issue.files_state, tags.READ_FIRST: "true"}
+            own |= tags.of_site(scope, site.name) | LONGEST_ISSUE
+            requests.append(dg.RunRequest(site.name, partition_key=site.name, tags=own))
+        scope.register(context.instance, "site", [str(request.partition_key) for request in requests])
+        return requests or dg.SkipReason(_next_due(sites, partial(specification.next_issue, at=now), held))
 
     return schedule
 
@@ -102,23 +140,34 @@ def weekly_comparison(scope: Scope, job: Any) -> dg.ScheduleDefinition:
 def _due_issues(
     scope: Scope, context: dg.ScheduleEvaluationContext, sites: list[Site], horizons: Iterable[str], requests: Sized
 ) -> Iterator[DueIssue]:
-    """For each site that lacks the current forecast of any of `horizons`, the latest of those that it lacks."""
+    """For each site that lacks the last night's work for any of `horizons`, the latest of those nights."""
     lake, now = scope.lake(), tick_time(context)
-    regular = {horizon: regular_times(sites, partial(HORIZONS[horizon].last_issue, at=now)) for horizon in horizons}
+    nights = {horizon: regular_times(sites, partial(HORIZONS[horizon].last_night, at=now)) for horizon in horizons}
     for site in for_a_while(shuffled(sites, now), requests):
-        times = sorted(
-            ((regular[name][site.name], name) for name in site_horizons(site) if name in regular), reverse=True
-        )
-        lacking = (time for time, name in times if not archive.has_issued_since(lake, site.name, name, time))
-        if due := next(lacking, None):
+        own = sorted(((nights[name][site.name], name) for name in site_horizons(site) if name in nights), reverse=True)
+        if due := next((time for time, name in own if not _is_done(lake, site, name, time)), None):
             yield DueIssue(scope, context.instance, lake, site, due, now)
 
 
-def _next_due(sites: list[Site], horizon: str, now: pd.Timestamp) -> str:
+def _is_done(lake: Lake, site: Site, horizon: str, night: pd.Timestamp) -> bool:
+    """A night's work is an issue or, where issues follow all day, the model for them."""
+    if HORIZONS[horizon].is_rolling:
+        return any(cutoff >= night for cutoff in _cutoffs(lake, site, horizon))
+    return archive.has_issued_since(lake, site.name, horizon, night)
+
+
+def _cutoffs(lake: Lake, site: Site, horizon: str) -> list[pd.Timestamp]:
+    part = Part("trained_models", site.name, horizon)
+    return list(lake.read(part, ["cutoff"]).cutoff) if lake.footer(part) else []
+
+
+def _next_due(sites: list[Site], when: Callable[[Site], pd.Timestamp], held: list[str]) -> str:
     if not sites:
         return "No site issues this forecast."
-    times = regular_times(sites, partial(HORIZONS[horizon].next_issue, at=now))
+    times = regular_times(sites, when)
     soonest = min(times.values())
     first, *others = (site for site in sites if times[site.name] == soonest)
     with_it = f" and {len(others)} more" if others else ""
-    return f"Next due: {first.name}{with_it}, at {first.local([soonest])[0]:%Y-%m-%d %H:%M} {first.timezone}."
+    due = f"Next due: {first.name}{with_it}, at {first.local([soonest])[0]:%Y-%m-%d %H:%M} {first.timezone}."
+    more = [f"{len(held) - NAMED} more are held back."] if held[NAMED:] else []
+    return " ".join([due, *sorted(held)[:NAMED], *more])

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple
 import pandas as pd
 
 from solar_pipeline.core.sites import Site
-from solar_pipeline.core.specification import HORIZONS
-from solar_pipeline.core.sun import DAY
+from solar_pipeline.core.specification import HORIZONS, Rolling
+from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.evaluation.monitoring import RECENT, LastMeasurement, fresh_data
 from solar_pipeline.evaluation.track_record import IN_TIME
 from solar_pipeline.reports import words
@@ -40,22 +40,26 @@ def stale_data(last: LastMeasurement, at: pd.Timestamp) -> list[Problem]:
     return [] if fresh.passed else [Problem("error", "fresh_data", fresh.message)]
 
 
-def late_issues(issued: dict[str, pd.Timestamp], at: pd.Timestamp) -> dict[str, pd.Timestamp]:
+def late_issues(issued: dict[str, pd.Timestamp], at: pd.Timestamp, site: Site | None = None) -> dict[str, pd.Timestamp]:
     """Those of the horizons' last issue times that should have been followed by another by `at`."""
-    return {horizon: time for horizon, time in issued.items() if at - time > DAY + IN_TIME}
+
+    def allowed(horizon: str) -> pd.Timedelta:
+        """A rolling forecast may miss two issues, and has an hour at least. Without the site, it has a day."""
+        kind = HORIZONS[horizon].for_site(site) if site else None
+        return max(3 * kind.every, HOUR) if isinstance(kind, Rolling) else DAY + IN_TIME
+
+    return {horizon: time for horizon, time in issued.items() if at - time > allowed(horizon)}
 
 
 def overdue_forecasts(site: Site, issued: dict[str, pd.Timestamp], at: pd.Timestamp) -> list[Problem]:
-    late = late_issues(issued, at)
+    late = late_issues(issued, at, site)
     if not issued:
         messages = ["No forecast has been issued."]
     elif late == issued:
         messages = [f"No forecast has been issued since {words.day(max(late.values()), site)}."]
     else:
-        messages = [
-            f"The {HORIZONS[horizon].title} was last issued on {words.day(time, site)}."
-            for horizon, time in late.items()
-        ]
+        when = {name: (words.moment if HORIZONS[name].is_rolling else words.day)(late[name], site) for name in late}
+        messages = [f"The {HORIZONS[horizon].title} was last issued on {when[horizon]}." for horizon in late]
     return [Problem("error", "overdue", message) for message in messages]
 
 

@@ -25,15 +25,15 @@ from solar_pipeline.operations.replaying import digest_until, replay_days
 from solar_pipeline.operations.timing import now
 
 TABLE = "backtests"
-HELD_OUT_DAYS = {"day_ahead": 91, "outlook": 364}
-MIN_DAYS = {"day_ahead": 7, "outlook": 28}
+HELD_OUT_DAYS = {"day_ahead": 91, "outlook": 364, "intraday": 56}
+MIN_DAYS = {"day_ahead": 7, "outlook": 28, "intraday": 7}
 FITS = 3
 
 
 @stage(
     by="horizon",
     version=3,
-    inputs=(*HISTORY, "validated_observations", "champions"),
+    inputs=(*HISTORY, "validated_observations", "champions", "chosen_models"),
     settings=FORECASTING,
     libraries=LEARNERS,
     writes_itself=True,

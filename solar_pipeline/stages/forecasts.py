@@ -23,36 +23,31 @@ from solar_pipeline.operations.training import Training, targets_of
 
 LEADING = ["issued_at", "valid_at", "valid_until", "target", "horizon", "model", "basis", "total"]
 SELECTION = ["target", "model", "feature", "selected"]
+CHOICE = ("champions", "chosen_models")  # the tables that say which model is used
 BY_HORIZON = {"by": "horizon", "settings": FORECASTING, "libraries": LEARNERS, "writes_itself": True}
 
 
-@stage(version=3, inputs=(*HISTORY, "champions"), **BY_HORIZON)
-def selected_features(
-    lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, model: str | None = None, replay: bool = False
-) -> None:
+@stage(version=3, inputs=(*HISTORY, *CHOICE), **BY_HORIZON)
+def selected_features(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, replay: bool = False) -> None:
     """The features that the night's model is given: for an outlook, the lags that recursive elimination keeps."""
     if replay:
         return
-    training = Training(lake, site, task_of(horizon), issued_at)
-    name = model or champion(lake, site, horizon, issued_at).model
+    training, name = _training(lake, site, horizon, issued_at), champion(lake, site, horizon, issued_at).model
 
     def build() -> pd.DataFrame:
         by_target = (training.selection(target, name).assign(target=target) for target in training.tables)
         return stack(by_target).assign(horizon=horizon, model=name)
 
-    inputs = selected_features.fingerprint_of(site, training.evidence, issued_at, name)
+    inputs = selected_features.fingerprint_of(site, training.evidence, training.cutoff, name)
     lake.refresh([Part("selected_features", site.name, horizon)], inputs, build)
 
 
-@stage(version=3, inputs=(*HISTORY, "selected_features", "champions"), also_writes=("model_arrays",), **BY_HORIZON)
-def trained_models(
-    lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, model: str | None = None, replay: bool = False
-) -> None:
+@stage(version=3, inputs=(*HISTORY, "selected_features", *CHOICE), also_writes=("model_arrays",), **BY_HORIZON)
+def trained_models(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, replay: bool = False) -> None:
     """The champion, fitted on the selected features: its recipe, its feature importances and its arrays."""
     if replay:
         return
-    training = Training(lake, site, task_of(horizon), issued_at)
-    name = model or champion(lake, site, horizon, issued_at).model
+    training, name = _training(lake, site, horizon, issued_at), champion(lake, site, horizon, issued_at).model
 
     def train() -> stored_models.Trained:
         rows = lake.read(Part("selected_features", site.name, horizon)).reindex(columns=SELECTION)
@@ -62,22 +57,24 @@ def trained_models(
         return {target: training.trained(target, name, selected[target]) for target in training.tables}
 
     selection = lake.digests("selected_features", site.name, horizon)
-    inputs = trained_models.fingerprint_of(site, training.evidence, selection, issued_at, name)
+    inputs = trained_models.fingerprint_of(site, training.evidence, selection, training.cutoff, name)
     stored_models.save(lake, site, horizon, inputs, train)
 
 
-@stage(version=3, inputs=(*HISTORY, "trained_models", "model_arrays", "champions"), **BY_HORIZON)
-def forecasts(
-    lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, model: str | None = None, replay: bool = False
-) -> None:
-    """The archive of issued forecasts. Nothing in it is ever rewritten, and a backfill adds nothing to it.
+@stage(version=3, inputs=(*HISTORY, "trained_models", "model_arrays", "selected_features", *CHOICE), **BY_HORIZON)
+def forecasts(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, replay: bool = False) -> None:
+    """The archive of issued forecasts. It gains the current forecast if that is missing or has changed, and
+    nothing in it is ever rewritten.
 
     It issues from the stored models, and reads only the last weeks of history. A replay must not use a model that saw
     its future, so it fits one of its own and stores nothing of it. A site without data for the horizon issues none.
     """
     task, models = task_of(horizon), {} if replay else stored_models.load(lake, site, horizon)
-    if replay or any(recipe.cutoff > issued_at for recipe, _ in models.values()):
-        training, name = Training(lake, site, task, issued_at), model or champion(lake, site, horizon, issued_at).model
+    name = champion(lake, site, horizon, issued_at).model
+    trained_for = lake.read(Part("selected_features", site.name, horizon), ["model"]).get("model", [])
+    is_for_another = bool(models) and any(trained != name for trained in trained_for)
+    if replay or is_for_another or any(recipe.cutoff > issued_at for recipe, _ in models.values()):
+        training = _training(lake, site, horizon, issued_at)
         models = {target: training.trained(target, name) for target in training.tables}
     if not models:
         if targets_of(lake, site, task):
@@ -93,6 +90,12 @@ def forecasts(
     if HORIZONS[horizon].is_daily:
         rows = agreeing(rows, *_finer_issues(lake, site, issued_at))
     archive.add(lake, site.name, rows[[*LEADING, *rows.columns.drop(LEADING)]])
+    if HORIZONS[horizon].is_rolling:
+        archive.compact(lake, site.name, horizon)
+
+
+def _training(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp) -> Training:
+    return Training(lake, site, task_of(horizon), HORIZONS[horizon].last_fit(site, issued_at))
 
 
 def _finer_issues(lake: Lake, site: Site, issued_at: pd.Timestamp) -> list[pd.DataFrame]:

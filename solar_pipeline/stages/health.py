@@ -3,6 +3,7 @@
 import pandas as pd
 
 from solar_pipeline.core.sites import Site
+from solar_pipeline.core.specification import site_horizons
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.lake.stage import PLANT, stage
 from solar_pipeline.operations.health_checks import HEALTH_CHECKS
@@ -26,6 +27,7 @@ def health(lake: Lake, site: Site, as_of: pd.Timestamp) -> pd.DataFrame:
         {"check": name, "as_of": as_of, "severity": check.severity}
         | vars(check.judge(check.evidence(lake, site), as_of))
         for name, check in HEALTH_CHECKS.items()
+        if check.horizon in (None, *site_horizons(site))
     )
     lake.write(Part("health", site.name), rows.astype({"value": float}))
     return rows

@@ -22,7 +22,7 @@ from solar_pipeline.operations.timing import now
 @stage(
     by="year",
     version=1,
-    inputs=(*HISTORY, "champions"),
+    inputs=(*HISTORY, "champions", "chosen_models"),
     also_writes=("hindcast_scores",),
     settings=FORECASTING,
     libraries=LEARNERS,

@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from solar_pipeline.core.sites import Site
-from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.core.specification import HORIZONS, site_horizons
 from solar_pipeline.evaluation.monitoring import STALE_AFTER
+from solar_pipeline.forecasting.day_figures import agreed
 from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import PAGE_MAKERS, source_digest
@@ -71,8 +72,11 @@ def _content(lake: Lake, site: Site, summary: Summary) -> dict[str, Any]:
         return cached(slot, reports.fingerprint_of(site, inputs), build)
 
     as_of = summary.as_of
-    forecasts = {horizon: rows for horizon in HORIZONS if len(rows := archive.latest(lake, site.name, horizon, as_of))}
+    forecasts = {
+        horizon: rows for horizon in site_horizons(site) if len(rows := archive.latest(lake, site.name, horizon, as_of))
+    }
     issued = {horizon: rows.issued_at.iloc[0] for horizon, rows in forecasts.items()}
+    forecasts = agreed(forecasts)
     reigning = {horizon: champions.champion(lake, site, horizon) for horizon in HORIZONS}
     names = {horizon: champion.model for horizon, champion in reigning.items()}
     due = {horizon: champions.champion(lake, site, horizon, time).model for horizon, time in issued.items()}

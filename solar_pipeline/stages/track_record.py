@@ -3,7 +3,7 @@
 import pandas as pd
 
 from solar_pipeline.core.sites import Site
-from solar_pipeline.core.specification import HORIZONS, Rolling
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.evaluation.track_record import ENSEMBLE_DAYS, as_issued, as_measured, with_actuals
 from solar_pipeline.forecasting.rows import steps_of
@@ -26,11 +26,11 @@ def track_record(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
     """
     part = Part(TABLE, site.name, horizon)
     kept = lake.read(part) if lake.footer(part) else pd.DataFrame()
-    new = _written_since(lake, site.name, horizon, kept)
+    new = archive.unseen(lake, site.name, horizon, kept)
     rows, actuals = _joined(site, kept, new), Actuals(lake, site)
     if rows.empty:
         return rows
-    if isinstance(HORIZONS[horizon], Rolling):
+    if HORIZONS[horizon].is_rolling:
         months = rows.issued_at.dt.tz_localize(None).dt.to_period("M")
         is_open = months >= (rows.issued_at.max().tz_localize(None) - KEPT_OPEN).to_period("M")
         closing = {f"{horizon}-{month}": own for month, own in rows[~is_open].groupby(months)}
@@ -39,12 +39,6 @@ def track_record(lake: Lake, site: Site, horizon: str) -> pd.DataFrame:
             _refresh_month(actuals, horizon, Part(TABLE, site.name, key), closing.get(key, pd.DataFrame()))
         rows = rows[is_open]
     return _scored(actuals, horizon, rows)
-
-
-def _written_since(lake: Lake, site: str, horizon: str, kept: pd.DataFrame) -> pd.DataFrame:
-    seen = set(kept.get("file", []))
-    files = lake.parts(archive.TABLE, site, horizon)
-    return stack(lake.read(file).assign(file=file.key) for file in files if file.key not in seen)
 
 
 def _joined(site: Site, kept: pd.DataFrame, new: pd.DataFrame) -> pd.DataFrame:

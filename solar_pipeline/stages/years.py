@@ -67,5 +67,6 @@ def ingest(lake: Lake, name: str) -> None:
         years = site_years(lake, site)
         for stage in BY_YEAR:
             for year in years:
-                with suppress(Refused):  # `refusals` has the reason
-                    stage(lake, site, year)
+                if not (stage is validated_observations and refusal(lake, site, year)):
+                    with suppress(Refused):  # `refusals` has the reason
+                        stage(lake, site, year)

@@ -44,7 +44,7 @@ def test_header_only_files_may_land_one_after_another(lake):
 def test_verbose_shows_the_traceback_of_a_failure_after_a_step(lake):
     add_plant(lake, first="2023-02-12", more="outlook: {model: nothing}")
     result = cli("--verbose", "run", "--horizon", "7d")
-    assert result.returncode == 1 and result.stderr.index("plant: features") < result.stderr.index("Traceback")
+    assert result.returncode == 1 and result.stderr.index("plant: update") < result.stderr.index("Traceback")
 
 
 def test_a_backtest_of_a_model_that_cannot_run_fails_and_writes_nothing(lake, tmp_path, monkeypatch):

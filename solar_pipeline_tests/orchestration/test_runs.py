@@ -77,7 +77,9 @@ def test_forecasts_cover_their_horizons_and_are_physical(first_run):
     assert set(week.issued_at) == {pd.Timestamp("2023-02-09 23:00Z")} and list(week.total) == [False] * 7 + [True]
     assert week["mean"].iloc[-1] == pytest.approx(week["mean"].iloc[:-1].sum(), rel=0.02)
     assert (rows.filter(regex=r"^q\d").diff(axis=1).iloc[:, 1:] >= 0).all(axis=None)
-    assert len(pd.read_parquet(first_run[0].store.location("forecasts"))) == len(rows)
+    assert len(
+        pd.read_parquet(first_run[0].store.location("forecasts")).query("horizon != 'day_ahead' or not total")
+    ) == len(rows)
 
 
 def test_a_rerun_writes_nothing_and_another_machine_rebuilds_the_same_forecast(copy):
@@ -118,7 +120,7 @@ def test_a_broken_site_or_file_stops_nothing_else(lake):
     lake.store.put("sites/broken.yaml", b"latitude: 4\nlongtitude: 5")
     broken, plant = run_sites(lake, lake.site_names(), QUICK)
     assert broken.as_of is None and "did you mean 'longitude'" in broken.problems[0]
-    assert "photo.csv" in plant.problems[0] and len(archive.latest(lake, "plant", "day_ahead")) == 36
+    assert "photo.csv" in plant.problems[0] and len(issued(lake, "plant")) == 36
     result = cli("run", "plant", "--as-of", NOON, "--horizon", "day_ahead")
     assert result.returncode == 1 and "photo.csv" in result.stderr and "Traceback" not in result.stderr
     checks = dg.DagsterInstance.from_config(str(dagster_home(lake))).event_log_storage
@@ -130,7 +132,7 @@ def test_a_new_plant_gets_a_physical_forecast_on_its_first_day(lake):
     lake.store.put("sites/new.yaml", SITE_FILE.encode())
     assert run(lake, Asked(), "new").problems == []
     rows = issued(lake, "new")
-    assert set(rows.horizon) == set(HORIZONS) and set(rows.basis) == {"physics"}
+    assert set(rows.horizon) == set(HORIZONS) - {"intraday"} and set(rows.basis) == {"physics"}
     assert 10 < rows[rows.horizon == "day_ahead"].q90.max() <= 100
 
 

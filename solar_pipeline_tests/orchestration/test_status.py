@@ -101,7 +101,7 @@ def test_a_wrong_unit_needs_action_only_while_it_goes_on(lake, live, mended_for_
 
 @pytest.mark.parametrize(("severity", "code"), [("error", 1), ("warning", 0)])
 def test_a_health_check_says_whether_its_failure_needs_action(live, monkeypatch, severity, code):
-    check = health_checks.HealthCheck(lambda *_: Verdict(False, "The plant is down."), lambda *_: None, severity)
+    check = health_checks.HealthCheck(lambda *_: Verdict(False, "The plant is down."), lambda *_: None, "", severity)
     monkeypatch.setitem(health_checks.HEALTH_CHECKS, "skill_holds", check)
     command_line(*RUN)
     result = command_line("status")
