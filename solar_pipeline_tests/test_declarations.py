@@ -99,7 +99,9 @@ def test_declared_columns_read_lake_wide_in_pandas_and_duckdb(mixed, table):
 
 
 def test_every_table_and_column_is_declared_but_a_site_s_own(mixed):
-    assert set(mixed.store.folders()) - {"sites", "landing", ".dagster", ".locks", *ONLY_AFTER_A_FAILURE} == set(DECLARED)
+    assert set(mixed.store.folders()) - {"sites", "landing", ".dagster", ".locks", *ONLY_AFTER_A_FAILURE} == set(
+        DECLARED
+    )
     written = {table: set(values_in_files(mixed, table).index) - set(TABLES[table].schema.names) for table in DECLARED}
     assert [(table, name) for table in written for name in written[table] if not re.fullmatch(OWN_COLUMNS, name)] == []
 

@@ -10,7 +10,7 @@ from solar_pipeline.lake import Lake, Part
 
 
 def failures(lake: Lake, site: str) -> pd.DataFrame:
-    """`asset` and `error`. The asset is null where a release that named none wrote the row."""
+    """`asset` and `error`. The asset is null where a run failed outside its steps; any success ends that."""
     return lake.read(Part("last_run", site)).reindex(columns=["asset", "error"]).dropna(subset="error").astype("str")
 
 
@@ -28,6 +28,13 @@ def recorded(lake: Lake, site: str, asset: str) -> Iterator[None]:
     _note(lake, site, asset, None)
 
 
+def note_run(lake: Lake, site: str, error: BaseException) -> None:
+    """Note what stopped a command's run, unless one of its steps has."""
+    with suppress(PipelineError):  # such as the full disk that caused it
+        if failures(lake, site).empty:
+            _note(lake, site, None, explain(error))
+
+
 def explain(error: BaseException) -> str:
     """The error as one message for the user."""
     if isinstance(error, PipelineError):
@@ -36,13 +43,13 @@ def explain(error: BaseException) -> str:
     return f"{type(cause).__name__}: {cause}. `solar-pipeline --verbose run` shows where."
 
 
-def _note(lake: Lake, site: str, asset: str, error: str | None) -> None:
+def _note(lake: Lake, site: str, asset: str | None, error: str | None) -> None:
     part = Part("last_run", site)
     if error is None and not lake.store.exists(part.path):
         return
     rows = failures(lake, site)
     rows = rows[rows.asset.notna() & (rows.asset != asset)]
-    rows = pd.concat([rows, pd.DataFrame({"asset": [asset], "error": [error]})]) if error else rows
+    rows = pd.concat([rows, pd.DataFrame({"asset": [asset], "error": [error]}, dtype="str")]) if error else rows
     if len(rows):
         lake.write(part, rows)
     else:

@@ -85,6 +85,8 @@ def _run_at(url: str, asked: Asked, name: str) -> Outcome:
         outcome.as_of = None
         outcome.replay |= isinstance(error, TimeError)
         outcome.problems.append(failures.explain(error))
+        if not outcome.replay and not isinstance(error, SiteError):  # `status` reads the site file itself
+            failures.note_run(lake, name, error)
     return outcome
 
 
