@@ -13,7 +13,7 @@ from solar_pipeline.condition.mount import tracker_since
 from solar_pipeline.condition.outages import Outages, find_outages
 from solar_pipeline.condition.plant_days import PlantDays
 from solar_pipeline.condition.recurring import Recurring, find_recurring, share_left
-from solar_pipeline.condition.snow_cover import SNOWY_HOUR, Snow, find_snow
+from solar_pipeline.condition.snow_cover import SNOWY, SOME_LOSS, Snow, find_snow
 from solar_pipeline.core.arrays import ratio
 
 LIMIT_LASTING_DAYS = 7
@@ -40,7 +40,7 @@ class Assessment:
         limits = find_limits(days)
         capped = at_limit(days, limits)
         snow = find_snow(days, capped)
-        outages = find_outages(days, snow.is_snowy[:, None] | (snow.loss > SNOWY_HOUR))
+        outages = find_outages(days, snow.is_snowy[:, None] | (snow.loss > SOME_LOSS))
         recurring = find_recurring(days, outages, limits)
         is_held = (outages.hours | (limits.flat & ~capped) | recurring.zero).any(axis=1) | snow.is_snowy
         levels, tracker = find_levels(days, is_held, capped), tracker_since(days, is_held | capped.any(axis=1))
@@ -195,7 +195,7 @@ class Assessment:
         is_clearly_on = days.power > RECOVERED[1] * days.size[:, None]
         held |= (self.outages.is_down == 1)[:, None] & ~(self.outages.producing & is_clearly_on)
         times = np.where(held | self.snow.is_snowy[:, None], judged_at[:, None], NEVER)
-        is_covered = (self.snow.loss > SNOWY_HOUR) & (days.shape > DAWN * days.shape.max(axis=1, keepdims=True))
+        is_covered = (self.snow.loss > SNOWY) & (days.shape > DAWN * days.shape.max(axis=1, keepdims=True))
         times = np.fmin(times, np.where(is_covered, self.snow.known_at, NEVER))
         for change in self.levels.changes:
             until_proven = slice(change.first, change.proven_on + 1)

@@ -29,7 +29,8 @@ GAIN_MEMORY = 0.9  # a snow-free day's weight in the output expected of the ligh
 FORGETTING = 0.01  # the share of the odds of the KINDS that returns to the prior after each day with snow
 TRACE = 0.005  # a smaller chance of snow is none
 BORNE_OUT = 0.85  # of the expected output. A day that made more had no snow to speak of
-SNOWY_HOUR, SNOWY_DAY = 0.15, 0.25  # the expected loss from which an hour teaches nothing, and a day is named
+SOME_LOSS = 0.15  # the expected loss to snow from which no output is no outage
+SNOWY = 0.25  # that from which an hour teaches nothing, and a day is named
 
 
 class Snow(NamedTuple):
@@ -71,9 +72,9 @@ def find_snow(days: PlantDays, at_limit: np.ndarray) -> Snow:
             is_low[day] = not np.nansum(power[day] - BORNE_OUT * gain.kw * light[day]) > 0
         else:
             states[day] = belief.up
-        if weighted_mean(loss[day], days.shape[day]) < SNOWY_HOUR:
+        if weighted_mean(loss[day], days.shape[day]) < SOME_LOSS:
             gain.learn(power[day], light[day])
-    is_snowy = is_low & (weighted_mean(loss, days.shape * ~np.isnan(days.power)) > SNOWY_DAY)
+    is_snowy = is_low & (weighted_mean(loss, days.shape * ~np.isnan(days.power)) > SNOWY)
     return Snow(loss, known_at, is_snowy, is_followed, states)
 
 
