@@ -27,7 +27,7 @@ from solar_pipeline.evaluation.metrics import pinball
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations.history import read_observed
 from solar_pipeline.orchestration.experiments import Experiment, replay
-from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.stages.years import ingest
 from solar_pipeline.threads import limit_threads
 
 FIRST_DAYS = {"pvod0": "2019-03-04", "pvod1": "2019-03-04", "pvod2": "2019-03-04", "dangjin": "2019-04-01"}

@@ -76,10 +76,14 @@ class Assessment:
         """
         days = self.days
         first_level = self._at_dawn("level", 1.0) * np.where(days.is_declared_out, 1, days.running)
+        was_out = days.is_declared_out & (days.sun > 0)
+        # The hours of dawn and dusk around a declared outage would teach that the plant makes nothing.
+        around = days.is_declared_out & (np.roll(was_out, 1, axis=1) | np.roll(was_out, -1, axis=1))
+        measured = np.where(np.isnan(days.first_power) & around, days.around_the_clock, days.first_power)
         rows = {
             "time": days.hours,
-            "ac_power": days.first_power.ravel(),
-            "potential": (self._unlimited(self.at_limit) / first_level).ravel(),
+            "ac_power": measured.ravel(),
+            "potential": (np.fmax(self._unlimited(self.at_limit), measured) / first_level).ravel(),
             "set_aside_at": pd.to_datetime(self._set_aside_at().ravel(), utc=True),
             "held_back": self._held_back().ravel(),
         }

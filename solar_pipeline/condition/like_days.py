@@ -36,6 +36,8 @@ LIKE_DAYS, MONTH, SEASON, YEAR = 7, 30, 90, 365
 UNLIKE_AFTER_DAYS = 300  # an age that makes a past day as unlike as the whole range of light does
 TOO_BRIGHT = 1.25  # times the clear sky, and times a sensor's own clear days: its calibration has changed
 DISTRUSTED_DAYS = 2 * MONTH  # after such a day. By then no like day has the old calibration
+TOO_NEAR_NIGHT = 0.12  # of a clear noon: a dimmer hour says nothing of the noon
+USUAL_OUTPUT = 0.95  # of a clear day, as a share of the capacity
 CAPPED_DOUBT = 1.2  # the factor by which the low sun beside a plateau may mislead about the noon
 LEAST_OF_LATEST = 0.6  # of the latest days' output for their light. Like days that gave less lay under snow
 
@@ -78,7 +80,11 @@ def comparable_days(days: PlantDays, is_held: np.ndarray, at_limit: np.ndarray) 
             saw &= _is_credible(index, days.is_whole & (noon_sun > LOW_SUN))
         witness[saw], light[saw] = name, index[saw].clip(max=BRIGHTEST)
     is_capped = at_limit.any(axis=1)
-    output = np.where(is_capped, np.fmax(output, beside_plateau(days, at_limit)), output)
+    suggested = beside_plateau(days, at_limit)
+    is_guess = is_capped & np.isnan(suggested)  # the stated capacity stands in, until there are better days
+    is_held = is_held | (is_guess & (np.cumsum(~is_capped & (output > 0)) >= LIKE_DAYS))
+    suggested[is_guess] = USUAL_OUTPUT * (days.site.plant.capacity_kw or np.nan)
+    output = np.where(is_capped, np.fmax(output, suggested), output)
     witness[is_capped], light[is_capped], indices["forecast"][is_capped] = SUN_ALONE, 1.0, np.nan
     tilt_gain = ratio(days.on_plane.sum(axis=1), days.on_level.sum(axis=1))
     chosen = days.is_whole & ~is_held & (output > 0) & (noon_sun > LOW_SUN)
@@ -87,12 +93,13 @@ def comparable_days(days: PlantDays, is_held: np.ndarray, at_limit: np.ndarray) 
 
 
 def beside_plateau(days: PlantDays, at_limit: np.ndarray) -> np.ndarray:
-    """A day's `output`, going by the free hours next to its first and its last hour `at_limit`. NaN without any.
+    """A day's `output`, going by the free hours next to its first and its last hour `at_limit`.
 
-    Morning and evening together cancel an array's turn to the east or the west.
+    Morning and evening together cancel an array's turn to the east or the west. NaN where both lie too near the night.
     """
     begun, to_come = at_limit.cumsum(axis=1) > 0, at_limit[:, ::-1].cumsum(axis=1)[:, ::-1] > 0
     beside = (~begun & np.roll(at_limit, -1, axis=1)) | (~to_come & np.roll(at_limit, 1, axis=1))
+    beside &= days.shape > TOO_NEAR_NIGHT * days.shape.max(axis=1, keepdims=True)
     return weighted_mean(ratio(days.power, days.clear), days.clear * beside)
 
 

@@ -152,6 +152,14 @@ def test_a_declared_past_is_learned_as_the_plant_without_it_and_raises_no_alarm(
     assert changed.findings.empty and changed.health.passed
 
 
+@pytest.mark.parametrize("entry", ["share: 0", "limit_kw: 10"])
+def test_a_plant_that_was_held_back_from_its_first_day_is_forecast_in_full_afterwards(entry):
+    young = MEASURED[MEASURED.time > NOW - 25 * DAY]
+    held = young.assign(ac_power=young.ac_power.clip(upper=float(entry.split()[1])))
+    freed = night(held, site_file=site_file(availability=f"{{from: 2023-05-01, until: 2023-06-15, {entry}}}"))
+    assert 0.7 < freed.shares_of(clean())[0] < 1.3 and freed.findings.empty
+
+
 @pytest.mark.parametrize(("sensors", "within"), [(["ghi"], 0.04), ([], 0.2)])
 def test_hours_at_a_limit_are_a_lower_bound_and_no_cloud(sensors, within):
     limited = with_power(lambda power: power.clip(upper=50), DAWN - 30 * DAY)
