@@ -53,7 +53,7 @@ def main() -> None:
     rivals = {"blend": {"blend": {}}, "its forest alone": {"blend": {"ensemble__forest_share": 1}}}
     for name in options.cases:
         with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
-            case, lake = CASES[name], ingested(name, options.data / CASES[name].files, Path(folder))
+            case, lake = CASES[name], ingested(name, options.data.glob(CASES[name].files), Path(folder))
             site = lake.site(name)
             issues = DAY_AHEAD.specification.backtest_issues(site, pd.Timestamp(case.first), pd.Timestamp(case.last))
             table = DAY_AHEAD.table(read_history(lake, site), "ac_power", issues)

@@ -25,7 +25,7 @@ from solar_pipeline.forecasting.power.table import MONTH_AHEAD
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.history import read_history
 from solar_pipeline.orchestration.experiments import Experiment, replay
-from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.stages.years import ingest
 from solar_pipeline.threads import limit_threads
 
 SITES = Path(__file__).parent / "sites"

@@ -4,15 +4,19 @@ import tempfile
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.backtest import backtest
+from solar_pipeline.forecasting.names import REFERENCE
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.operations.history import read_history
 from solar_pipeline_tests.bad_nights import with_features
-from solar_pipeline_tests.synthetic_site import weather
+from solar_pipeline_tests.synthetic_intraday import means_of
+from solar_pipeline_tests.synthetic_leads import QUARTER, in_quarter_hours, site_file, week_of_weather
+from solar_pipeline_tests.synthetic_site import SITE_FILE, weather
 
 MEASURED, FORECAST = weather("2022-10-20", "2023-01-25")
 # A meter that sticks across the turn of the year: only later readings show whether it was a fault.
@@ -25,19 +29,18 @@ FUTURES = {
 }
 
 
-def forecasts_of(measured, forecast, at, tasks):
+def forecasts_of(measured, forecast, at, tasks, settings=SITE_FILE):
     with tempfile.TemporaryDirectory() as folder:
         measured, forecast = measured.dropna(how="all", subset=measured.columns[1:]), forecast.dropna(subset="ghi")
-        lake, site = with_features(folder, measured, forecast, years=(2022, 2023))
+        lake, site = with_features(folder, measured, forecast, settings, years=(2022, 2023))
         history = read_history(lake, site)
     results = []
     for task in map(TASKS.get, tasks):
-        issues = pd.DatetimeIndex([at if task.name == "day_ahead" else HORIZONS["7d"].last_issue(site, at)])
+        issues = pd.DatetimeIndex([HORIZONS["7d"].last_issue(site, at) if task.name in ("outlook", "estimate") else at])
         for target in task.targets(history):
             table = task.table(history, target, issues)
-            results.append(
-                backtest(task, table, [issues], {task.default_model: {}}, site.levels).drop(columns="observed")
-            )
+            models = {task.default_model: {}} | ({REFERENCE: {}} if task.name == "intraday" else {})
+            results.append(backtest(task, table, [issues], models, site.levels).drop(columns="observed"))
     return pd.concat(results, ignore_index=True)
 
 
@@ -61,9 +64,35 @@ def test_forecasts_do_not_depend_on_later_measurements_or_later_weather_forecast
     late = FORECAST[FORECAST.time.between(at, at + pd.Timedelta(days=3))].assign(
         issued_at=at + pd.Timedelta("1min"), ghi=1
     )
-    tasks = ("day_ahead", "outlook")
+    tasks = ("intraday", "day_ahead", "outlook")
     other = forecasts_of(measured, pd.concat([forecast, late]), at, tasks)
     pd.testing.assert_frame_equal(forecasts_of(MEASURED, FORECAST, at, tasks), other, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("read_every", "step", "at", "future"),
+    [
+        (15, 15, "2023-01-01 11:15Z", "noise"),
+        (30, 30, "2023-01-04 10:45Z", "absent"),
+    ],
+)
+def test_nor_do_those_of_any_step_and_lead_from_within_an_hour(read_every, step, at, future):
+    """A week ahead, and twelve hours. The plant lost a third some weeks ago, so its readings are restated too."""
+    at = pd.Timestamp(at)
+    measured = means_of(in_quarter_hours(MEASURED), read_every)
+    measured.loc[measured.time > "2022-12-05", "ac_power"] *= 2 / 3
+    forecast = week_of_weather(MEASURED)
+    spoilt = (
+        changed(measured, measured.time + read_every // 15 * QUARTER > at, ["ac_power"], future, 0),
+        changed(forecast, forecast.issued_at > at, ["ghi"], future, 0),
+    )
+    settings = site_file(step, days=7) + "intraday: {hours: 12}"
+    true, other = (
+        forecasts_of(*each, at, ("intraday", "day_ahead"), settings) for each in ((measured, forecast), spoilt)
+    )
+    assert (true.valid_at - true.issued_at).max() > pd.Timedelta(days=7)
+    assert set((true.valid_until - true.valid_at)[~true.total]) == {QUARTER, pd.Timedelta(minutes=step)}
+    pd.testing.assert_frame_equal(true, other, atol=1e-3)
 
 
 @settings(FEW, max_examples=1)

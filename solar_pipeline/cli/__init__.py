@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from solar_pipeline.cli import adding, backtesting, forecasts, inspecting, quality, running, status, studying
+from solar_pipeline.cli import adding, backtesting, demo, forecasts, inspecting, quality, running, status, studying
 from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.threads import limit_threads
 
@@ -20,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for command in (
-    running.demo,
+    demo.demo,
     adding.add,
     inspecting.inspect,
     running.run,

@@ -1,4 +1,4 @@
-"""Commands that run the pipeline: `demo`, `run`, `compare` and `ui`."""
+"""Commands that run the pipeline: `run`, `compare` and `ui`."""
 
 import os
 import signal
@@ -16,14 +16,6 @@ if TYPE_CHECKING:
 Sites = Annotated[list[str] | None, typer.Argument(help="By default every site in the lake.", show_default=False)]
 Workers = Annotated[int, typer.Option(min=1, help="Sites to work on at once.")]
 WORKERS = min(os.cpu_count() or 1, 4)
-
-
-def demo() -> None:
-    """Run the whole pipeline on a real plant, NREL's SERF East array."""
-    from solar_pipeline.lake import Lake
-    from solar_pipeline.operations.landing.demo import add_demo_site
-
-    run([add_demo_site(Lake())])
 
 
 def run(

@@ -43,6 +43,7 @@ class History:
             hourly=_later(self.hourly, HOUR, delay),
             quarter_hours=_later(self.quarter_hours, QUARTER_HOUR, delay),
             condition=_shifted(self.condition, "^known_at$", delay),
+            snow=_shifted(self.snow, "^known_at$", delay),
             potential=_shifted(self.potential, "^set_aside_at$", delay),
         )
 

@@ -12,6 +12,8 @@ import pandas as pd
 
 from solar_pipeline.condition.delivery import delivery_terms
 from solar_pipeline.condition.export_limits import SAME_LIMIT, lifted
+from solar_pipeline.condition.snow_cover import COLUMNS as SNOW_COLUMNS
+from solar_pipeline.condition.snow_physics import DEPTHS
 from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.as_of import Measurements
 from solar_pipeline.core.grid import TimeGrid
@@ -25,6 +27,7 @@ RECOVERED = 1.6, 0.02  # a reading above this many times a spell's share of a cl
 LEAST_RUNNING = 0.2  # a smaller share of the plant says too little of the whole
 MOSTLY_CLEAR = 0.92  # of a clear sky: what a quarter-hour at an export limit is taken to have had
 SPELL_HOURS, SPELL_FACTOR = 2, 2  # half of the spells end within these hours plus this many times their age
+SNOW_HOURS = 3  # over which the snow that the readings show gives way to the snow that is forecast
 
 
 @dataclass(frozen=True)
@@ -77,7 +80,11 @@ class Condition:
         )
         spell_hours = np.where(last >= 0, self.spell_hours[last], 0)
         still = np.where(spell_hours > 0, 1 / (1 + hours_on / (SPELL_HOURS + SPELL_FACTOR * spell_hours)), 0)
+        # Snow that lies now is in the readings already. Its own odds count as the readings cease to.
+        shown = np.where(last >= 0, np.exp(-hours_on / SNOW_HOURS), 0)[:, None]
+        snow = shown * (DEPTHS == 0) + (1 - shown) * terms[SNOW_COLUMNS]
         return terms.assign(
+            **snow.where(terms[SNOW_COLUMNS[0]] < 1, terms[SNOW_COLUMNS], axis=0),
             passing_share=np.select([is_down, is_back], [0, 1], terms.passing_share),
             passing_chance=np.maximum(terms.passing_chance, still),
             export_limit=terms.export_limit.mask(is_lifted, np.inf),

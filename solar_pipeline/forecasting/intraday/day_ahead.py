@@ -43,11 +43,15 @@ class DayAhead:
 
     @classmethod
     def of(cls, history: History, target: str, hours: Hours, since: pd.Timestamp, memory: pd.DataFrame | None) -> Self:
-        """With a row for each hour from the day that holds `since`. `memory` is an intraday model's, by its night."""
+        """With a row for each hour from the day that holds `since`.
+
+        `history` is `at_potential` already. `memory` is an intraday model's, by its night.
+        """
         site, kind = history.site, TOMORROW.specification
         issues = kind.issue_times(site, site.dates(hours.starts) - kind.first_day * DAY)
         if memory is not None:
             memory = memory.set_axis([recipe_at(site, memory.index[0]).cutoff])
+        history = replace(history, potential=pd.DataFrame(), snow=pd.DataFrame())  # it delivers nothing
         table = TOMORROW.table(history, target, issues[hours.starts >= since].unique(), memory)
         keys = pd.MultiIndex.from_arrays([issues, hours.starts], names=KEYS)
         return cls(replace(table, plant=None, days=None), hours, keys)

@@ -3,7 +3,7 @@
 Its features of the group DAY_AHEAD depend on a fitted day-ahead model, so they are NaN until `with_base` fills them.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ from solar_pipeline.forecasting.task import Stacking, Task
 TRAINING_SPAN = 365 * DAY
 # Each measured quarter-hour is learned from once for each of these spans of leads, in quarter-hours. The last ends at
 # the site's reach, if that is longer, plus the hours by which a meter may be late.
-LEAD_EDGES = (0, 2, 5, 10, 18, 24)
+LEAD_EDGES = (0, 3, 10, 24)
 GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, and repeat at no time of day
 
 
@@ -55,13 +55,16 @@ def build(
     if memory is None and len(measured := measured_times(history.hourly, target)):
         since = min(since, max(measured[0] - DAY, since - TRAINING_SPAN))
     hours = Hours(TimeGrid.spanning(site, since - (PAST_DAYS + 1) * DAY, asked[-1] + kind.reach, kind.step))
-    day_ahead, grid = DayAhead.of(history, target, hours, since, memory), hours.grid
+    grid = hours.grid
+    potential = _at_potential(history, grid.starts[0], asked[-1])
+    day_ahead = DayAhead.of(potential, target, hours, since, memory)
 
     path = clear_yield(history.site, grid.sky) if is_power else grid.sky.ghi.to_numpy() / STATION_SIZE
     daylight = Daylight(grid, day_ahead.scale(path), day_ahead.of_quarter("size"), path)
     metered, minutes = measured_quarters(history, target, hours, path)
-    outcomes, _ = measured_quarters(history.at_potential(), target, hours, path)
-    is_learnable = ~np.isnan(outcomes.observed) & (daylight.scale > 0) & (grid.starts < nights[-1]) & (memory is None)
+    outcomes, _ = measured_quarters(potential, target, hours, path)
+    is_learnable = ~np.isnan(outcomes.observed) & (daylight.scale > 0) & (memory is None)
+    is_learnable &= (grid.starts >= since) & (grid.starts < nights[-1])
     rows, issues = _rows(kind, grid, asked, is_learnable, day_ahead.issued_at)
     issue, position, own = (rows[name].to_numpy() for name in ("issue", "position", "own"))
 
@@ -106,6 +109,16 @@ def build(
         latest=latest,
         day_ahead=day_ahead,
     )
+
+
+def _at_potential(history: History, first: pd.Timestamp, last_issue: pd.Timestamp) -> History:
+    """`History.at_potential` for the hours before `last_issue`, and the quarter-hours from `first` up to it."""
+    hourly, quarter_hours = history.hourly, history.quarter_hours
+    needed = {
+        "hourly": hourly.loc[:last_issue] if len(hourly) else hourly,
+        "quarter_hours": quarter_hours.loc[first:last_issue] if len(quarter_hours) else quarter_hours,
+    }
+    return replace(history, daily=pd.DataFrame(), **needed).at_potential()
 
 
 def _rows(

@@ -10,12 +10,14 @@ from solar_pipeline.lake import Lake
 from solar_pipeline.operations.landing.adding import add_site
 
 NAME = "serf-east"
+UNTIL = pd.Timestamp("2013-11-15 10:00", tz="America/Denver")  # the exports end on a mid-morning, as live ones may
 SETTINGS = {
     "latitude": 39.7406,
     "longitude": -105.1775,
     "timezone": "America/Denver",
     "altitude": 1800,
     "plant": {"tilt": 45, "azimuth": 158},
+    "intraday": {"every_minutes": 60},
     "sources": [{"files": "satellite-*.csv", "time": {"marks": "instant"}}],
 }
 # The inverter's 15-minute means, and NSRDB's satellite readings, under headers that need no description.
@@ -41,5 +43,6 @@ def _export(folder: Path) -> None:
     for prefix, (name, headers) in EXPORTS.items():
         source = distribution("pvanalytics").locate_file(f"pvanalytics/data/{name}.parquet")
         table = pd.read_parquet(str(source), columns=list(headers)).rename(columns=headers)
+        table = table[table.iloc[:, 0] < UNTIL]
         for month, rows in table.groupby(table.iloc[:, 0].dt.tz_localize(None).dt.to_period("M")):
             rows.to_csv(folder / f"{prefix}-{month}.csv", index=False, float_format="%.1f")
