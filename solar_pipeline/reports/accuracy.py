@@ -64,18 +64,17 @@ def _pictures(site: Site, rows: pd.DataFrame, model: str) -> dict[str, str]:
 
 def latest_days(site: Site, rows: pd.DataFrame) -> pd.DataFrame:
     """What is legible of measured forecasts: four months of days, or a week of hours as forecast the day before."""
-    daily, end = rows.target.iloc[0] in DAILY_TOTALS, rows.valid_at[rows.observed.notna()].max()
-    if not daily:
-        rows = _last_forecasts(site, rows)
-    span = (DAYS_SHOWN if daily else HOURLY_DAYS_SHOWN) * DAY
+    span = (DAYS_SHOWN if rows.target.iloc[0] in DAILY_TOTALS else HOURLY_DAYS_SHOWN) * DAY
+    rows = _last_forecasts(site, rows)
+    end = rows.valid_at[rows.observed.notna()].max()
     return rows[rows.valid_at.between(end - span, end, "right")].sort_values("issued_at", kind="stable")
 
 
 def _last_forecasts(site: Site, rows: pd.DataFrame) -> pd.DataFrame:
-    """Of a day-ahead forecast, each day from one issue only, since two of them may differ in their step."""
+    """Of a day-ahead forecast, each day from the day before's last issue alone, as two may differ in their step."""
     if not (first_day := HORIZONS[rows.horizon.iloc[0]].first_day):
         return rows
-    rows = rows[days_ahead(site, rows) >= first_day]
+    rows = rows[days_ahead(site, rows) == first_day]
     return rows[rows.issued_at == rows.issued_at.groupby(site.dates(rows.valid_at)).transform("max")]
 
 

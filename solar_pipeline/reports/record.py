@@ -29,8 +29,8 @@ def issued(lake: Lake, site: Site) -> dict[str, Any]:
             for in_time, own in rows.groupby("in_time"):
                 facts = {"horizon": horizon, "target": target, "in_time": in_time}
                 scores += [facts | {"which": which} | record_scores(part) for which, part in _apart(site, own)]
-            if horizon in SHORTEST.values() and scored(rows).valid_at.nunique() >= MIN_DRAWN:
-                days = latest_days(site, rows)
+            is_drawn = horizon in SHORTEST.values() and scored(rows).valid_at.nunique() >= MIN_DRAWN
+            if is_drawn and len(days := latest_days(site, rows)):
                 picture = {"horizon": horizon, "replays": days.issued_at[~days.in_time].nunique()}
                 pictures.append(picture | {"picture": over_time(site, days, target)})
     return {"scores": scores, "pictures": pictures}
