@@ -12,7 +12,8 @@ from solar_pipeline.forecasting.climate import PRIOR_SAMPLE
 from solar_pipeline.forecasting.outlook.differences import ANALOG_WEIGHTS, YEAR
 
 SILENT_DAYS = 5  # without a measurement, after which the latest days lose their lead over the earlier ones
-SEEN_DAYS = 25  # of earlier years, within as many days of a date, from which its season counts as known
+SEASON_DAYS = 25  # either side of a date
+KNOWN_DAYS = 5 * SEASON_DAYS  # of earlier years within that, from which the season counts as known: three years' worth
 POOLS = 64  # analogs of nearly the same index are pooled into at most about this many
 WEIGHTS = (ANALOG_WEIGHTS + 1e-3).astype("float32")  # any day counts a little, for a season that has no analogs
 
@@ -47,11 +48,12 @@ class Analogs:
         below = np.cumsum(weights, axis=1)
         return np.sort(indices), (below - weights / 2) / below[:, -1:]
 
-    def unseen_share(self, X: pd.DataFrame) -> np.ndarray:
-        """For each row: 1 where no earlier year's analog is of its season, down to 0 where SEEN_DAYS are."""
+    def unfamiliarity(self, X: pd.DataFrame) -> np.ndarray:
+        """For each row: 1 where its season was measured in at most two earlier years, and 0 from KNOWN_DAYS on."""
         age = np.rint(np.subtract.outer(in_days(X.valid_at), self.start))
         from_anniversary = (age + YEAR / 2) % YEAR - YEAR / 2
-        return (1 - ((age > YEAR / 2) & (np.abs(from_anniversary) <= SEEN_DAYS)).sum(axis=1) / SEEN_DAYS).clip(0)
+        seen = ((age > YEAR / 2) & (np.abs(from_anniversary) <= SEASON_DAYS)).sum(axis=1)
+        return ((KNOWN_DAYS - seen) / SEASON_DAYS).clip(0, 1)
 
 
 def normal_scores(values: np.ndarray, indices: np.ndarray, shares_below: np.ndarray) -> np.ndarray:

@@ -52,8 +52,8 @@ class SeasonalAnalogs(Forecaster):
     level_prior_days : the days of evidence that the usual weights of the levels count for.
     lag_prior_days : the same for "a lag tells nothing more than the levels".
     spread_prior_days : the same for "the analogs have the right spread".
-    first_year_widening : the share by which the spread grows in a season that was never measured. Its analogs are
-        then only the last weeks, which are few, and of a season that is passing.
+    young_widening : the share by which the spread grows in a season that has not been measured three times. Its
+        analogs are then from a few spells of weather, which differ less than those of other years will.
     """
 
     tasks = ("outlook",)
@@ -64,7 +64,7 @@ class SeasonalAnalogs(Forecaster):
     level_prior_days: float = 20.0
     lag_prior_days: float = 300.0
     spread_prior_days: float = 40.0
-    first_year_widening: float = 0.03
+    young_widening: float = 0.03
 
     def fit(self, X: pd.DataFrame, y: pd.Series, features: list[Feature]) -> Self:  # type: ignore[override]
         start, index = in_days(X.valid_at), clear_sky_index(X, y).to_numpy()
@@ -145,5 +145,5 @@ class SeasonalAnalogs(Forecaster):
         indices, shares_below = analogs.distributions(X)
         quantiles = [np.interp(*row, indices) for row in zip(ranks, shares_below, strict=True)]
         index = np.reshape(quantiles, (len(X), len(GRID)))
-        widening = self.first_year_widening * analogs.unseen_share(X)[:, None] * bool(len(analogs.start))
+        widening = self.young_widening * analogs.unfamiliarity(X)[:, None] * bool(len(analogs.start))
         return (index + widening * (index - mean_of(index)[:, None])).clip(0) * X.scale.to_numpy()[:, None]
