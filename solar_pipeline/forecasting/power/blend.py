@@ -55,7 +55,8 @@ class Blend(Forecaster):
     ensemble, calibration, recent_errors, carry_over : the settings of the learners, and of the daily update.
     fading, fading_days : the settings of the fading beyond tomorrow, and the latest days that it learns from.
     min_days, full_days : of history, between which the ensemble takes over from the physical model. Its share is the
-        square root of days over `full_days`, as its error falls with the square root of its evidence.
+        square root of days over `full_days`, as its error falls with the square root of its evidence. A day
+        darker than the latest counts for less.
     key_share : a variable is key if it correlates with the clear-sky index by this share of the strongest's.
     """
 
@@ -175,7 +176,7 @@ class Blend(Forecaster):
             return Specialist(list(variables))
         own = [feature for feature in _varying(X[rows], features) if feature.variable in ("", *variables)]
         ensemble = clone(self.ensemble).fit(X[rows], y[rows], own, np.random.default_rng(self.random_state))
-        return Specialist(list(variables), ensemble, min(days / self.full_days, 1) ** 0.5)
+        return Specialist(list(variables), ensemble, min(_days_of_evidence(X[rows]) / self.full_days, 1) ** 0.5)
 
     def _quantiles(self, X: pd.DataFrame, variables: tuple[str, ...], unseen: bool) -> np.ndarray:
         """A young ensemble leans on physics where the sky is forecast, and elsewhere on the one without weather."""
@@ -192,6 +193,15 @@ class Blend(Forecaster):
         if specialist.variables and not has_sky.all():
             prior[~has_sky] = self._quantiles(X[~has_sky], (), unseen)
         return shares * learned + (1 - shares) * prior
+
+
+def _days_of_evidence(X: pd.DataFrame) -> float:
+    """The days among the rows, each counted by its clear sky's energy as a share of the last week's best, up to 1.
+
+    A dark winter teaches little of the spring.
+    """
+    energy = X.scale.groupby(X.valid_at.dt.floor("D")).sum()
+    return float((energy / energy.tail(7).max()).clip(upper=1).sum())
 
 
 def _varying(X: pd.DataFrame, features: list[Feature]) -> list[Feature]:

@@ -11,6 +11,7 @@ from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.grid import TimeGrid
 from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.plant_size import most_possible, size_at
+from solar_pipeline.core.schema import SNOW
 from solar_pipeline.core.specification import Specification
 from solar_pipeline.core.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.forecasting.day_totals import whole_days
@@ -72,7 +73,8 @@ def build(
     else:
         memory = memory.iloc[[0] * len(issues)].set_axis(issues)
     recent = Recent(envelope, memory, memory.drop(columns=SIZES).to_numpy(np.float32), kind.days + 1, kind.later_days)
-    weather, forecast = weather_features(history.weather.rename(columns=free_name), recent, issue, position)
+    bare = history.weather.drop(columns=list(SNOW) if is_power else [], errors="ignore")  # snow counts at delivery
+    weather, forecast = weather_features(bare.rename(columns=free_name), recent, issue, position)
 
     size, best, hours_measured = memory[SIZES].to_numpy()[issue].T
     terms = plant_terms(history, rows, asked) if is_power else None
