@@ -21,12 +21,12 @@ from solar_pipeline.core.specification import LONGEST
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.metrics import pinball
 from solar_pipeline.forecasting.issued import with_target
-from solar_pipeline.forecasting.portfolio.total import Member, total
+from solar_pipeline.forecasting.portfolio.total import Member, errors_of, total
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.history import read_history
 from solar_pipeline.orchestration.experiments import all_features
-from solar_pipeline.orchestration.runs import ingest
+from solar_pipeline.stages.years import ingest
 from solar_pipeline.threads import limit_threads
 
 SITES = Path(__file__).parent / "sites"
@@ -80,10 +80,10 @@ def sums(lake: Lake, backtests: dict[str, pd.DataFrame]) -> pd.DataFrame:
     ways = {"portfolio": None, "independent": np.eye(count), "quantiles added": np.ones((count, count))}
     stacked = pd.concat(backtests.values())
     observed = stacked[stacked.scored].groupby(ROW)["observed"].sum(min_count=count).dropna().reset_index()
-    results = []
+    errors, results = {name: errors_of(sites[name], rows) for name, rows in backtests.items()}, []
     issues = observed.issued_at.unique()
     for at in issues[:: max(1, len(issues) // 60)]:
-        members = [Member(sites[name], rows[rows.issued_at == at], rows) for name, rows in backtests.items()]
+        members = [Member(sites[name], rows[rows.issued_at == at], errors[name]) for name, rows in backtests.items()]
         results += [total(members, correlated).assign(way=way) for way, correlated in ways.items()]
     return pd.concat(results).merge(observed, on=ROW)
 

@@ -26,14 +26,15 @@ def quantities() -> Iterable[tuple[str, ...]]:
 
 def tables() -> Iterable[tuple[str, ...]]:
     for name, table in TABLES.items():
-        yield f"`{name}`", ", ".join(table.by) or "site", table.holds, code(table.columns)
+        optional = f"; only where used: {code(table.optional)}" if table.optional else ""
+        yield f"`{name}`", ", ".join(table.by) or "site", table.holds, code(table.columns) + optional
 
 
 def columns() -> Iterable[tuple[str, ...]]:
     """Each column once, or once for each meaning and then with its tables."""
     uses = defaultdict(lambda: defaultdict(list))
     for table_name, table in TABLES.items():
-        for name, (kind, meaning) in table.columns.items():
+        for name, (kind, meaning) in (table.columns | table.optional).items():
             uses[name][TYPES.get(str(kind), str(kind)), meaning].append(table_name)
     for name, meanings in sorted(uses.items()):
         for (kind, meaning), where in meanings.items():

@@ -78,6 +78,8 @@ def _show_forecasts(lake: Lake, site: Site, as_of: pd.Timestamp, horizons: tuple
             _show(title, lit, site.local(lit.valid_at).strftime("%H:%M"))
         else:
             print(f"\n{title}: no {words.name(intervals.target.iloc[0]).lower()} is expected.")
+        if "measured_until" in rows:
+            print(words.last_measurement(rows.iloc[0], site))
         if len(days := rows[rows.total]):
             _show("In all", days, site.local(days.valid_at).strftime("%Y-%m-%d"))
 

@@ -40,7 +40,8 @@ def as_hours(forecasts: pd.DataFrame, hour_at: pd.Series) -> pd.DataFrame:
         valid_until=by_hour.valid_until.transform("max"),
         within_hour=None,
     )
-    return pd.concat([forecasts[~derived], hours[parts.valid_at == hour_at[derived]]]).sort_index()
+    rows = pd.concat([forecasts[~derived], hours[parts.valid_at == hour_at[derived]]]).sort_index()
+    return rows.astype({"within_hour": "str"}) if derived.any() else rows
 
 
 def _outcomes(table: Table, rows: pd.DataFrame) -> pd.DataFrame:

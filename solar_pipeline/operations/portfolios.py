@@ -11,7 +11,8 @@ from solar_pipeline.core.sites import NAME, Site
 from solar_pipeline.core.specification import HORIZONS, Rolling
 from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.forecasting.day_figures import ADOPTED, agreeing
-from solar_pipeline.lake import Lake, Part, stack
+from solar_pipeline.lake import Lake, Part, fingerprint, stack
+from solar_pipeline.lake.cache import cached
 from solar_pipeline.operations import archive
 from solar_pipeline.reports import words
 
@@ -63,7 +64,7 @@ def current_total(lake: Lake, portfolio: Portfolio, horizon: str, by: pd.Timesta
 
     forecasts = _current_forecasts(lake, portfolio, horizon, by)
     sites = [site for site in portfolio.sites if site.name in forecasts]
-    members = [Member(site, forecasts[site.name], _verified(lake, site, forecasts[site.name])) for site in sites]
+    members = [Member(site, forecasts[site.name], _errors(lake, site, forecasts[site.name])) for site in sites]
     rows = total(members) if members else pd.DataFrame()
     if rows.empty:
         return rows
@@ -102,11 +103,18 @@ def _is_overdue(site: Site, forecast: pd.DataFrame, newest: pd.Timestamp) -> boo
     return newest - forecast.issued_at.iloc[0] > every + HOUR or forecast.valid_until.max() <= newest
 
 
-def _verified(lake: Lake, site: Site, forecast: pd.DataFrame) -> pd.DataFrame:
-    """The issuing model's backtest, and then the track record."""
+def _errors(lake: Lake, site: Site, forecast: pd.DataFrame) -> pd.DataFrame:
+    """Of the issuing model's backtest, and then the track record. They change once a night, and are read as often."""
+    from solar_pipeline.forecasting.portfolio.total import errors_of
+
     issue = forecast.iloc[0]
     parts = (
         Part("backtests", site.name, f"{issue.horizon}/{issue.model}"),
         Part("track_record", site.name, issue.horizon),
     )
-    return stack(rows[rows.target == issue.target] for rows in map(lake.read, parts) if len(rows))
+
+    def build() -> pd.DataFrame:
+        return errors_of(site, stack(rows[rows.target == issue.target] for rows in map(lake.read, parts) if len(rows)))
+
+    inputs = fingerprint(site.timezone, issue.target, *map(lake.digest, parts))
+    return cached((lake.store.location(), site.name, "portfolio errors", issue.horizon), inputs, build)

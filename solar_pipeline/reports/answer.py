@@ -45,7 +45,7 @@ def picture(lake: Lake, site: Site, forecast: pd.DataFrame, target: str) -> str:
     start, step = rows.valid_at.min(), steps_of(rows).max()
     step = HOUR if is_derived(rows).any() else step if step >= HOUR else QUARTER_HOUR
     table, span = MEASURED_BEFORE[step]
-    since = start - span
+    since = start - min(span, rows.valid_until.max() - start) if step < DAY else start - span
     within = [("time", ">=", since), ("time", "<=", start - min(step, HOUR))]
     years = site.local([since, start]).year.unique()
     measured = [lake.read(Part(table, site.name, year), ["time", target], within) for year in years]

@@ -30,8 +30,8 @@ def main_target(rows: pd.DataFrame) -> pd.DataFrame:
 def forecast_total(site: Site, forecast: pd.DataFrame) -> Numbers:
     """The main target's total over a horizon, or for the day ahead over tomorrow.
 
-    Gives its `mean` and `unit`, and its `first` and `last` interval. Where the forecast has a row for that total, also
-    `q10`, `q90` and `issued_at`: the quantiles of intervals do not add up.
+    Gives its `mean`, its `unit`, its `first` and `last` interval and their `end`. Where it has a row for that total,
+    also `q10`, `q90` and `issued_at`: the quantiles of intervals do not add up.
     """
     rows = leading_rows(forecast)
     intervals, target = main_target(rows[~rows.total]), words.targets(rows)[0]
@@ -41,7 +41,8 @@ def forecast_total(site: Site, forecast: pd.DataFrame) -> Numbers:
     else:
         hours = (intervals.valid_until - intervals.valid_at) / HOUR
         total = {"mean": (intervals["mean"] * hours).sum() * TOTAL_PER_MEAN[target]}
-    return total | {"unit": words.unit(summed), "first": intervals.valid_at.min(), "last": intervals.valid_at.max()}
+    span = {"first": intervals.valid_at.min(), "last": intervals.valid_at.max(), "end": intervals.valid_until.max()}
+    return total | span | {"unit": words.unit(summed)}
 
 
 def record_scores(record: pd.DataFrame) -> Numbers:

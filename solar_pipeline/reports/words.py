@@ -67,6 +67,20 @@ def moment(time: pd.Timestamp, site: Site) -> str:
     return f"{day(time, site)}, {time.tz_convert(site.timezone):%H:%M}"
 
 
+def last_measurement(issue: pd.Series, site: Site) -> str:
+    """A sentence on how old the `measured_until` of a forecast's row was at its issue."""
+    if pd.isna(issue.measured_until):
+        return "It had no recent measurement to go on."
+    minutes = (issue.issued_at - issue.measured_until) // pd.Timedelta(minutes=1)
+    age = count(minutes, "minute") if minutes < 120 else count(minutes // 60, "hour")
+    when = f"{age} before the issue" if minutes else "the time of the issue"
+    return f"Its last measurement ended on {moment(issue.measured_until, site)}, {when}."
+
+
+def hours(start: pd.Timestamp, end: pd.Timestamp, site: Site) -> str:
+    return f"{moment(start, site)} to {end.tz_convert(site.timezone):%H:%M}"
+
+
 def period(first: pd.Timestamp, last: pd.Timestamp, site: Site) -> str:
     """Local days, both included, with the year said once where it can be."""
     if pd.isna(first) or pd.isna(last):

@@ -13,7 +13,7 @@ def _of_members(lake: Lake, portfolio: Portfolio, horizon: str) -> list[object]:
 
 @stage(
     by="portfolio",
-    version=1,
+    version=2,
     inputs=("forecasts", "backtests", "track_record"),
     settings=("members", "sites"),
     libraries=("scipy",),

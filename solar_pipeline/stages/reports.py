@@ -31,12 +31,12 @@ FIGURED = (  # the tables behind the figures of the data
 
 @stage(
     by="site",
-    version=1,
+    version=2,
     inputs=(
         *FIGURED,
         *("landed_files", "weather_forecasts", "findings", "chosen_models"),
         *("selected_features", "trained_models", "forecasts", "track_record", "backtests", "champions"),
-        *("estimates", "health"),
+        *("estimates", "health", "quarter_hour_observations"),
     ),
     settings=tuple(Site.model_fields),
     libraries=PAGE_MAKERS,
@@ -72,9 +72,8 @@ def _content(lake: Lake, site: Site, summary: Summary) -> dict[str, Any]:
         return cached(slot, reports.fingerprint_of(site, inputs), build)
 
     as_of = summary.as_of
-    forecasts = {
-        horizon: rows for horizon in site_horizons(site) if len(rows := archive.latest(lake, site.name, horizon, as_of))
-    }
+    nearest_first = sorted(site_horizons(site), key=lambda horizon: HORIZONS[horizon].days)
+    forecasts = {name: rows for name in nearest_first if len(rows := archive.latest(lake, site.name, name, as_of))}
     issued = {horizon: rows.issued_at.iloc[0] for horizon, rows in forecasts.items()}
     forecasts = agreed(forecasts)
     reigning = {horizon: champions.champion(lake, site, horizon) for horizon in HORIZONS}
@@ -107,9 +106,11 @@ def _content(lake: Lake, site: Site, summary: Summary) -> dict[str, Any]:
 
 
 def _headline(site: Site, content: dict[str, Any]) -> dict[str, Any]:
-    """The report's first `total` and its `verdict` on that forecast, for the fleet page."""
+    """The report's first `total` over whole days and its `verdict` on that forecast, for the fleet page."""
     totals = (
         f"{number(total['mean'])} {total['unit']}, {words.period(total['first'], total['last'], site)}"
-        for total in content["totals"].values()
+        for horizon, total in content["totals"].items()
+        if not HORIZONS[horizon].is_rolling
     )
-    return {"total": next(totals, ""), "verdict": next((panel["trust"].verdict for panel in content["panels"]), "")}
+    panels = (panel for panel in content["panels"] if not HORIZONS[panel["issue"].horizon].is_rolling)
+    return {"total": next(totals, ""), "verdict": next((panel["trust"].verdict for panel in panels), "")}

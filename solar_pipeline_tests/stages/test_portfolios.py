@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from solar_pipeline.cli import app
 from solar_pipeline.core.errors import SiteError
 from solar_pipeline.core.schema import LEVELS, quantile_column
-from solar_pipeline.core.specification import HORIZONS, INTRADAY
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.forecasting.portfolio.correlation import distances_km
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive, portfolios
@@ -199,8 +199,7 @@ def test_each_lead_has_the_correlation_of_its_own_errors(lake):
         assert by_day[[11, 12]].tolist() == pytest.approx([0, 1], abs=0.15)
 
 
-def test_an_intraday_total_leaves_out_a_plant_that_has_stopped_issuing(lake, monkeypatch):
-    monkeypatch.setitem(HORIZONS, "intraday", INTRADAY)
+def test_an_intraday_total_leaves_out_a_plant_that_has_stopped_issuing(lake):
     for name, late in {"a": 0, "b": 0.5, "stopped": 3}.items():
         add_site(lake, name)
         issue_steps(lake, name, HOUR / 4, 0, at := NOON - late * HOUR, "intraday", at + 6 * HOUR)

@@ -1,20 +1,24 @@
 """Steps under an hour, days' totals and the track record, from a synthetic plant's files."""
 
+import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from solar_pipeline.core.specification import HORIZONS, INTRADAY
+from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.verification import breakdown, leaderboard, scored, scored_today
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive
 from solar_pipeline.orchestration.experiments import Experiment, replay
 from solar_pipeline.reports import record
 from solar_pipeline.stages.forecasts import forecasts, selected_features, trained_models
+from solar_pipeline.stages.reports import reports
 from solar_pipeline.stages.track_record import track_record
 from solar_pipeline_tests.bad_nights import with_features
+from solar_pipeline_tests.reports.pages import text
 from solar_pipeline_tests.synthetic_leads import DAY, QUARTER, in_quarter_hours, site_file
 from solar_pipeline_tests.synthetic_site import ZONE, weather
 
@@ -166,8 +170,7 @@ def test_metered_is_there_on_excluded_days_and_the_report_scores_both_ways(tmp_p
     assert (every["n"], available["n"]) == (14, 12) and available["mae"] < every["mae"]
 
 
-def test_a_rolling_forecast_s_record_closes_its_months_and_reopens_only_a_corrected_one(lakes, monkeypatch):
-    monkeypatch.setitem(HORIZONS, "intraday", INTRADAY)
+def test_a_rolling_forecast_s_record_closes_its_months_and_reopens_only_a_corrected_one(lakes):
     lake, site = lakes["fine"], lakes["fine"].site("plant")
 
     def add(at):
@@ -195,3 +198,17 @@ def test_a_rolling_forecast_s_record_closes_its_months_and_reopens_only_a_correc
         rows = lake.read_all("track_record", "plant")
         assert rows.groupby("issued_at").size().tolist() == [24] * 5 and rows.scored.all()
         np.testing.assert_allclose(rows.observed, measured.set_index("time").ac_power[rows.valid_at], atol=0.01)
+
+
+def test_the_report_opens_with_the_next_hours_and_says_how_old_the_last_measurement_is(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    measured = QUARTERS[QUARTERS.time.between(NOON - 12 * DAY, NOON - 2 * QUARTER, "left")]
+    lake, site = with_features(tmp_path / "lake", measured, FORECAST, site_file(30) + "intraday: {}")
+    for horizon in ("day_ahead", "intraday", "7d"):
+        forecasts(lake, site, horizon, HORIZONS[horizon].issue_as_of(site, NOON), True)
+    page = text(Path(reports(lake, site, NOON)).read_text())
+    assert re.search(r"Next hours \d+ kWh expected in all 25 Mar 2023, 12:00 to 18:00 Day ahead", page)
+    assert "Its last measurement ended on 25 Mar 2023, 11:30, 30 minutes before the issue." in page
+    tomorrow = archive.latest(lake, "plant", "day_ahead").query("total").iloc[0]
+    assert f"26 Mar 2023 {tomorrow['mean']:.0f} {tomorrow.q10:.0f} to {tomorrow.q90:.0f}" in page.split("outlook")[1]
+    assert "half hour by half hour" in page

@@ -1,7 +1,7 @@
 """How a table is declared, and the columns that several tables share."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -33,11 +33,15 @@ PLACEHOLDERS = {
 
 @dataclass(frozen=True)
 class Table:
-    """`by` says what divides a site's rows into files, the coarsest first. Without it a site has one file."""
+    """`by` says what divides a site's rows into files, the coarsest first. Without it a site has one file.
+
+    Every file has the `columns`. The `optional` ones are written only where a site's settings call for them.
+    """
 
     holds: str
     columns: Columns
     by: tuple[str, ...] = ()
+    optional: Columns = field(default_factory=dict)
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -52,7 +56,7 @@ class Table:
         """Also of a site's own columns that follow a declared pattern, such as `soiling_flag` and `q02.5`."""
         if column in FIELDS:
             return f"{FIELDS[column].description} ({FIELDS[column].unit})"
-        for pattern, (_, meaning) in self.columns.items():
+        for pattern, (_, meaning) in (self.columns | self.optional).items():
             if pattern not in PLACEHOLDERS and re.fullmatch(re.sub("<.+?>", ".+", pattern), column):
                 return meaning
         return None
@@ -124,9 +128,7 @@ WITHIN_HOUR: Columns = {
     "within_hour": (TEXT, "At steps under an hour, what divided the hours: `measurements`, or only the `sun's path`"),
 }
 MEASURED_UNTIL: Columns = {"measured_until": (TIME, "Intraday only: the end of the last measurement that was known")}
-FORECAST: Columns = (
-    ISSUED | VALID | TARGET | HORIZON | MODEL | BASIS | TOTAL | DISTRIBUTION | WITHIN_HOUR | MEASURED_UNTIL
-)
+FORECAST: Columns = ISSUED | VALID | TARGET | HORIZON | MODEL | BASIS | TOTAL | DISTRIBUTION
 ARCHIVED: Columns = FORECAST | {
     "revision": (WHOLE, "1, then one more each time a corrected file or setting changed the forecast"),
     "written_at": (TIME, "When it was stored"),

@@ -11,6 +11,7 @@ from solar_pipeline.core.table_schemas.columns import (
     FORECAST,
     HORIZON,
     ISSUED,
+    MEASURED_UNTIL,
     MODEL,
     NUMBER,
     OBSERVED,
@@ -24,6 +25,7 @@ from solar_pipeline.core.table_schemas.columns import (
     Table,
 )
 
+BY_SETTINGS = WITHIN_HOUR | MEASURED_UNTIL
 TABLES = {
     "selected_features": Table(
         "The features of each target's model",
@@ -68,7 +70,7 @@ TABLES = {
         },
         ("horizon",),
     ),
-    "forecasts": Table("Issued forecasts, never rewritten", ARCHIVED, ("horizon", "issue and revision")),
+    "forecasts": Table("Issued forecasts, never rewritten", ARCHIVED, ("horizon", "issue and revision"), BY_SETTINGS),
     "track_record": Table(
         "Issued forecasts beside what was measured",
         ARCHIVED
@@ -82,11 +84,13 @@ TABLES = {
             "reference_loss": (NUMBER, "The pinball loss of the deciles of the 30 days before the issue"),
         },
         ("horizon",),
+        BY_SETTINGS,
     ),
     "backtests": Table(
         "Held-out forecasts beside what was measured",
         FORECAST | OBSERVED | SCORED | {"scale": (NUMBER, "A clear interval's value")},
         ("horizon", "model"),
+        BY_SETTINGS,
     ),
     "champions": Table(
         "Each promotion, pin and roll-back",
@@ -127,8 +131,8 @@ TABLES = {
             "missing": (TEXT, "The members that it leaves out"),
             "oldest_issued_at": (TIME, "The earliest of its plants' issue times"),
         }
-        | DISTRIBUTION
-        | WITHIN_HOUR,
+        | DISTRIBUTION,
         ("horizon",),
+        WITHIN_HOUR,
     ),
 }

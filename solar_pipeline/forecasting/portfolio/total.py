@@ -21,11 +21,26 @@ ROLLING_LEADS = pd.to_timedelta([1, 3], unit="h")  # these part the leads of a f
 
 @dataclass(frozen=True)
 class Member:
-    """One issue of a plant's `ac_power` and `energy`, and its earlier out-of-sample forecasts with `observed`."""
+    """One issue of a plant's `ac_power` and `energy`, and the `errors_of` its out-of-sample forecasts."""
 
     site: Site
     forecast: pd.DataFrame
-    verified: pd.DataFrame
+    errors: pd.DataFrame
+
+
+def errors_of(site: Site, verified: pd.DataFrame) -> pd.DataFrame:
+    """Of forecasts with `observed`, the last of each interval in each class of `lead`: its times, that class, its
+    normal `score` and its band's `width`.
+    """
+    rows = verified
+    if len(rows):
+        rows = rows[rows.scored & ~rows.total & rows.observed.notna() & (rows.q95 > rows.q05)]
+    if rows.empty:
+        never = pd.DatetimeIndex([], tz="UTC")
+        return pd.DataFrame({"valid_at": never, "valid_until": never, "lead": 0, "score": 0.0, "width": 0.0})
+    rows = rows.assign(lead=_lead_classes(site, rows)).sort_values("issued_at", kind="stable")
+    rows = rows.drop_duplicates(["valid_at", "lead"], keep="last")
+    return rows[["valid_at", "valid_until", "lead"]].assign(score=normal_scores(rows), width=rows.q95 - rows.q05)
 
 
 def total(members: Sequence[Member], correlated: np.ndarray | None = None) -> pd.DataFrame:
@@ -36,7 +51,7 @@ def total(members: Sequence[Member], correlated: np.ndarray | None = None) -> pd
     sites, forecasts = [member.site for member in members], [member.forecast for member in members]
     issues, horizon = [rows.issued_at.iloc[0] for rows in forecasts], forecasts[0].horizon.iloc[0]
     power, energy = ([rows[rows.target == target] for rows in forecasts] for target in ("ac_power", "energy"))
-    errors = [_known_errors(member, max(issues)) for member in members] if correlated is None else []
+    errors = [member.errors[member.errors.valid_until <= max(issues)] for member in members]
     levels, newest, summed = sorted({level for site in sites for level in site.levels}), issues.index(max(issues)), []
     matched = {"ac_power": same_intervals(power), "energy": same_days(sites, energy)}
     for target, tables in matched.items():
@@ -96,21 +111,6 @@ def _lead_classes(site: Site, rows: pd.DataFrame) -> np.ndarray:
     if not kind.first_day:
         return ROLLING_LEADS.searchsorted(rows.valid_at - rows.issued_at, side="right")
     return (days_ahead(site, rows) - kind.first_day).clip(0)
-
-
-def _known_errors(member: Member, at: pd.Timestamp) -> pd.DataFrame:
-    """`valid_at`, `lead` class, normal `score` and the band's `width`, of the last forecast of each interval in each
-    class whose measurement had arrived by `at`.
-    """
-    rows = member.verified
-    if len(rows):
-        rows = rows[(rows.valid_until <= at) & rows.scored & ~rows.total & rows.observed.notna()]
-        rows = rows[rows.q95 > rows.q05]
-    if rows.empty:
-        return pd.DataFrame({"valid_at": pd.DatetimeIndex([], tz="UTC"), "lead": 0, "score": 0.0, "width": 0.0})
-    rows = rows.assign(lead=_lead_classes(member.site, rows)).sort_values("issued_at", kind="stable")
-    rows = rows.drop_duplicates(["valid_at", "lead"], keep="last")
-    return rows[["valid_at", "lead"]].assign(score=normal_scores(rows), width=rows.q95 - rows.q05)
 
 
 def _scores(site: Site, errors: pd.DataFrame, step: pd.Timedelta) -> pd.Series:
