@@ -13,7 +13,7 @@ from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive
 from solar_pipeline.operations.findings import site_findings
 from solar_pipeline.orchestration.experiments import all_features
-from solar_pipeline.stages import forecasts, ingestion, observations
+from solar_pipeline.stages import forecasts, ingestion, observations, validation
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
 
 NOW, DAY, HOUR = pd.Timestamp("2023-06-15 10:00Z"), pd.Timedelta(days=1), pd.Timedelta(hours=1)
@@ -51,7 +51,7 @@ def with_features(folder, measured=MEASURED, forecast=FORECAST, site_file=SITE_F
     for stage in (
         ingestion.raw_observations,
         ingestion.weather_forecasts,
-        observations.validated_observations,
+        validation.validated_observations,
         observations.hourly_observations,
         observations.daily_observations,
     ):

@@ -65,7 +65,7 @@ def test_names_stay_text(page):
 
 def test_the_leaderboard_has_every_horizon_and_model(finished):
     board = finished[0].read(Part("reports", NAME, "leaderboard"))
-    assert set(board.horizon) == set(HORIZONS) and set(board.groupby("horizon").size()) == {4}
+    assert set(board.horizon) == set(HORIZONS) - {"intraday"} and set(board.groupby("horizon").size()) == {4}
     rows = finished[0].read(Part("backtests", NAME, "day_ahead/persistence")).query("scored and not total")
     rows = rows.dropna(subset="observed")
     listed = board.query("horizon == 'day_ahead' and model == 'persistence'").mae.item()

@@ -157,7 +157,7 @@ def test_metered_is_there_on_excluded_days_and_the_report_scores_both_ways(tmp_p
     lake, site = with_features(tmp_path / "lake", measured, None, settings)
     for horizon in ("day_ahead", "7d"):
         for at in (NOON, NOON + DAY):
-            forecasts(lake, site, horizon, HORIZONS[horizon].issue_as_of(site, at), None, True)
+            forecasts(lake, site, horizon, HORIZONS[horizon].issue_as_of(site, at), True)
         track_record(lake, site, horizon)
         rows = lake.read(Part("track_record", "plant", horizon)).query("scored").drop_duplicates("valid_at")
         down = site.dates(rows.valid_at) == "2023-03-27"
