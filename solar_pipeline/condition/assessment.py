@@ -61,7 +61,10 @@ class Assessment:
         since `reduced_since`. Hours lost day after day count as a `passing_share` of the whole day.
         """
         by_day = self._by_day()
-        at_sunset, at_dawn = by_day[~np.isnan(self.days.peak)], by_day.shift().assign(day=by_day.day)
+        is_judged = ~np.isnan(self.days.peak) | (self.days.is_declared_out & ~np.isnan(self.days.first_power)).any(
+            axis=1
+        )
+        at_sunset, at_dawn = by_day[is_judged], by_day.shift().assign(day=by_day.day)
         recovered = at_dawn.assign(known_at=pd.to_datetime(self._recovered_at(), utc=True), passing_share=1.0)
         unlimited = at_dawn.assign(known_at=pd.to_datetime(self._lifted_at(), utc=True), passing_share=1.0)
         overtaken = [recovered, unlimited.assign(limit_kw=np.inf, passing_limit_kw=np.inf)]

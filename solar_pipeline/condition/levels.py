@@ -64,6 +64,7 @@ class Spell:
     odd: list[tuple[Day, float]] = field(default_factory=list)
     proven_on: int | None = None
     is_disputed: bool = False  # a sensor showed a loss, and the weather forecast did not bear it out
+    foreshown_on: int | None = None  # the first of the dull days just before a gain that were high for their light
 
     @property
     def share(self) -> float:
@@ -73,7 +74,7 @@ class Spell:
 
     @property
     def first(self) -> int:
-        return self.odd[0][0].number
+        return self.odd[0][0].number if self.foreshown_on is None else self.foreshown_on
 
     @property
     def last(self) -> int:
@@ -92,7 +93,11 @@ class Spell:
 
     def has_lasted(self) -> bool:
         needed = WITNESSES[self.odd[-1][0].witness].lasting_days
-        return self.proven_on is not None and self.last - self.first + 1 >= needed and self.share >= LOWEST_LEVEL
+        return (
+            self.proven_on is not None
+            and self.last - self.odd[0][0].number + 1 >= needed
+            and self.share >= LOWEST_LEVEL
+        )
 
     def is_ended_by(self, day: Day, verdict: Verdict) -> bool:
         """Without a witness, an ordinary day may be a cloudy one of a plant that has grown."""
@@ -121,6 +126,7 @@ class _Tracker:
         self.past, self.lasting = Past(), State()
         self.spell: Spell | None = None
         self.changes: list[Change] = []
+        self.high_for_light: list[int] = []  # the latest days in a row that a sensor showed so
 
     def state(self) -> State:
         state, spell = self.lasting._replace(clear_output=self.past.clear_output), self.spell
@@ -133,6 +139,8 @@ class _Tracker:
             return self.past.add(day, self.lasting.level)
         compared = self.past.unwitnessed(day) if self.past.expected(day) is None else day
         share, verdict = self._compare(compared)
+        is_raised = compared.witness in MEASURED and share > HIGH
+        self.high_for_light = [*self.high_for_light, day.number][-LIKE_DAYS:] if is_raised else []
         if self.spell and self.spell.is_ended_by(compared, verdict):
             self.end_spell()
         if self.spell is None and (day.is_capped or verdict not in ("low", "high")):
@@ -140,7 +148,7 @@ class _Tracker:
         if day.is_capped:  # it is too rough a guess to count as odd
             return None
 
-        spell = self.spell = self.spell or Spell(verdict)
+        spell = self.spell = self.spell or Spell(verdict, foreshown_on=min(self.high_for_light, default=None))
         spell.days.append(day)
         if verdict == spell.kind:
             spell.odd.append((compared, share))
@@ -183,6 +191,7 @@ class _Tracker:
     def _settle(self, spell: Spell, level: float) -> None:
         proven_on = spell.last if spell.proven_on is None else spell.proven_on
         self.changes.append(Change(spell.first, spell.last, proven_on, level / self.lasting.level, is_lasting=True))
+        self.high_for_light = []
         self.spell, self.lasting = None, State(level, self.lasting.level, spell.first)
         for day in spell.days:
             self.past.add(day, level)

@@ -18,8 +18,9 @@ DARK_SPELL_DAYS, DIMMEST_SPELL = 3, 0.1  # no sky stays under this share of the 
 
 class Outages(NamedTuple):
     """`hours` (days, 24) marks the hours lost. `is_down` (days) is 1 where the day ended so, 0 where the plant was
-    producing, and NaN where nothing shows which. `silent` (days, 24) marks every hour with light and no output, also
-    on days too dull to call that an outage, and `producing` (days, 24) those with more than the meter's noise.
+    producing or had a reason not to, and NaN where nothing shows which. `silent` (days, 24) marks every hour with light
+    and no output, also on days too dull to call that an outage, and `producing` (days, 24) those with more than the
+    meter's noise.
     """
 
     hours: np.ndarray
@@ -47,9 +48,10 @@ def find_outages(days: PlantDays, under_snow: np.ndarray) -> Outages:
     lost = (silent & all_day[:, None]) | (in_high_sun & (is_long[:, None] | is_between))
 
     stayed_down = (lost & ~_later(producing)).sum(axis=1) >= PROOF_HOURS
-    return Outages(
-        lost, np.select([stayed_down, has_produced | under_snow.all(axis=1)], [1, 0], np.nan), silent, producing
-    )
+    # An outage that goes on as a declared one ends when that says.
+    is_declared = days.is_declared_out & (days.sun > LOW_SUN)
+    is_explained = (is_declared & ~_later(lost)).any(axis=1) | under_snow.all(axis=1)
+    return Outages(lost, np.select([is_explained, stayed_down, has_produced], [0, 1, 0], np.nan), silent, producing)
 
 
 def _dark_hours(days: PlantDays) -> np.ndarray:

@@ -152,6 +152,13 @@ def test_a_declared_past_is_learned_as_the_plant_without_it_and_raises_no_alarm(
     assert changed.findings.empty and changed.health.passed
 
 
+def test_an_outage_that_is_declared_only_from_its_third_day_ends_when_that_says():
+    measured = with_power(lambda power: 0, DAWN - 4 * DAY)
+    text = site_file(availability="{from: 2023-06-13, until: 2023-06-15, share: 0}")
+    condition = assessed(measured, text).condition()
+    assert condition.passing_share.iloc[-5:].tolist() == [0, 0, 1, 1, 1] and producing(condition, NOW).passed
+
+
 @pytest.mark.parametrize("entry", ["share: 0", "limit_kw: 10"])
 def test_a_plant_that_was_held_back_from_its_first_day_is_forecast_in_full_afterwards(entry):
     young = MEASURED[MEASURED.time > NOW - 25 * DAY]
