@@ -110,7 +110,7 @@ def report(name: str, data: Path, folder: Path) -> None:
     silent = as_new_site(lake, site, "undeclared", changed, {})
     undeclared = backtested(lake, silent, planted)
     for number, (event, check) in enumerate(EVENTS.items()):
-        ratios = (f"{each[number] / untouched[number]:.2f}" for each in (declared, undeclared))
+        ratios = (f"{each[number] / untouched[number]:.3f}" for each in (declared, undeclared))
         named = first_named(lake, silent, check, times[number]) if check else ""
         print(
             "{} | {} on {:%Y-%m-%d} | declared {} | undeclared {} | {}".format(

@@ -94,9 +94,9 @@ def test_an_export_limit_caps_both_forecasts_and_its_energy_stays():
     limited = night(measured)
     assert limited.hours.q95.max() == pytest.approx(40)
     assert "limited to 40 kW" in limited.said("export_limit")
-    made, possible = (rows.ac_power[rows.time.between(DAWN - 17 * DAY, DAWN)].sum() for rows in (measured, MEASURED))
+    made = measured.ac_power[measured.time.between(DAWN - 17 * DAY, DAWN)].sum()
     assert limited.energy["2023-05-29":"2023-06-14"].sum() == pytest.approx(made, rel=0.001)
-    assert limited.shares_of(clean())[1] == pytest.approx(made / possible, rel=0.1)
+    assert limited.week["mean"] / 7 == pytest.approx(made / 17, rel=0.1)
     capped = clean().hours.filter(regex=r"^q\d").clip(upper=40).mean(axis=1).sum()
     assert limited.hours["mean"].sum() == pytest.approx(capped, rel=0.05)
 
