@@ -10,17 +10,22 @@ The scoreboard's README says how to make their environments; a peer whose Python
 import argparse
 import json
 import os
-import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import pandas as pd
 from measure import PIPELINE, measure
+from scoreboard import CASES as OUR_CASES
+from scoreboard import land
 
-SITES = Path(__file__).parent / "sites"
 # How many times cheaper than each peer the command is meant to be.
-TARGETS = {"dangjin": {"openstef-lgbm": 2, "chronos": 20}, "salvador": {"chronos": 3}}
+TARGETS = {
+    "dangjin": {"openstef-lgbm": 2, "chronos": 20},
+    "salvador": {"chronos": 3},
+    "pvod0-intraday": {"chronos": 20},
+    "elia-intraday": {"chronos": 20},
+}
 
 
 def ours(name: str, folder: Path) -> dict[str, float]:
@@ -29,12 +34,11 @@ def ours(name: str, folder: Path) -> dict[str, float]:
 
     case, lake, output = CASES[name], folder / name, folder / f"{name}.parquet"
     os.environ.update(SOLAR_LAKE=str(lake), XDG_CACHE_HOME=str(lake / ".cache-of-ingest"))
-    shutil.copytree(DATA / name, lake / "landing" / name)
-    (lake / "sites").mkdir()
-    shutil.copy(SITES / f"{name}.yaml", lake / "sites")
+    land(name, DATA.glob(OUR_CASES[name].files), lake)
     measure(PIPELINE, "quality", name)
     os.environ["XDG_CACHE_HOME"] = str(lake / ".cache")
     days = ["--start", case.first_day, "--end", case.last_day]
+    days += ["--issue-times", "08:00,11:00,14:00"] if case.task == "intraday" else []
     cost, _ = measure(PIPELINE, "backtest", name, "--task", case.task, *days, "--output", output)
     return score(case, pd.read_parquet(output)) | cost
 
@@ -49,7 +53,10 @@ def main() -> None:
     parser.add_argument("--bench", type=Path, default=Path("../shared/bench"), help="the scoreboard's folder")
     parser.add_argument("--openstef", type=Path, help="the Python of OpenSTEF's environment")
     parser.add_argument("--chronos", type=Path, help="the Python of Chronos-2's environment")
+    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"by default all: {', '.join(TARGETS)}")
     options = parser.parse_args()
+    if unknown := set(options.cases) - set(TARGETS):
+        parser.error(f"there is no case {min(unknown)!r}; choose from {', '.join(TARGETS)}")
     pythons = {"openstef-lgbm": options.openstef, "chronos": options.chronos}
     sys.path.insert(0, str(options.bench))
     os.environ.pop("DAGSTER_HOME", None)
@@ -58,10 +65,10 @@ def main() -> None:
 
     print("| Case | Forecaster | Pinball | CPU s | Peak MB | Times ours | Target |\n|---|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        for name, targets in TARGETS.items():
+        for name in options.cases or TARGETS:
             own = ours(name, Path(folder))
             print(f"| {name} | solar-pipeline | {figures(own)} | | |", flush=True)
-            for peer, target in targets.items():
+            for peer, target in TARGETS[name].items():
                 if pythons[peer]:
                     other = theirs(peer, pythons[peer], name, options.bench, Path(folder))
                     times = other["cpu_s"] / own["cpu_s"]

@@ -62,17 +62,23 @@ CASES["elia-intraday"] = CASES["elia"]._replace(task="intraday", first="2024-03-
 INTRADAY_ISSUES = tuple(timedelta(hours=hours) for hours in (8, 11, 14))
 
 
-def ingested(name: str, files: Iterable[Path], folder: Path) -> Lake:
-    os.environ.update(SOLAR_LAKE=str(folder / "lake"), XDG_CACHE_HOME=str(folder / "cache"))
-    lake, landing = Lake(), folder / "lake" / "landing" / name
-    lake.store.put(f"sites/{name}.yaml", (SITES / f"{name.removesuffix('-intraday')}.yaml").read_bytes())
+def land(name: str, files: Iterable[Path], lake: Path) -> None:
+    """Put a case's site file and its `files` into a new lake."""
+    landing = lake / "landing" / name
     landing.mkdir(parents=True)
+    (lake / "sites").mkdir(exist_ok=True)
+    shutil.copyfile(SITES / f"{name.removesuffix('-intraday')}.yaml", lake / "sites" / f"{name}.yaml")
     for path in files:
         if path.is_dir():
             shutil.copytree(path, landing / path.name)
         else:
             shutil.copy(path, landing)
-    ingest(lake, name)
+
+
+def ingested(name: str, files: Iterable[Path], folder: Path) -> Lake:
+    os.environ.update(SOLAR_LAKE=str(folder / "lake"), XDG_CACHE_HOME=str(folder / "cache"))
+    land(name, files, folder / "lake")
+    ingest(lake := Lake(), name)
     return lake
 
 
