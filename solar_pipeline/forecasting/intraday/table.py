@@ -197,8 +197,8 @@ def with_base(table: Table, rows: pd.DataFrame, base: Base) -> pd.DataFrame:
 
 
 def _refit_every(days_of_history: int) -> int:
-    """From 2 to 46 days. What changes from day to day is in the latest measurements, so a fit lasts."""
-    return int(np.clip(days_of_history / 12, 2, 46))
+    """From 3 to 46 days. What changes from day to day is in the latest measurements, so a fit lasts."""
+    return int(np.clip((days_of_history / 52) ** 2, 3, 46))
 
 
 INTRADAY = Task(
