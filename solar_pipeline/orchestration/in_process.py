@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import dagster as dg
 
@@ -19,6 +20,7 @@ from solar_pipeline.orchestration.scope import Scope
 
 log = logging.getLogger(__name__)
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+UI_LOCATION = "solar_pipeline.definitions:defs"
 OF_A_COMMAND = {"user": "command line", "dagster/max_retries": "0"}  # the UI shows `user` as who launched a run
 
 
@@ -56,11 +58,30 @@ def command_runs(lake: Lake, name: str) -> Iterator[Runs]:
     """Runs under the lock of `name`. Those that a killed command left open are closed, and old ones pruned."""
     own = {tags.COMMAND: name, tags.LAKE: fingerprint(lake.store.location())}
     with lock(lake, name), instance_at(dagster_home(lake)) as instance, held_open(instance):
-        for run in instance.get_runs(dg.RunsFilter(tags=own, statuses=tags.UNFINISHED)):
+        for run in tags.open_commands(instance, own):
             instance.report_run_failed(run, tags.KILLED)
+        _make_runs_re_executable(instance)
         runs = Runs(lake, instance, own | OF_A_COMMAND)
         prune(runs.scope, instance, dg.RunsFilter(tags=own))
         yield runs
+
+
+def _make_runs_re_executable(instance: dg.DagsterInstance) -> None:
+    """The UI re-executes only a run that names its code location, and `execute_in_process` has no way to name one.
+
+    So it is added as the run is created: the location that last read files here or, before any has, that of `ui`.
+    """
+    from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
+
+    launched = instance.get_runs(dg.RunsFilter(tags={"dagster/sensor_name": "new_files"}), limit=1)
+    location = next((run.tags.get("dagster/code_location") for run in launched), None) or UI_LOCATION
+    repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(location), "__repository__")
+    create = instance.create_run_for_job
+
+    def with_origin(job_def: dg.JobDefinition, **arguments: Any) -> dg.DagsterRun:
+        return create(job_def, **arguments, remote_job_origin=repository.get_job_origin(job_def.name))
+
+    instance.create_run_for_job = with_origin  # type: ignore[assignment,method-assign]
 
 
 @cache

@@ -62,7 +62,7 @@ def _sites_that_issued(scope: Scope, instance: dg.DagsterInstance, since: str | 
         return set()
     ended = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
     runs = instance.get_runs(dg.RunsFilter(statuses=ended, updated_after=pd.Timestamp(since).to_pydatetime()))
-    own = (run for run in runs if tags.READING not in run.tags and tags.COMMAND not in run.tags)
+    own = (run for run in runs if tags.READING not in run.tags and not tags.is_of_a_command(run))
     return {run.tags.get("dagster/partition", "") for run in own if run.job_name != scope.name("portfolio")}
 
 

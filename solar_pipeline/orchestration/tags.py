@@ -48,6 +48,16 @@ def unfinished(scope: Scope, instance: dg.DagsterInstance, site: str) -> list[dg
     return list(instance.get_run_records(own, ascending=True))
 
 
+def is_of_a_command(run: dg.DagsterRun) -> bool:
+    """A re-execution inherits the tags, but is the daemon's."""
+    return COMMAND in run.tags and run.parent_run_id is None
+
+
+def open_commands(instance: dg.DagsterInstance, tags: dict[str, str]) -> list[dg.DagsterRun]:
+    """The unfinished runs of commands that have these tags."""
+    return list(filter(is_of_a_command, instance.get_runs(dg.RunsFilter(tags=tags, statuses=UNFINISHED))))
+
+
 def created(record: dg.RunRecord) -> pd.Timestamp:
     return pd.Timestamp(record.create_timestamp.timestamp(), unit="s", tz="UTC")
 

@@ -36,8 +36,8 @@ def fleet_watch(scope: Scope) -> dg.SensorDefinition:
 
 def _close_killed_commands(instance: dg.DagsterInstance, lake: Lake) -> None:
     """A command's run that is left open would hold its site's place in the queue."""
-    begun = dg.RunsFilter(tags={tags.LAKE: fingerprint(lake.store.location())}, statuses=tags.UNFINISHED)
-    unheld = {run.run_id for run in instance.get_runs(begun) if not is_locked(lake, run.tags[tags.COMMAND])}
-    for run in instance.get_runs(begun) if unheld else ():  # again, as one may have ended and let go meanwhile
+    own = {tags.LAKE: fingerprint(lake.store.location())}
+    unheld = {run.run_id for run in tags.open_commands(instance, own) if not is_locked(lake, run.tags[tags.COMMAND])}
+    for run in tags.open_commands(instance, own):  # again, as one may have ended and let go meanwhile
         if run.run_id in unheld:
             instance.report_run_failed(run, tags.KILLED)

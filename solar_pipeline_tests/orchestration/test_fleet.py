@@ -12,22 +12,31 @@ import dagster as dg
 import pandas as pd
 import pytest
 
-from solar_pipeline.lake import Lake, Part
-from solar_pipeline.operations import archive
-from solar_pipeline.orchestration.home import site_lock
+from solar_pipeline.lake import Lake, Part, locks
+from solar_pipeline.orchestration.tags import UNFINISHED
 from solar_pipeline_tests import servers
 from solar_pipeline_tests.servers import running, wait_for
 from solar_pipeline_tests.synthetic_site import SITE_FILE, cli, issued, land, weather
 
 pytestmark = pytest.mark.servers
 SETTINGS = (Path(__file__).parents[2] / "deploy" / "dagster.yaml").read_text()
-SOUND = ["a", "b", "c", "d", "e"]
-# The schedules would add forecasts as of today, which the run on one machine does not make.
-UNSCHEDULED = """
+SOUND = ["a", "b", "c"]
+HORIZON = "7d"
+# One horizon's schedule keeps the test short. It looks every minute, once the daemon's folder has a file `go`.
+DEFINITIONS = """
+from pathlib import Path
 import dagster as dg
 from solar_pipeline import definitions as real
-kept = ("assets", "jobs", "sensors", "resources", "executor")
-defs = dg.Definitions(**{key: getattr(real.defs, key) for key in kept})
+week = real.defs.resolve_schedule_def("nightly_7d")
+often = dg.ScheduleDefinition(
+    week.name,
+    cron_schedule="* * * * *",
+    job=week.job,
+    execution_fn=lambda context: week.evaluate_tick(context).run_requests if Path("go").exists() else [],
+    default_status=week.default_status,
+)
+kept = {key: getattr(real.defs, key) for key in ("assets", "jobs", "sensors", "resources", "executor")}
+defs = dg.Definitions(**kept, schedules=[often])
 """
 
 
@@ -55,10 +64,10 @@ def machine(folder, lake, *command):
     """A program with a home, a cache and a working folder of its own: it shares only the servers."""
     folder.mkdir()
     (folder / "dagster.yaml").write_text(SETTINGS.replace("poll_interval_seconds: 30", "poll_interval_seconds: 5"))
-    (folder / "unscheduled.py").write_text(UNSCHEDULED)
+    (folder / "weekly.py").write_text(DEFINITIONS)
     own = {"DAGSTER_HOME": str(folder), "XDG_CACHE_HOME": str(folder), "SOLAR_LAKE": lake.store.location()}
     program = Path(sys.executable).with_name(command[0])
-    with running([program, *command[1:]], folder, env=os.environ | own | {"SOLAR_SITES_PER_RUN": "2"}) as process:
+    with running([program, *command[1:]], folder, env=os.environ | own) as process:
         yield process
 
 
@@ -71,10 +80,6 @@ def add_sites(lake):
             land(lake, name, "meter.csv", measured[["time", "ac_power"]])
             land(lake, name, "forecast.csv", forecast)
     lake.store.put("landing/f/meter.csv", b"This is no table.")
-
-
-def sites_of(run):
-    return run.run_config["ops"]["follow_plan"]["config"]["sites"]
 
 
 def worker_of(instance, run):
@@ -91,41 +96,55 @@ def test_a_fleet_that_loses_a_worker_forecasts_as_one_machine_does(bucket, lake,
         instance = stack.enter_context(dg.DagsterInstance.from_config(str(tmp_path)))
         celery = ["celery", "--app", "solar_pipeline.orchestration.worker", "worker", "--concurrency", "1"]
         workers = [stack.enter_context(machine(tmp_path / n, bucket, *celery, "--hostname", n)) for n in ("one", "two")]
-        stack.enter_context(machine(tmp_path / "daemon", bucket, "dagster-daemon", "run", "-f", "unscheduled.py"))
-        alone = stack.enter_context(ThreadPoolExecutor()).submit(cli, "run", "--workers", 1, lake=lake)
+        stack.enter_context(machine(tmp_path / "daemon", bucket, "dagster-daemon", "run", "-f", "weekly.py"))
+        pool = stack.enter_context(ThreadPoolExecutor())
+        alone = pool.submit(cli, "run", "--horizon", HORIZON, "--workers", 1, lake=lake)
 
-        def updates():
-            return instance.get_runs(dg.RunsFilter(job_name="update"), ascending=True)
+        def runs(site):
+            return instance.get_runs(dg.RunsFilter(job_name=f"forecast_{HORIZON}", tags={"site": site}), ascending=True)
 
-        # The sensor finds the sites. Once the first has a forecast, its worker dies as a machine does: all at once.
-        wait_for(lambda: archive.latest_issue(bucket, "a", "day_ahead"))
-        (victim,) = (run for run in updates() if "a" in sites_of(run))
-        group = worker_of(instance, victim)
-        assert group in [worker.pid for worker in workers]
-        os.killpg(group, signal.SIGKILL)
-        before = {file.path: file.version for file in bucket.store.files("forecasts")}
+        def under_way(site):
+            started = [run for run in runs(site) if instance.all_logs(run.run_id, dg.DagsterEventType.STEP_START)]
+            return started and started[-1]
 
-        wait_for(lambda: len(runs := updates()) > 3 and all(run.is_finished for run in runs), 900)
-        ends = [(sites_of(run), run.status.value, run.tags.get("dagster/will_retry")) for run in updates()]
-        assert ends == [
-            (["a", "b"], "FAILURE", "true"),
-            (["c", "d"], "SUCCESS", None),
-            (["e", "f"], "FAILURE", "false"),
-            (["a", "b"], "SUCCESS", None),
-        ]
-        assert all(run.is_finished for run in instance.get_runs())
+        # Two sites' runs are held up by their locks. One is terminated, and the other's worker dies as a machine does.
+        wait_for(lambda: all(bucket.parts("daily_observations", name) for name in "ab"))
+        wait_for(
+            lambda: (
+                not instance.get_runs(dg.RunsFilter(job_name="ingest", statuses=UNFINISHED, tags={"site": ["a", "b"]}))
+            )
+        )
+        with locks.lock(bucket, "a"), locks.lock(bucket, "b"):
+            (tmp_path / "daemon" / "go").touch()
+            victim, unwanted = wait_for(lambda: under_way("a")), wait_for(lambda: under_way("b"))
+            assert instance.run_launcher.terminate(unwanted.run_id)
+            wait_for(lambda: runs("b")[0].is_finished, 45)
+            group = worker_of(instance, victim)
+            assert group in [worker.pid for worker in workers]
+            os.killpg(group, signal.SIGKILL)
+        bucket.store.put("sites/b.yaml", bucket.store.get("sites/b.yaml") + b"\n")  # or it would wait for an hour
 
-    assert alone.result().returncode == 1
-    assert "Error: f:" in alone.result().stderr
+        def total():
+            rows = bucket.read(Part("portfolio_forecasts", "all", HORIZON))
+            return len(rows) and set(rows.plants) == {len(SOUND)}
+
+        wait_for(total, 900)
+        ends = {name: [(run.status.value, run.tags.get("dagster/will_retry")) for run in runs(name)] for name in "abcf"}
+        assert ends == {
+            "a": [("FAILURE", "true"), ("SUCCESS", None)],
+            "b": [("CANCELED", None), ("SUCCESS", None)],
+            "c": [("SUCCESS", None)],
+            "f": [("FAILURE", "false")],
+        }
+
+    assert alone.result().returncode == 1 and "Error: f:" in alone.result().stderr
     assert bucket.read(Part("landed_files", "f")).error.item() in alone.result().stderr
-    after = {file.path: file.version for file in bucket.store.files("forecasts")}
-    assert before.items() <= after.items()
-    assert list(after) == [file.path for file in lake.store.files("forecasts")]
+    assert bucket.store.names("forecasts") == lake.store.names("forecasts")
     for name in SOUND:
         pd.testing.assert_frame_equal(issued(bucket, name), issued(lake, name))
     totals = [each.read_all("portfolio_forecasts", "all") for each in (bucket, lake)]
     pd.testing.assert_frame_equal(*totals)
-    assert set(zip(totals[0].plants, totals[0].missing, strict=True)) == {(5, "f")}
+    assert set(totals[0].missing) == {"f"}
 
 
 def test_on_s3_a_forecast_is_written_once_and_listings_hold_files_alone(bucket):
@@ -149,16 +168,21 @@ def test_a_wrong_secret_is_a_clear_error(bucket, monkeypatch):
     assert result.stderr.startswith(f"Error: Cannot open the lake at {bucket.store.location()}")
 
 
-def test_a_site_s_lock_holds_across_machines(bucket, tmp_path, monkeypatch):
+def test_a_site_s_lock_holds_across_machines_without_postgres_and_outlasts_no_holder(bucket, tmp_path, monkeypatch):
     def take(site):
-        with site_lock(bucket, site):
+        with locks.lock(bucket, site):
             return True
 
+    monkeypatch.delenv("SOLAR_POSTGRES_URL")
+    monkeypatch.setattr(locks, "LEASE_SECONDS", 3)
     with ThreadPoolExecutor() as pool:
-        with site_lock(bucket, "a"), site_lock(bucket, "a"):
-            (tmp_path / "elsewhere").mkdir()
-            monkeypatch.chdir(tmp_path / "elsewhere")
+        with locks.lock(bucket, "a"), locks.lock(bucket, "a"):
+            monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another machine"))
             same = pool.submit(take, "a")
-            assert pool.submit(take, "b").result(60)
-            assert not wait([same], timeout=1).done
-        assert same.result(60)
+            assert pool.submit(take, "b").result(60) and locks.is_locked(bucket, "a")
+            assert not wait([same], timeout=5).done
+        assert same.result(60) and not locks.is_locked(bucket, "a")
+
+        bucket.store.put(".locks/c/000000000007", b"of a process that has died")
+        orphaned = pool.submit(take, "c")
+        assert not wait([orphaned], timeout=1).done and orphaned.result(60)

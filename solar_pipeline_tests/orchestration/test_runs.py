@@ -18,6 +18,8 @@ from solar_pipeline.operations import archive, champions, timing
 from solar_pipeline.operations.occasion import Asked, Occasion
 from solar_pipeline.orchestration.home import dagster_home
 from solar_pipeline.orchestration.runs import run_sites
+from solar_pipeline.orchestration.scope import site_year
+from solar_pipeline.stages.years import ingest
 from solar_pipeline_tests.synthetic_site import SITE_FILE, add_plant, cli, issued, lake_files, land, weather
 
 NOON = "2023-02-10T12:00"
@@ -219,3 +221,18 @@ def test_a_backtest_outside_the_data_says_where_they_are(copy):
 
 def test_a_forecast_cannot_be_issued_in_the_future(copy):
     assert "still to come" in run(copy, Asked(as_of="2199-01-01")).problems[0]
+
+
+def test_a_backfill_gives_the_same_years_in_any_order(lake, ticks, tmp_path):
+    whole = Lake(tmp_path / "whole")
+    for each in (whole, lake):
+        measured, _ = add_plant(each, first="2022-12-28", last="2023-01-04")
+        stuck = measured.time.between("2022-12-31 14:00Z", "2023-01-01 20:00Z")  # found only with both years' rows
+        land(each, "plant", "meter.csv", measured.assign(temp_air=measured.temp_air.mask(stuck, 7.31)))
+    ingest(whole, "plant")
+    ticks.instance.add_dynamic_partitions("site", ["plant"])
+    ticks.instance.add_dynamic_partitions("year", ["2022", "2023"])
+    ticks.execute(dg.RunRequest(job_name="ingest", partition_key=site_year("plant", year)) for year in (2023, 2022))
+    for table in ("validated_observations", "hourly_observations", "daily_observations"):
+        pd.testing.assert_frame_equal(lake.read_all(table, "plant"), whole.read_all(table, "plant"))
+    assert "stuck" in set(lake.read(Part("validated_observations", "plant", 2022)).temp_air_flag)

@@ -69,7 +69,7 @@ def test_every_night_has_a_rightly_labelled_forecast(lake, shared_data, tmp_path
     site, forecasts = lake.site("dangjin"), [lake.read(part) for part in lake.parts(archive.TABLE, "dangjin")]
     assert [site.local(rows.issued_at)[0] for rows in forecasts] == list(NIGHTS)
     for night, rows in enumerate(forecasts):
-        tomorrow = rows[site.dates(rows.valid_at) == NIGHTS[night].normalize() + DAY]
+        tomorrow = rows[(site.dates(rows.valid_at) == NIGHTS[night].normalize() + DAY) & ~rows.total]
         assert len(tomorrow) == 24 and tomorrow.q50.notna().all() and tomorrow.q50.max() > 0
         assert set(tomorrow.basis[tomorrow.q50 > 0]) == {"climatology" if night == NO_WEATHER else "sky forecast"}
 
@@ -80,6 +80,6 @@ def test_every_night_has_a_rightly_labelled_forecast(lake, shared_data, tmp_path
     )
     replayed = pd.read_parquet(tmp_path / "replay.parquet")
     for night in set(range(60)) - {LATE, CORRUPT}:
-        rows = forecasts[night].drop(columns=["total", "revision", "written_at"])
+        rows = forecasts[night].query("not total").drop(columns=["total", "revision", "written_at"])
         same_issue = replayed[replayed.issued_at == rows.issued_at[0]].reset_index(drop=True)
         pd.testing.assert_frame_equal(rows, same_issue[rows.columns], atol=0.01, obj=f"night {night}")
