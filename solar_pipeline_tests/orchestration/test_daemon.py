@@ -103,7 +103,7 @@ def test_the_daemon_reads_a_new_site_and_issues_it_as_of_its_own_issue_time(ui):
 @pytest.mark.parametrize(
     ("asset", "check", "site", "finding", "advice"),
     [
-        ("findings", "dead_wind", "station", "Wind", "advice"),
+        ("findings", "dead_wind", "station", "dead anemometer", "Check the anemometer"),
         ("findings", "readable", "bad-file", "photo.csv", "take it out of the landing folder"),
         ("health", "producing", "down", "The plant has been down", "Check the inverters"),
     ],
@@ -129,7 +129,7 @@ def test_a_complete_site_looks_complete(ui):
 
 def test_an_asset_names_its_schedule_which_says_when_a_site_is_next_due(ui):
     ui.open("assets/forecasts/7d?view=overview")
-    ui.shown("nightly_7d")
+    ui.page.locator("a[href$='/schedules/nightly_7d']").first.wait_for()
 
     def says_who_is_next():
         ui.open(f"{LOCATION}/schedules/nightly_day_ahead")
