@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.errors import DataError
-from solar_pipeline.core.specification import Rolling
 from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.evaluation.outcomes import with_outcomes
 from solar_pipeline.forecasting.engine import Recipe, chosen, fit, issue, select
@@ -26,7 +25,7 @@ def folds(task: Task, table: Table, issues: pd.DatetimeIndex, refit_every: int |
 
     Days between fits count from the time of the table's memory, which for a rolling forecast is the midnight before.
     """
-    groups, is_rolling = [], isinstance(task.specification, Rolling)
+    groups, is_rolling = [], task.specification.is_rolling
     fits = table.memory.index[table.memory.index.searchsorted(issues, side="right") - 1] if is_rolling else issues
     outcomes = table.rows[[*CONTEXT, "trains", "observed", "available_at", "withdrawn_at", "basis"]]
     while len(issues):
@@ -73,7 +72,7 @@ def backtest(
                 blank = table.intervals.loc[table.intervals.issued_at.isin(issues), IDENTITY]
                 forecasts.append(blank.assign(mean=np.nan, total=False, model=name))
             else:
-                refit = name in BASELINES and not isinstance(task.specification, Rolling)
+                refit = name in BASELINES and not task.specification.is_rolling
                 forecasts.append(issue(task, table, recipe, fitted, issues, levels, refit=refit))
     for name, reasons in failures.items():
         if name == required and len(reasons) == len(origins):

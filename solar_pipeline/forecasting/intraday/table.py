@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core import specification
-from solar_pipeline.core.arrays import seconds
 from solar_pipeline.core.as_of import Measurements, measured_times
 from solar_pipeline.core.grid import TimeGrid
 from solar_pipeline.core.plant import clear_yield
@@ -22,18 +21,15 @@ from solar_pipeline.forecasting.intraday.condition import Condition
 from solar_pipeline.forecasting.intraday.day_ahead import DayAhead, recipe_at
 from solar_pipeline.forecasting.intraday.features import against_day_ahead, sun_features, weather_features
 from solar_pipeline.forecasting.intraday.latest import PAST_DAYS, Daylight, Latest
+from solar_pipeline.forecasting.intraday.pairs import pairs
 from solar_pipeline.forecasting.intraday.quarter_hours import Hours, latest_known, measured_quarters, measured_until
 from solar_pipeline.forecasting.plant import plant_terms, with_recognised_mount
 from solar_pipeline.forecasting.power.table import STATION_SIZE, targets
 from solar_pipeline.forecasting.rows import MEASURED, SUN_PATH
-from solar_pipeline.forecasting.table import Group, Table, declared
+from solar_pipeline.forecasting.table import Feature, Group, Table, declared
 from solar_pipeline.forecasting.task import Stacking, Task
 
 TRAINING_SPAN = 365 * DAY
-# Each measured quarter-hour is learned from once for each of these spans of leads, in quarter-hours. The last ends at
-# the site's reach, if that is longer, plus the hours by which a meter may be late.
-LEAD_EDGES = (0, 3, 10, 24)
-GOLDEN = (5**0.5 - 1) / 2  # its multiples spread evenly, and repeat at no time of day
 
 
 @dataclass(frozen=True)
@@ -65,15 +61,16 @@ def build(
     outcomes, _ = measured_quarters(potential, target, hours, path)
     is_learnable = ~np.isnan(outcomes.observed) & (daylight.scale > 0) & (memory is None)
     is_learnable &= (grid.starts >= since) & (grid.starts < nights[-1])
-    rows, issues = _rows(kind, grid, asked, is_learnable, day_ahead.issued_at)
+    rows, issues = pairs(kind, grid, asked, is_learnable, day_ahead.issued_at)
     issue, position, own = (rows[name].to_numpy() for name in ("issue", "position", "own"))
 
     condition = Condition.of(history, grid, metered, daylight.scale, daylight.size) if is_power else None
     light, _ = measured_quarters(history, "ghi", hours, grid.sky.ghi.to_numpy())
     latest = Latest(daylight, issues, condition.potential if condition else metered, light, outcomes)
-    reading = latest_known(metered, issues, path > 0)
-    unmeasured_hours, step_minutes = latest.unmeasured_hours[issue], np.where(reading >= 0, minutes[reading], 60)[issue]
-    is_corrected = unmeasured_hours < columns.STALE_HOURS
+    reading = latest_known(metered, issues, path > 0)  # unlike `latest.last`, also of a plant that is down
+    step_minutes = np.where(reading >= 0, minutes[reading], 60)[issue]
+    is_corrected = latest.unmeasured_hours[issue] < columns.STALE_HOURS
+
     rows = pd.concat([rows, outcomes.to_frame().iloc[own].set_axis(rows.index)], axis=1).assign(
         size=daylight.size[position],
         scale=daylight.scale[position],
@@ -89,26 +86,33 @@ def build(
         of_today = np.where(reading // grid.per_day == grid.ended_by(issues) // grid.per_day, reading, -1)[issue]
         hours_on = (own - of_today) * (grid.step / HOUR)
         rows = rows.join(condition.updated(plant_terms(history, rows, asked), of_today, hours_on))
-
-    ages = {
-        columns.HOURS_ON: latest.hours_on(issue, position),
-        columns.UNMEASURED_HOURS: unmeasured_hours,
-        "latest:step": np.log(step_minutes),
-    }
-    features = (
-        declared(Group.SUN, sun_features(daylight, position))
-        | declared(Group.RECENT, ages | latest.features(issue, position))
-        | declared(Group.VIEW, weather_features(history.weather, latest, day_ahead.issued_at, issue, position))
-        | declared(Group.DAY_AHEAD, dict.fromkeys(columns.OF_DAY_AHEAD, np.full(len(rows), np.nan)))
-    )
     return IntradayTable.of(
         rows.drop(columns="own"),
-        {feature: values.astype(np.float32) for feature, values in features.items()},
+        _features(history.weather, latest, day_ahead, rows, step_minutes),
         memory=day_ahead.memory_at(nights) if memory is None else memory,
         plant=site if is_power else None,
         latest=latest,
         day_ahead=day_ahead,
     )
+
+
+def _features(
+    weather: pd.DataFrame, latest: Latest, day_ahead: DayAhead, rows: pd.DataFrame, step_minutes: np.ndarray
+) -> dict[Feature, np.ndarray]:
+    """`step_minutes` (rows) is the time between the meter's latest readings."""
+    issue, position = rows.issue.to_numpy(), rows.position.to_numpy()
+    of_the_meter = {
+        columns.HOURS_ON: latest.hours_on(issue, position),
+        columns.UNMEASURED_HOURS: latest.unmeasured_hours[issue],
+        "latest:step": np.log(step_minutes),
+    }
+    features = (
+        declared(Group.SUN, sun_features(latest.daylight, position))
+        | declared(Group.RECENT, of_the_meter | latest.features(issue, position))
+        | declared(Group.VIEW, weather_features(weather, latest, day_ahead.issued_at, issue, position))
+        | declared(Group.DAY_AHEAD, dict.fromkeys(columns.OF_DAY_AHEAD, np.full(len(rows), np.nan)))
+    )
+    return {feature: values.astype(np.float32) for feature, values in features.items()}
 
 
 def _at_potential(history: History, first: pd.Timestamp, last_issue: pd.Timestamp) -> History:
@@ -119,45 +123,6 @@ def _at_potential(history: History, first: pd.Timestamp, last_issue: pd.Timestam
         "quarter_hours": quarter_hours.loc[first:last_issue] if len(quarter_hours) else quarter_hours,
     }
     return replace(history, daily=pd.DataFrame(), **needed).at_potential()
-
-
-def _rows(
-    kind: Specification,
-    grid: TimeGrid,
-    asked: pd.DatetimeIndex,
-    is_learnable: np.ndarray,
-    forecast_at: pd.DatetimeIndex,
-) -> tuple[pd.DataFrame, pd.DatetimeIndex]:
-    """The quarter-hours of the issues `asked` for, and each learnable one at a few leads. Also all their issue times.
-
-    `own` is each row's place in `grid`. Its `position` is a day earlier where the day-ahead forecast of its hour, which
-    is due at `forecast_at` (quarter-hours), had not been issued yet: the row then has the clear sky of the day before.
-    """
-    first, reach = grid.starting_from(asked), (asked[0] + kind.reach - asked[0]) // grid.step
-    learned = np.flatnonzero(is_learnable)[:, None]
-    edges = np.r_[LEAD_EDGES[:-1], max(LEAD_EDGES[-1], reach) + columns.FRESH_HOURS * (HOUR // grid.step)]
-    draws = (seconds(grid.starts)[learned] // grid.step.seconds + np.arange(len(edges) - 1) * 1000) * GOLDEN % 1
-    leads = edges[:-1] + (draws * np.diff(edges)).astype(int)
-
-    def packed(issue: np.ndarray, own: np.ndarray) -> np.ndarray:
-        return (issue * len(grid.starts) + own).ravel()
-
-    training = packed(learned - leads, learned)
-    pairs = np.union1d(training, packed(first[:, None], first[:, None] + np.arange(reach)))
-    issued, own = np.divmod(pairs, len(grid.starts))
-    issue, distinct = pd.factorize(issued)
-    is_forecast = seconds(forecast_at)[own] <= seconds(grid.starts)[issued]
-    rows = {
-        # A row beyond the reach is only to learn from. A second's delay keeps it out of the forecast of its issue.
-        "issued_at": grid.starts[issued] + (own - issued >= reach) * np.timedelta64(1, "s"),
-        "valid_at": grid.starts[own],
-        "valid_until": grid.starts[own] + grid.step,
-        "trains": np.isin(pairs, training) & is_forecast,
-        "issue": issue,
-        "own": own,
-        "position": np.where(is_forecast, own, own - grid.per_day),
-    }
-    return pd.DataFrame(rows), grid.starts[distinct]
 
 
 def _basis(day_ahead: DayAhead, rows: pd.DataFrame, is_corrected: np.ndarray) -> np.ndarray:
