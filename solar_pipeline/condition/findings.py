@@ -58,7 +58,8 @@ CHECKS = {
     ),
     "tracker": Check(
         "The plant's mount is stated, or its days have the shape of a fixed array's.",
-        "To declare it, add under `plant` in the site file: `mount: tracker`",
+        "State the mount, so that the outlook follows it too. To declare it, add under `plant` in the site file: "
+        "`mount: tracker`",
         action="followed",
         severity="info",
     ),
@@ -142,7 +143,15 @@ def _new_capacity(plant: Assessment, change: Change) -> str:
     schedule = Schedule.of(days.site)
     size = schedule.size[schedule.period_at(days.noon(np.array([change.first])))[0]]
     entry = f"from: {date(days, change.first)}, capacity_kw: {figure(first_kw * size * level)}"
-    return to_paste("plant.changes", [entry], None if first_kw == stated.capacity_kw else first_kw)
+    if first_kw == stated.capacity_kw:
+        return to_paste("plant.changes", [entry])
+    if not stated.capacity_kw:
+        return to_paste("plant.changes", [entry], first_kw)
+    doubt = (
+        f"The stated {figure(stated.capacity_kw)} kW looks like the new capacity. If it is the old one, keep it, and "
+        f"make the change's {figure(stated.capacity_kw * level)}."
+    )
+    return f"{doubt} {to_paste('plant.changes', [entry], first_kw)}"
 
 
 def _shown_kw(plant: Assessment) -> np.ndarray:

@@ -148,5 +148,5 @@ def _exclusions_ahead(site: Site, now: pd.Timestamp) -> Iterator[Finding]:
             first, end = site.utc([period.first, period.last + timedelta(days=1)])
             message = f"`exclude` reaches to {period.last}, but changes no forecast. That takes `availability`."
             advice = to_paste("availability", [f"from: {period.first}, until: {period.last}, share: 0"])
-            said = {"check": "exclude_ahead", "message": message, "advice": advice}
+            said = {"check": "exclude_ahead", "message": message, "advice": f"Move those days there. {advice}"}
             yield REPORTED | said | {"first": first, "last": end - HOUR}

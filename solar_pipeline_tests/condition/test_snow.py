@@ -86,6 +86,26 @@ def test_the_odds_are_the_same_whatever_comes_later():
     assert then.known_at.max() == at
 
 
+def test_no_forecast_of_snow_sees_its_future():
+    measured = SNOWED_IN.assign(**TOLD_BY["snowfall"])
+    forecast = measured[["time", "ghi", "temp_air", "snowfall"]].assign(duration=3600.0, instant=False, source=0)
+    forecast["issued_at"] = forecast.time.dt.floor("D") - DAY
+    issues = pd.date_range("2023-01-10 11:00Z", periods=3, freq="3D")
+    starts = issues.repeat(5) + pd.to_timedelta(np.tile([0, 1, 2, 5, 9], 3), unit="D")
+    rows = pd.DataFrame({"issued_at": issues.repeat(5), "valid_at": starts, "valid_until": starts + HOUR})
+
+    def terms(measured, forecast, asked):
+        plant = Assessment.of(plant_days(SITE, measured.set_index("time"), NOTHING, forecast))
+        return snow_terms(SITE, snow_table(plant.days, plant.snow), forecast, rows, asked)
+
+    whole = terms(measured, forecast, issues)
+    for at in issues:
+        then = terms(measured[measured.time < at], forecast[forecast.issued_at <= at], pd.DatetimeIndex([at]))
+        own = rows.issued_at == at
+        pd.testing.assert_frame_equal(then[own], whole[own], atol=1e-6)
+        assert then[own].under_0_cm.min() < 0.5
+
+
 def test_an_open_rack_clears_about_as_soon_as_in_pvlib():
     """Deep snow at a tilt of 30°, in air just warm enough for it to slide."""
     hours = pd.date_range("2023-01-01", periods=24, freq="h")
