@@ -14,7 +14,7 @@ test: .venv/installed-dev
 
 # Real servers, the daemon, a browser and the long replays. `.ci/run` shows which programs they need.
 test-servers: .venv/installed-dev
-	$(BIN)/pytest -m servers
+	$(BIN)/pytest -m servers -n 2 --dist loadfile
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

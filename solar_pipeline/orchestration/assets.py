@@ -37,10 +37,11 @@ def build_assets(scope: Scope) -> list[dg.AssetsDefinition]:
 def _declared(scope: Scope, node: Node) -> dict[str, Any]:
     """The arguments of `dagster.asset`."""
     key = scope.key(*node.path)
+    mapping = dg.AllPartitionMapping() if node.stage.by == "portfolio" else None  # any site may be a member
     return {
         "key": key,
         "description": node.stage.description,
-        "deps": [scope.key(*parent.path) for parent in parents(node)],
+        "deps": [dg.AssetDep(scope.key(*parent.path), partition_mapping=mapping) for parent in parents(node)],
         "partitions_def": scope.partitions[node.stage.by],
         "backfill_policy": dg.BackfillPolicy.multi_run(1),  # or a backfill's runs would span sites
         "group_name": scope.name(f"forecast_{node.horizon}" if node.horizon else STAGES[node.stage]),

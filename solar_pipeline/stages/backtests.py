@@ -1,6 +1,7 @@
 """The standing backtest of each horizon: renewed once a week, it is the evidence for leaderboards and promotions."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 
 import pandas as pd
 
@@ -32,7 +33,7 @@ FITS = 3
 
 @stage(
     by="horizon",
-    version=3,
+    version=4,
     inputs=(*HISTORY, "validated_observations", "champions", "chosen_models"),
     settings=FORECASTING,
     libraries=LEARNERS,
@@ -44,10 +45,16 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
 
     It replays the latest whole weeks, so its fingerprint holds only the history up to their end.
     """
-    task, history = task_of(horizon), read_history(lake, site)
-    challengers = _for_task(task, challengers)
-    days = _held_out_days(history, task, min(as_of, measured_until(lake, site, now()) or as_of))
-    inputs = backtests.fingerprint_of(site, days, digest_until(history, site.utc([days[1] + DAY])[0]) if days else None)
+    task, slot = task_of(horizon), (lake.store.location(), site.name, HORIZONS[horizon].task, TABLE)
+    challengers, history = _for_task(task, challengers), cache(partial(read_history, lake, site))
+
+    def held_out() -> tuple[tuple[pd.Timestamp, pd.Timestamp] | None, list[str] | None]:
+        days = _held_out_days(history(), task, min(as_of, measured_until(lake, site, now()) or as_of))
+        return days, digest_until(history(), site.utc([days[1] + DAY])[0]) if days else None
+
+    stored = [lake.digests(table, site.name) for table in HISTORY]  # a task's horizons look at the history once
+    days, digests = cached((*slot, "held out"), backtests.fingerprint_of(site, stored, as_of), held_out)
+    inputs = backtests.fingerprint_of(site, days, digests)
     for part in lake.parts(TABLE, site.name, horizon):
         if not lake.is_current(part, inputs):
             lake.remove(part)
@@ -59,9 +66,8 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     due = [name for name, part in parts.items() if not lake.is_current(part, inputs)]
     if not due:
         return
-    slot = (lake.store.location(), site.name, task.name, TABLE)
     refit_every = -(-(days[1] - days[0] + DAY).days // FITS)
-    replayed = cached(slot, fingerprint(inputs, due), lambda: replay_days(history, task, days, due, refit_every))
+    replayed = cached(slot, fingerprint(inputs, due), lambda: replay_days(history(), task, days, due, refit_every))
     rows = HORIZONS[horizon].cut(replayed).assign(horizon=horizon)
     for name, own in rows.groupby("model"):
         lake.write(parts[name], own, inputs)

@@ -81,7 +81,13 @@ def _estimate(lake: Lake, history: History, target: str) -> pd.DataFrame:
         return pd.DataFrame()
 
     quantiles, lit = np.zeros((len(table), len(GRID))), (table.scale > 0).to_numpy()
-    quantiles[lit] = _calibrated(fitted, recipe.inputs(table[lit]), cutoff)
+    is_old = lit & (table.valid_at < cutoff).to_numpy()  # these stay as they are until the cut-off moves
+    old, new = recipe.inputs(table[is_old]), recipe.inputs(table[lit & ~is_old])
+    inputs = estimates.fingerprint_of(site, recipe, content_digest(old), content_digest(fitted.record.rows))
+    slot = (lake.store.location(), site.name, TABLE, target, "old rows")
+    quantiles[is_old] = cached(slot, inputs, partial(_calibrated, fitted, old, cutoff))
+    if len(new):
+        quantiles[lit & ~is_old] = _calibrated(fitted, new, cutoff)
     rows = describe(table, np.sort(quantiles).clip(0, table[["limit"]].to_numpy()), site.levels)
     observed = pd.Series(measured.reindex(table.valid_at)[target].to_numpy(), table.index)
     rows = rows.drop(columns="issued_at").assign(target=target, model=recipe.model, observed=observed)

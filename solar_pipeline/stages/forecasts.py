@@ -7,14 +7,15 @@ import pandas as pd
 
 from solar_pipeline.core.errors import DataError
 from solar_pipeline.core.sites import Site
-from solar_pipeline.core.specification import HORIZONS
+from solar_pipeline.core.specification import HORIZONS, LONGEST, SHORTEST
 from solar_pipeline.forecasting.day_figures import agreeing
 from solar_pipeline.forecasting.engine import chosen, issue
 from solar_pipeline.forecasting.history import LOOK_BACK
 from solar_pipeline.forecasting.issued import with_target
 from solar_pipeline.forecasting.tasks import task_of
 from solar_pipeline.lake import Lake, Part, stack
-from solar_pipeline.lake.fingerprints import LEARNERS
+from solar_pipeline.lake.cache import cached
+from solar_pipeline.lake.fingerprints import LEARNERS, content_digest
 from solar_pipeline.lake.stage import FORECASTING, stage
 from solar_pipeline.operations import archive, stored_models
 from solar_pipeline.operations.champions import champion
@@ -27,7 +28,7 @@ CHOICE = ("champions", "chosen_models")  # the tables that say which model is us
 BY_HORIZON = {"by": "horizon", "settings": FORECASTING, "libraries": LEARNERS, "writes_itself": True}
 
 
-@stage(version=3, inputs=(*HISTORY, *CHOICE), **BY_HORIZON)
+@stage(version=4, inputs=(*HISTORY, *CHOICE), **BY_HORIZON)
 def selected_features(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, replay: bool = False) -> None:
     """The features that the night's model is given: for an outlook, the lags that recursive elimination keeps."""
     if replay:
@@ -42,7 +43,7 @@ def selected_features(lake: Lake, site: Site, horizon: str, issued_at: pd.Timest
     lake.refresh([Part("selected_features", site.name, horizon)], inputs, build)
 
 
-@stage(version=3, inputs=(*HISTORY, "selected_features", *CHOICE), also_writes=("model_arrays",), **BY_HORIZON)
+@stage(version=4, inputs=(*HISTORY, "selected_features", *CHOICE), also_writes=("model_arrays",), **BY_HORIZON)
 def trained_models(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, replay: bool = False) -> None:
     """The champion, fitted on the selected features: its recipe, its feature importances and its arrays."""
     if replay:
@@ -61,7 +62,7 @@ def trained_models(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp
     stored_models.save(lake, site, horizon, inputs, train)
 
 
-@stage(version=3, inputs=(*HISTORY, "trained_models", "model_arrays", "selected_features", *CHOICE), **BY_HORIZON)
+@stage(version=4, inputs=(*HISTORY, "trained_models", "model_arrays", "selected_features", *CHOICE), **BY_HORIZON)
 def forecasts(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, replay: bool = False) -> None:
     """The archive of issued forecasts. It gains the current forecast if that is missing or has changed, and
     nothing in it is ever rewritten.
@@ -81,17 +82,33 @@ def forecasts(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, rep
             raise DataError(f"{site.name} has no trained {horizon} model yet. Materialize trained_models first.")
         return
 
-    history = read_history(lake, site, since=min(recipe.cutoff for recipe, _ in models.values()) - LOOK_BACK)
-    issues, issued = pd.DatetimeIndex([issued_at]), []
-    for target, (recipe, fitted) in models.items():
-        table = task.table(history, target, issues, fitted.memory)
-        issued.append(with_target(issue(task, table, recipe, fitted, issues, site.levels), target))
-    rows = HORIZONS[horizon].cut(stack(issued)).assign(horizon=horizon)
+    rows = HORIZONS[horizon].cut(_issued(lake, site, horizon, models, issued_at)).assign(horizon=horizon)
     if HORIZONS[horizon].is_daily:
         rows = agreeing(rows, *_finer_issues(lake, site, issued_at))
     archive.add(lake, site.name, rows[[*LEADING, *rows.columns.drop(LEADING)]])
     if HORIZONS[horizon].is_rolling:
         archive.compact(lake, site.name, horizon)
+
+
+def _issued(
+    lake: Lake, site: Site, horizon: str, models: stored_models.Trained, issued_at: pd.Timestamp
+) -> pd.DataFrame:
+    """The task's whole forecast. Horizons that are cut from it, and have the same models, make it once."""
+    task, issues = task_of(horizon), pd.DatetimeIndex([issued_at])
+
+    def build() -> pd.DataFrame:
+        history = read_history(lake, site, since=min(recipe.cutoff for recipe, _ in models.values()) - LOOK_BACK)
+        issued = []
+        for target, (recipe, fitted) in models.items():
+            table = task.table(history, target, issues, fitted.memory)
+            issued.append(with_target(issue(task, table, recipe, fitted, issues, site.levels), target))
+        return stack(issued)
+
+    if SHORTEST[task.name] == LONGEST[task.name]:
+        return build()
+    fits = [(recipe, content_digest(fitted.record.rows)) for recipe, fitted in models.values()]
+    inputs = forecasts.fingerprint_of(site, [lake.digests(table, site.name) for table in HISTORY], fits, issued_at)
+    return cached((lake.store.location(), site.name, task.name, "issued"), inputs, build)
 
 
 def _training(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp) -> Training:

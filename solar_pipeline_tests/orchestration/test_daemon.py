@@ -183,7 +183,7 @@ def test_materialize_all_builds_all_that_it_promises_and_fails_for_a_broken_site
         for run in ui.instance.get_runs(dg.RunsFilter(tags={"dagster/backfill": backfill.backfill_id}))
         for event in ui.instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION)
     }
-    assert built == {(key, "station") for key in promised - {dg.AssetKey("portfolio_forecasts")}}  # there is none
+    assert built == {(key, "station") for key in promised - {dg.AssetKey("portfolio_forecasts")}}  # it awaits both
     assert len(ui.lake.read_all("hindcast_scores", "station"))
     for table, expected in by_command_line.items():
         pd.testing.assert_frame_equal(ui.lake.read_all(table, "station"), expected)
