@@ -102,7 +102,10 @@ def test_every_table_and_column_is_declared_but_a_site_s_own(mixed):
     assert set(mixed.store.folders()) - {"sites", "landing", ".dagster", ".locks", *ONLY_AFTER_A_FAILURE} == set(
         DECLARED
     )
-    written = {table: set(values_in_files(mixed, table).index) - set(TABLES[table].schema.names) for table in DECLARED}
+    written = {
+        table: set(values_in_files(mixed, table).index) - {*TABLES[table].schema.names, *TABLES[table].optional}
+        for table in DECLARED
+    }
     assert [(table, name) for table in written for name in written[table] if not re.fullmatch(OWN_COLUMNS, name)] == []
 
 
