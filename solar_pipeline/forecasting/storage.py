@@ -25,7 +25,7 @@ from solar_pipeline.forecasting.power.forest import QuantileForest
 from solar_pipeline.forecasting.power.networks import QuantileNetworks
 from solar_pipeline.forecasting.power.recent_errors import RecentErrors
 
-STRUCTURE = "structure 4"  # raise its number when a stored class changes its fields: older arrays are then not loaded
+STRUCTURE = "structure 5"  # raise its number when a stored class changes its fields: older arrays are then not loaded
 MODELS = (Nowcast, Uncorrected, Blend, SeasonalAnalogs, Climatology, Persistence, ClimatologyPersistence)
 PARTS = (Fitted, Base, Recipe, Record, Calibration, Climate, Analogs, Regression, Standardiser, WeatherSkill)
 PARTS_OF_BLEND = (Specialist, Fading, Ensemble, QuantileForest, QuantileNetworks, RecentErrors, CarryOver)

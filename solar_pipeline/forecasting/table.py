@@ -52,6 +52,7 @@ class Group(StrEnum):
     SEASON = auto()  # the time of year, and what is normal then
     ENVELOPE = auto()  # the site's fitted clear sky against the physical model's
     RECENT = auto()  # the clear-sky indices of the last hours and days
+    TODAY = auto()  # how the hour before the issue ended, which tells only of the next hours
     WEATHER = auto()  # a weather variable in the interval itself
     VIEW = auto()  # a weather variable in its context: the hours around, the whole day, the days before
     CURVE = auto()  # a weather variable at one hour of a daily row

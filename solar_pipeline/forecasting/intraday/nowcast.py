@@ -68,14 +68,15 @@ class Nowcast(Uncorrected):
 
     Parameters
     ----------
-    carry_over, networks : the settings of the two steps.
+    carry_over, networks : the settings of the two steps. A quarter-hour is a rougher guide than an hour, so less
+        of it persists.
     revision_share : how much of a newer weather forecast's change the first step follows.
     min_days, full_days : of history, between which the networks' share grows from nothing to the whole.
     steps_per_day, max_steps : of training, which is short for a short history, as that is soon memorised.
     half_life_days : the age at which a training row counts half.
     """
 
-    carry_over: CarryOver = field(default_factory=CarryOver)
+    carry_over: CarryOver = field(default_factory=lambda: CarryOver(persistence_share=0.6))
     networks: GatingNetworks = field(default_factory=GatingNetworks)
     revision_share: float = 0.5
     min_days: int = 7

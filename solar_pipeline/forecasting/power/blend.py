@@ -15,7 +15,7 @@ from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.forecaster import Forecaster, clear_sky_index
 from solar_pipeline.forecasting.power import physical
-from solar_pipeline.forecasting.power.carry_over import CarryOver
+from solar_pipeline.forecasting.power.carry_over import LAST_QUARTER, CarryOver
 from solar_pipeline.forecasting.power.ensemble import PROBABILITIES, Ensemble
 from solar_pipeline.forecasting.power.fading import Fading
 from solar_pipeline.forecasting.power.recent import ENVELOPE_RATIO
@@ -75,7 +75,7 @@ class Blend(Forecaster):
 
     def inputs(self, X: pd.DataFrame, features: list[Feature]) -> list[str]:
         """The derived features that vary, and those that the physical model reads from a site's first day on."""
-        return [*names(_varying(X, features)), ENVELOPE_RATIO, *physical.INPUTS]
+        return [*names(_varying(X, features)), ENVELOPE_RATIO, LAST_QUARTER, *physical.INPUTS]
 
     def fit(self, X: pd.DataFrame, y: pd.Series, features: list[Feature], upcoming: pd.DataFrame) -> Self:  # type: ignore[override]
         is_near = lead_groups(X) == 0

@@ -8,12 +8,18 @@ import pandas as pd
 from scipy.special import ndtri
 from sklearn.base import BaseEstimator
 
-from solar_pipeline.core.arrays import seconds, weighted_mean
+from solar_pipeline.core.arrays import ratio, seconds, weighted_mean
+from solar_pipeline.core.as_of import Measurements, as_fine_as
 from solar_pipeline.core.schema import GRID
+from solar_pipeline.core.specification import QUARTER_HOUR
 from solar_pipeline.forecasting.calibration import Record
+from solar_pipeline.forecasting.power.recent import Recent
 
 HOUR_SECONDS = 3600
+LAST_QUARTER = "recent:last_quarter"  # the feature from `last_quarter`
+TO_LAST_QUARTER = 3 / 8  # hours from the middle of an hour to that of its last quarter
 DAWN_OFFSET = 0.025  # of the largest scale: added to both sides of an index, it keeps dawn from looking extreme
+LOW_SUN = 0.15  # of the site's size: under a dimmer clear sky, it bends too much within an hour
 USUAL_ROUGHNESS = 0.07  # for a day's first measurement
 MIDDLE = 0.1  # a distribution's middle is its mean without this share at either end
 
@@ -22,6 +28,20 @@ def middle_and_spread(quantiles: np.ndarray, probabilities: np.ndarray) -> tuple
     """The trimmed mean of each distribution in `quantiles` (rows, probabilities), and the width that it spans."""
     inner = quantiles[:, np.abs(probabilities - 0.5) <= 0.5 - MIDDLE]
     return inner.mean(axis=1), inner[:, -1] - inner[:, 0]
+
+
+def last_quarter(quarter_hours: pd.DataFrame, target: str, recent: Recent) -> np.ndarray:
+    """For each issue, how the hour before it ended: its last quarter's clear-sky index over its own.
+
+    NaN where the readings were not that fine, or the sun was low.
+    """
+    issue, hour = np.arange(len(recent.issues)), recent.grid.ended_by(recent.issues) - 1
+    starts = recent.grid.starts[hour].repeat(4) + np.tile(np.arange(4), len(hour)) * QUARTER_HOUR
+    measured = Measurements.read(as_fine_as(quarter_hours, target, QUARTER_HOUR), target, starts, starts + QUARTER_HOUR)
+    quarters = measured.known(recent.issues.repeat(4)).reshape(-1, 4)
+    clear, following = (recent.envelope_at(issue, position) for position in (hour, hour + 1))
+    expected = quarters.mean(axis=1) * ratio(clear + TO_LAST_QUARTER * (following - clear), clear)
+    return np.where(clear > LOW_SUN, ratio(quarters[:, -1], expected), np.nan)
 
 
 class LastMeasurement(NamedTuple):
@@ -47,15 +67,17 @@ class CarryOver(BaseEstimator):
     persistence_share : the share in which the measured index itself carries over, in place of its error.
     live_share : at short leads, the share of the spread that comes from the latest measurements, not the forecast.
     per_roughness, per_error : that spread's standard deviation, for each unit of their roughness and of the error.
+    quarter_share : the weight of an hour's last quarter against the whole hour, for an issue of hours.
     window_hours : before an issue of hours, within which a measurement counts.
     """
 
     hours: float = 3.2
     exponent: float = 1.5
-    persistence_share: float = 0.6
+    persistence_share: float = 0.9
     live_share: float = 0.5
     per_roughness: float = 1.6
     per_error: float = 0.7
+    quarter_share: float = 0.6
     window_hours: float = 6.0
 
     def correlation(self, hours_on: np.ndarray) -> np.ndarray:
@@ -96,6 +118,10 @@ class CarryOver(BaseEstimator):
         weights = scale[latest] * 0.5 ** np.arange(len(latest))
         roughness = weighted_mean(np.abs(np.diff(indices - middles)), weights[1:])
         hours_on = np.where(is_today, (starts - past[latest[0]]) / HOUR_SECONDS, np.nan)
+        ending = X.reindex(columns=[LAST_QUARTER]).to_numpy()[0, 0]
+        if not np.isnan(ending) and seconds(X.issued_at)[0] - past[latest[0]] < 2 * HOUR_SECONDS:  # of that very hour
+            indices[0] *= 1 + self.quarter_share * (ending - 1)
+            hours_on -= self.quarter_share * TO_LAST_QUARTER
         last = LastMeasurement(hours_on, *(np.full(len(X), each) for each in (indices[0], middles[0], roughness)))
         own = X[["scale"]].to_numpy() + offset
         carried = own * self.apply((quantiles + offset) / own, GRID, last) - offset

@@ -17,6 +17,7 @@ from solar_pipeline.core.sun import DAY, DAYLIGHT_ZENITH, HOUR
 from solar_pipeline.forecasting.day_totals import whole_days
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.plant import plant_terms, with_recognised_mount
+from solar_pipeline.forecasting.power.carry_over import LAST_QUARTER, last_quarter
 from solar_pipeline.forecasting.power.envelope import RECENT_DAYS, SHAPE_EVERY, Envelope
 from solar_pipeline.forecasting.power.parts import subdivide
 from solar_pipeline.forecasting.power.recent import Recent
@@ -92,6 +93,9 @@ def build(
     clock = grid.sky.iloc[position].assign(hour=local.hour, day_of_year=local.day_of_year)[CLOCK]
     own_past = {feature: np.float32(values) for feature, values in recent.features(issue, position).items()}
     features = declared(Group.CLOCK, clock) | own_past | weather
+    if len(history.quarter_hours):
+        ending = last_quarter(history.quarter_hours, target, recent)[issue]
+        features |= declared(Group.TODAY, {LAST_QUARTER: np.where(in_scored_span, np.nan, ending)})
     rows[LEAD_GROUP] = 0
     if kind.later_days:
         beyond = ((local.normalize() - site.dates(rows.issued_at)).days.to_numpy() - kind.first_day).clip(0)
