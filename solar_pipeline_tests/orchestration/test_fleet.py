@@ -28,13 +28,9 @@ from pathlib import Path
 import dagster as dg
 from solar_pipeline import definitions as real
 week = real.defs.resolve_schedule_def("nightly_7d")
-often = dg.ScheduleDefinition(
-    week.name,
-    cron_schedule="* * * * *",
-    job=week.job,
-    execution_fn=lambda context: week.evaluate_tick(context).run_requests if Path("go").exists() else [],
-    default_status=week.default_status,
-)
+@dg.schedule("* * * * *", name=week.name, job=week.job, default_status=week.default_status)
+def often(context):
+    return week.evaluate_tick(context).run_requests if Path("go").exists() else []
 kept = {key: getattr(real.defs, key) for key in ("assets", "jobs", "sensors", "resources", "executor")}
 defs = dg.Definitions(**kept, schedules=[often])
 """
