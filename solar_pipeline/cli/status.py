@@ -35,7 +35,10 @@ def status(sites: Sites = None, as_json: Annotated[bool, typer.Option("--json", 
 
 def _record(status: "Status") -> dict[str, Any]:
     times = {key: (time := getattr(status, key)) and f"{time:%Y-%m-%dT%H:%M:%SZ}" for key in TIMES}
-    problems = [problem._asdict() for problem in status.problems]
+    problems = [
+        {"severity": problem.severity, "check": problem.check, "message": problem.message}
+        for problem in status.problems
+    ]
     return {"site": status.name, "state": status.state, **times, "problems": problems}
 
 

@@ -114,6 +114,8 @@ class Lake:
             hint = suggestion(name, names) if names else "create it with `solar-pipeline add`"
             hint = next((why for file, why in self.misnamed_sites().items() if Path(file).stem == name), hint)
             raise SiteError(f"No site {name!r} in {self.store.location('sites')}; {hint}") from None
+        except OSError as error:
+            raise SiteError(f"sites/{name}.yaml cannot be read: {error.strerror or error}") from None
 
     def landed(self, site: str, folder: str = "landing") -> list[StoredFile]:
         """The files in one of a site's two landing folders: `landing` or `fetched`."""

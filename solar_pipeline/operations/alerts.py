@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable
 
 from solar_pipeline.lake import Lake, fingerprint
@@ -15,38 +14,45 @@ SENT = "alerts/sent.json"  # by a fingerprint of the address, then by site: the 
 Told = dict[str, str]  # each problem's last message, by its identity
 
 
-def send_alerts(lake: Lake, statuses: Iterable[Status]) -> list[str]:
-    """Tell what has changed at these sites, in one message a site. Returns what went wrong, without the address.
+def send_alerts(lake: Lake, fleet: Iterable[Status]) -> list[str]:
+    """Tell what has changed in the whole `fleet`, in one message a site. Returns what went wrong, without the address.
 
     What could not be delivered is tried again by the next call.
     """
     addresses = os.environ.get(VARIABLE, "").split()
     if not addresses:
         return []
-    current = {status.name: _identified(status.problems) for status in statuses}
+    current = {status.name: status.problems for status in fleet}
     with lock(lake, ".alerts"):
         sent = json.loads(lake.store.get(SENT)) if lake.store.exists(SENT) else {}
         troubles = []
         for number, address in enumerate(addresses, 1):
             told: dict[str, Told] = sent.setdefault(fingerprint(address), {})
-            for site in (site for site, problems in current.items() if problems.keys() != told.get(site, {}).keys()):
-                if trouble := _deliver(address, site, told.get(site, {}), current[site]):
+            for site in sorted({*current, *told}):
+                before = told.get(site, {})
+                now = _standing(current.get(site, []), before)
+                if now.keys() == before.keys():
+                    continue
+                if trouble := _deliver(address, site, before, now):
                     troubles.append(f"Address {number} of {VARIABLE} {trouble}")
                     break
-                told[site] = current[site]
+                told[site] = now
                 lake.store.put(SENT, json.dumps(sent, indent=1).encode())
     return troubles
 
 
-def _identified(problems: Iterable[Problem]) -> Told:
-    """A problem stays the same while its dates and counts move: it is its severity, check, and file or quantity."""
+def _standing(problems: list[Problem], before: Told) -> Told:
+    """The `problems`, and those told `before` that they hide: all, where the site cannot be read, and a check's
+    particular ones where it now has one that is about everything, as when no horizon issues any more.
+    """
     found: Told = {}
     for problem in problems:
-        quantity = re.match(r"[^.:\d]+(?=: )", problem.message)
-        subject = problem.message if problem.check == "readable" else quantity[0] if quantity else ""
-        identity = f"{problem.severity} {problem.check} {subject}".strip()
+        identity = f"{problem.severity} {problem.check}: {problem.subject}"
         found[identity] = f"{found.get(identity, '')} {problem.message}".strip()
-    return found
+    is_unreadable = any(problem.check == "unreadable" for problem in problems)
+    general = tuple(identity for identity in found if identity.endswith(": "))
+    hidden = (identity for identity in before if is_unreadable or identity.startswith(general))
+    return {identity: before[identity] for identity in hidden} | found
 
 
 def _deliver(address: str, site: str, before: Told, now: Told) -> str | None:

@@ -1,6 +1,7 @@
 """Portfolios: the total of the plants that name one in their site files, from the latest forecasts of each."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 import pandas as pd
@@ -37,7 +38,8 @@ def portfolios(lake: Lake) -> dict[str, Portfolio]:
         try:
             site = lake.site(name)
         except SiteError:
-            mentions[name] = re.findall(NAME, lake.store.get(f"sites/{name}.yaml").decode(errors="replace"))
+            with suppress(OSError):  # then nothing says which portfolios it is in
+                mentions[name] = re.findall(NAME, lake.store.get(f"sites/{name}.yaml").decode(errors="replace"))
         else:
             for group in set(site.portfolios):
                 groups.setdefault(group, []).append(site)

@@ -50,7 +50,10 @@ def _findings(lake: Lake, site: Site, as_of: pd.Timestamp) -> list[Problem]:
     urgent = [row.severity == "error" and is_going_on(row.column, row.last) for row in findings.itertuples()]
     until = measured.last_reading(lake, site, list(QUANTITIES), as_of) or as_of
     recent = attention.recent_findings(site, findings.assign(needs_action=urgent), until)
-    return [*recent, *(Problem(row.severity, row.check, f"{row.message} {row.advice}") for row in lasting.itertuples())]
+    return [
+        *recent,
+        *(Problem(row.severity, row.check, f"{row.message} {row.advice}", row.message) for row in lasting.itertuples()),
+    ]
 
 
 def _weak_forecasts(lake: Lake, site: Site, issued_by: dict[str, pd.Timestamp]) -> list[Problem]:

@@ -12,7 +12,7 @@ from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS, site_horizons
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations import archive, timing
-from solar_pipeline.operations.failures import failures
+from solar_pipeline.operations.failures import standing_errors
 from solar_pipeline.reports import attention, words
 from solar_pipeline.reports.attention import Problem
 from solar_pipeline.reports.page import render
@@ -31,7 +31,7 @@ def site_status(lake: Lake, name: str, now: pd.Timestamp) -> Status:
     """A site file or table that cannot be read is the site's problem, and never keeps the others from being told."""
     try:
         return _status(lake, lake.site(name), now)
-    except PipelineError as error:
+    except (PipelineError, OSError) as error:
         return Status(
             name, [Problem("error", "unreadable", str(error))], has_report=lake.store.exists(report_path(name))
         )
@@ -63,8 +63,8 @@ def read_summary(lake: Lake, name: str) -> Summary | None:
 
 
 def _status(lake: Lake, site: Site, now: pd.Timestamp) -> Status:
-    errors = failures(lake, site.name).error.unique()
-    problems = [Problem("error", "last_run", f"The last run failed. {error}") for error in errors]
+    errors = standing_errors(lake, site)
+    problems = [Problem("error", "last_run", f"The last run failed. {error}", error) for error in errors]
     summary = _current_summary(lake, site, now)
     if summary is None:
         problems.append(Problem("warning", "no_report", f"No report yet. Run: solar-pipeline run {site.name}"))

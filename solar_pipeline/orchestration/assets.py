@@ -1,7 +1,7 @@
 """Each stage as an asset, or as one for each horizon. Its name, description, partitions and lineage are the stage's."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import Any
 
@@ -99,7 +99,7 @@ def _year_asset(scope: Scope, node: Node) -> dg.AssetsDefinition:
         sites, asked = zip(*(key.split("|") for key in context.partition_keys), strict=True)
         if len(set(sites)) > 1:
             raise dg.Failure("One run takes one site. Launch a backfill for several.", allow_retries=False)
-        with _step(scope, context, node, sites[0]) as occasion:
+        with _step(scope, context, node, sites[0], asked) as occasion:
             lake, site, refusals = occasion.lake, occasion.site, []
             if "parsed_files" in stage.inputs:
                 _read_new_files(scope, context, occasion)
@@ -144,14 +144,17 @@ def _portfolio_asset(scope: Scope, node: Node) -> dg.AssetsDefinition:
 
 
 @contextmanager
-def _step(scope: Scope, context: dg.AssetExecutionContext, node: Node, site: str) -> Iterator[Occasion]:
+def _step(
+    scope: Scope, context: dg.AssetExecutionContext, node: Node, site: str, of_years: Sequence[str] = ()
+) -> Iterator[Occasion]:
     """One asset's work at one site: under the site's lock, and with its failure noted for `status`."""
     with as_failure():
         occasion: Occasion = getattr(context.resources, scope.name("request"))(scope.url, site)
+        names = [f"{node.stage.name}/{year}" for year in of_years] or ["/".join(node.path)]
         is_about_the_past = node.stage is hindcasts or (node.stage.by != "year" and occasion.is_replay)
         with (
             lock(occasion.lake, site) if node.stage.holds_site else nullcontext(),
-            nullcontext() if is_about_the_past else failures.recorded(occasion.lake, site, "/".join(node.path)),
+            nullcontext() if is_about_the_past else failures.recorded(occasion.lake, site, *names),
         ):
             yield occasion
 

@@ -54,7 +54,9 @@ def job_assets(scope: Scope) -> dict[str, list[dg.AssetKey]]:
 def asset_jobs(scope: Scope) -> dict[str, Any]:
     """By their names without the scope's prefix."""
     return {
-        name: dg.define_asset_job(scope.name(name), asset_keys(scope, stages, horizons), description=description)
+        name: dg.define_asset_job(
+            scope.name(name), asset_keys(scope, stages, horizons), description=description, run_tags=scope.run_tags
+        )
         for name, (stages, horizons, description) in _jobs().items()
     }
 

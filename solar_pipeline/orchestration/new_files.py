@@ -1,7 +1,6 @@
 """The sensor on the site files and landing folders: it asks for the changed years, and then for the revision."""
 
 import json
-from contextlib import suppress
 from typing import Any
 
 import dagster as dg
@@ -18,7 +17,7 @@ from solar_pipeline.orchestration.jobs import UPDATE, asset_keys
 from solar_pipeline.orchestration.readiness import PATIENCE
 from solar_pipeline.orchestration.reading import has_been_tried, next_reading, unrecorded
 from solar_pipeline.orchestration.scope import Scope
-from solar_pipeline.orchestration.ticks import for_a_while
+from solar_pipeline.orchestration.ticks import alone, for_a_while
 
 SOON = pd.Timedelta(minutes=16)  # since the last intraday issue, at a site that has one every quarter-hour
 
@@ -45,7 +44,7 @@ def new_files(scope: Scope, jobs: list[Any]) -> dg.SensorDefinition:
         requests: list[dg.RunRequest] = []
         last = cursor.get("last", "")
         for last in for_a_while(sorted(names, key=lambda name: name <= cursor.get("last", "")), requests):
-            with suppress(FileNotFoundError):  # the site has just been removed
+            with alone(last):
                 state = tags.files_state(lake, last)
                 if state != seen.get(last, [None])[0]:
                     seen[last] = state, now.isoformat()
@@ -82,10 +81,10 @@ def _next_runs(
             return reading.requests(scope, instance), False
         site = lake.site(name)
         current = _with_current_issue(lake, site, now)
-    except PipelineError:  # such as a broken site file, which its run has named
+    except (PipelineError, OSError):  # such as a broken site file, which its run has named
         return [], True
 
-    informed = {run.job_name for run in runs if run.tags.get(tags.FILES) == state and tags.IMPATIENT not in run.tags}
+    informed = {run.job_name for run in runs if run.tags.get(tags.FILES) == state and tags.UNREAD not in run.tags}
     horizons = [horizon for horizon in current if scope.name(f"forecast_{horizon}") not in informed]
     if not horizons and (informed or now - since < PATIENCE):  # the schedules have seen to it, or are about to
         return [], bool(informed)

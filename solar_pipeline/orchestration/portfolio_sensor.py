@@ -13,7 +13,7 @@ from solar_pipeline.operations import archive, timing
 from solar_pipeline.operations.portfolios import Portfolio, portfolios
 from solar_pipeline.orchestration import tags
 from solar_pipeline.orchestration.scope import Scope
-from solar_pipeline.orchestration.ticks import regular_times
+from solar_pipeline.orchestration.ticks import alone, regular_times
 
 PATIENCE = pd.Timedelta(minutes=30)  # for a late member
 
@@ -76,6 +76,7 @@ def _awaits_members(
     for horizon, specification in HORIZONS.items():
         sites = [site for site in group.sites if horizon in site_horizons(site)]
         for name, due in regular_times(sites, partial(specification.last_issue, at=now)).items():
-            if now - due < PATIENCE and not archive.has_issued_since(lake, name, horizon, due):
-                return True
+            with alone(name):
+                if now - due < PATIENCE and not archive.has_issued_since(lake, name, horizon, due):
+                    return True
     return False

@@ -62,8 +62,14 @@ class DueIssue:
         has_looked = any(
             record.dagster_run.is_success and tags.created(record) > wanted_by for record in self._readings
         )
-        step = next_reading(self.lake, self.site.name, look_for_files=not has_looked)
+        step = (
+            next_reading(self.lake, self.site.name, look_for_files=False) if self._step and has_looked else self._step
+        )
         return step if step and not has_been_tried(self.scope, self.instance, step, self.now) else None
+
+    @property
+    def is_all_read(self) -> bool:
+        return self._step is None and not self._is_being_read
 
     @property
     def awaited(self) -> str | None:
@@ -81,6 +87,10 @@ class DueIssue:
         if self._readings:
             return self.now - max(self.due, tags.created(self._readings[0])) >= PATIENCE
         return PATIENCE <= self.now - self.due < HOUR
+
+    @cached_property
+    def _step(self) -> Reading | None:
+        return next_reading(self.lake, self.site.name)
 
     @cached_property
     def _runs(self) -> list[dg.RunRecord]:

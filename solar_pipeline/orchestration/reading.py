@@ -63,7 +63,7 @@ def next_reading(lake: Lake, name: str, look_for_files: bool = True) -> Reading 
             begun = [year for year in site_years(lake, site) if year <= site.dates([timing.now()])[0].year]
             return Reading(name, tuple(begun[-1:]), listing)
         return _of_years(lake, site, stale_years(lake, site))
-    except PipelineError:
+    except (PipelineError, OSError):
         return Reading(name, (), tags.files_state(lake, name))
 
 
@@ -96,6 +96,6 @@ def _of_years(lake: Lake, site: Site, years: list[int]) -> Reading | None:
 
 
 def has_been_tried(scope: Scope, instance: dg.DagsterInstance, reading: Reading, now: pd.Timestamp) -> bool:
-    """Whether the same step has run within the hour. It has then failed, or done all that it can."""
-    same = {scope.name("site"): reading.site, tags.READING: reading.state}
-    return bool(instance.get_run_ids(dg.RunsFilter(tags=same, updated_after=(now - tags.RETRY_AFTER).to_pydatetime())))
+    """Whether the site's last reading, within the hour, was this same step. It has then failed, or done all it can."""
+    runs = (record.dagster_run for record in tags.site_runs(scope, instance, reading.site, now - tags.RETRY_AFTER))
+    return [run.tags[tags.READING] for run in runs if tags.READING in run.tags][-1:] == [reading.state]

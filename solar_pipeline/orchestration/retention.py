@@ -16,7 +16,6 @@ from solar_pipeline.orchestration.scope import Scope
 
 KEEP_SUCCESSES = pd.Timedelta(days=3)
 KEEP_FAILURES = pd.Timedelta(days=30)
-PLAIN_JOBS = ("fetch_weather", "study_job", "prune_history")
 PAGE = 500
 
 
@@ -27,7 +26,7 @@ def retention_definitions(scope: Scope) -> dg.Definitions:
     def delete_old_runs(context: dg.OpExecutionContext) -> None:
         context.log.info(f"Deleted {prune(scope, context.instance)} runs.")
 
-    @dg.job(name=scope.name("prune_history"), description=__doc__)
+    @dg.job(name=scope.name("prune_history"), description=__doc__, run_tags=scope.run_tags)
     def job() -> None:
         delete_old_runs()
 
@@ -46,23 +45,29 @@ def prune(scope: Scope, instance: dg.DagsterInstance, only: dg.RunsFilter | None
     """Delete what may go of all the scope's runs, or `only` of some. Returns how many.
 
     A run takes its materialisations and check results with it, so it stays until later runs have succeeded on all of
-    its assets and partitions. Runs of anyone else's assets and jobs are never touched.
+    its assets and partitions, or one has failed in the same way. Runs of other assets and jobs are never touched.
     """
     now, years = timing.now(), list(instance.get_dynamic_partitions(scope.name("year")))
-    jobs: dict[str, list[dg.AssetKey]] = job_assets(scope) | {scope.name(name): [] for name in PLAIN_JOBS}
-    ours = {scope.key(*node.path) for node in NODES}
+    jobs, ours = job_assets(scope), {scope.key(*node.path) for node in NODES}
     renewed: set[tuple[dg.AssetKey, str]] = set()
-    doomed = []
+    failures, doomed = set(), []
     for record in _newest_first(instance, only):
         run = record.dagster_run
-        assets = run.asset_selection or jobs.get(run.job_name)
-        if assets is None or not ours.issuperset(assets) or not run.is_finished:
+        is_ours = scope.run_tags.items() <= run.tags.items() or (run.asset_selection and ours >= run.asset_selection)
+        if not is_ours or not run.is_finished:
             continue
-        held = {(asset, partition) for asset in assets for partition in _partitions(run, years)}
-        if held <= renewed and now - tags.updated(record) > (KEEP_SUCCESSES if run.is_success else KEEP_FAILURES):
-            doomed.append(run.run_id)
+        assets = run.asset_selection or jobs.get(run.job_name, [])
+        held = frozenset((asset, partition) for asset in assets for partition in _partitions(run, years))
+        is_superseded = held <= renewed
         if run.is_success:
             renewed |= held
+        elif not is_superseded:
+            failed = instance.all_logs(run.run_id, dg.DagsterEventType.STEP_FAILURE)
+            failure = held, frozenset(entry.step_key for entry in failed)
+            is_superseded = failure in failures
+            failures.add(failure)
+        if is_superseded and now - tags.updated(record) > (KEEP_SUCCESSES if run.is_success else KEEP_FAILURES):
+            doomed.append(run.run_id)
     for run_id in doomed:
         _delete(instance, run_id)
     return len(doomed)

@@ -17,7 +17,7 @@ from solar_pipeline.operations.timing import LONG_PAST
 from solar_pipeline.orchestration import tags
 from solar_pipeline.orchestration.readiness import DueIssue
 from solar_pipeline.orchestration.scope import Scope
-from solar_pipeline.orchestration.ticks import for_a_while, regular_times, shuffled, tick_time, valid_sites
+from solar_pipeline.orchestration.ticks import alone, for_a_while, regular_times, shuffled, tick_time, valid_sites
 
 LONGEST_ISSUE = {"dagster/max_runtime": "1800"}  # seconds: a run that died with its machine holds its site so long
 NAMED = 3  # sites in a tick's message
@@ -40,15 +40,14 @@ def issuing(scope: Scope, horizon: str, job: Any) -> dg.ScheduleDefinition:
     def schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         sites = [site for site in valid_sites(scope.lake()) if horizon in site_horizons(site)]
         requests: list[dg.RunRequest] = []
-        held = []
+        held: list[str] = []
         for issue in _due_issues(scope, context, sites, [horizon], requests):
             name = issue.site.name
-            if reason := issue.why_not_again(job.name) or (None if issue.is_out_of_patience else issue.awaited):
-                held.append(f"{name} {reason}.")
-                continue
-            own = {tags.DUE: issue.due.isoformat(), tags.FILES: issue.files_state} | LONGEST_ISSUE
-            own |= {tags.IMPATIENT: "true"} if issue.is_out_of_patience and issue.awaited else {}
-            requests.append(dg.RunRequest(name, partition_key=name, tags=tags.of_site(scope, name) | own))
+            with alone(name, held):
+                if reason := issue.why_not_again(job.name) or (None if issue.is_out_of_patience else issue.awaited):
+                    held.append(f"{name} {reason}.")
+                else:
+                    requests.append(_request(issue, {} if issue.is_all_read else {tags.UNREAD: "true"}))
         scope.register(context.instance, "site", [str(request.partition_key) for request in requests])
         upcoming = partial(specification.next_night, at=tick_time(context))
         return requests or dg.SkipReason(_next_due(sites, upcoming, held))
@@ -73,21 +72,19 @@ def intraday(scope: Scope, job: Any) -> dg.ScheduleDefinition:
         sites = [site for site in valid_sites(lake) if site.issues_intraday]
         regular = regular_times(sites, partial(specification.last_issue, at=now))
         requests: list[dg.RunRequest] = []
-        held = []
+        held: list[str] = []
         for site in for_a_while(shuffled(sites, now), requests):
-            if archive.has_issued_since(lake, site.name, horizon, regular[site.name]):
-                continue
-            issue, cutoffs = (
-                DueIssue(scope, context.instance, lake, site, regular[site.name], now),
-                _cutoffs(lake, site, horizon),
-            )
-            has_model = any(cutoff > now - LONG_PAST for cutoff in cutoffs)  # a site that is only history has not
-            if reason := issue.why_not_again(job.name) if has_model else f"waits for {scope.name('nightly_intraday')}":
-                held.append(f"{site.name} {reason}.")
-                continue
-            own = {tags.DUE: issue.due.isoformat(), tags.FILES: issue.files_state, tags.READ_FIRST: "true"}
-            own |= tags.of_site(scope, site.name) | LONGEST_ISSUE
-            requests.append(dg.RunRequest(site.name, partition_key=site.name, tags=own))
+            with alone(site.name, held):
+                if archive.has_issued_since(lake, site.name, horizon, regular[site.name]):
+                    continue
+                issue = DueIssue(scope, context.instance, lake, site, regular[site.name], now)
+                # A site that is only history has no recent model.
+                if all(cutoff <= now - LONG_PAST for cutoff in _cutoffs(lake, site, horizon)):
+                    held.append(f"{site.name} waits for {scope.name('nightly_intraday')}.")
+                elif reason := issue.why_not_again(job.name):
+                    held.append(f"{site.name} {reason}.")
+                else:
+                    requests.append(_request(issue, {tags.READ_FIRST: "true"}))
         scope.register(context.instance, "site", [str(request.partition_key) for request in requests])
         return requests or dg.SkipReason(_next_due(sites, partial(specification.next_issue, at=now), held))
 
@@ -108,8 +105,9 @@ def reading_before_issue(scope: Scope, job: Any, name: str, description: str) ->
     def schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         requests: list[dg.RunRequest] = []
         for issue in _due_issues(scope, context, valid_sites(scope.lake()), HORIZONS, requests):
-            if issue.reading and scope.name(issue.reading.job) == job.name:
-                requests += issue.reading.requests(scope, context.instance)
+            with alone(issue.site.name):
+                if issue.reading and scope.name(issue.reading.job) == job.name:
+                    requests += issue.reading.requests(scope, context.instance)
         return requests or dg.SkipReason("No site that is due has anything left for it to read.")
 
     return schedule
@@ -137,6 +135,13 @@ def weekly_comparison(scope: Scope, job: Any) -> dg.ScheduleDefinition:
     return schedule
 
 
+def _request(issue: DueIssue, more_tags: dict[str, str]) -> dg.RunRequest:
+    name, own = issue.site.name, {tags.DUE: issue.due.isoformat(), tags.FILES: issue.files_state}
+    return dg.RunRequest(
+        name, partition_key=name, tags=tags.of_site(issue.scope, name) | own | LONGEST_ISSUE | more_tags
+    )
+
+
 def _due_issues(
     scope: Scope, context: dg.ScheduleEvaluationContext, sites: list[Site], horizons: Iterable[str], requests: Sized
 ) -> Iterator[DueIssue]:
@@ -145,7 +150,10 @@ def _due_issues(
     nights = {horizon: regular_times(sites, partial(HORIZONS[horizon].last_night, at=now)) for horizon in horizons}
     for site in for_a_while(shuffled(sites, now), requests):
         own = sorted(((nights[name][site.name], name) for name in site_horizons(site) if name in nights), reverse=True)
-        if due := next((time for time, name in own if not _is_done(lake, site, name, time)), None):
+        due = own[0][0] if own else None  # where that cannot be told, its run will say why
+        with alone(site.name):
+            due = next((time for time, name in own if not _is_done(lake, site, name, time)), None)
+        if due:
             yield DueIssue(scope, context.instance, lake, site, due, now)
 
 

@@ -27,6 +27,11 @@ class Scope:
         """Of a job, a schedule, a sensor, a group, a resource, a set of partitions or a tag."""
         return "_".join((*self.prefix, name))
 
+    @property
+    def run_tags(self) -> dict[str, str]:
+        """Mark the runs of the scope's jobs, whose names another code location may use too."""
+        return {"solar/scope": self.name("lake")}
+
     def key(self, *path: str) -> dg.AssetKey:
         return dg.AssetKey([*self.prefix, *path])
 

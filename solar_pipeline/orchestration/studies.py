@@ -36,6 +36,7 @@ def study_job(scope: Scope) -> dg.JobDefinition:
 
     @dg.job(
         name=scope.name("study_job"),
+        run_tags=scope.run_tags,
         description="A published method's experiment on one site, as `solar-pipeline study`.",
     )
     def job() -> None:

@@ -11,7 +11,7 @@ from solar_pipeline.orchestration.scope import Scope
 READING = "solar/reading"  # on a run that reads files: what it was to read
 FILES = "solar/files"  # on a run that issues: the site's `files_state` when it was asked for
 DUE = "solar/due"  # on such a run: the regular issue time that it is for
-IMPATIENT = "solar/impatient"  # on such a run, where those files had not all been read
+UNREAD = "solar/unread"  # on such a run, where those files had not all been read
 READ_FIRST = "solar/read_first"  # on an intraday issue: its one step reads the site's new files too
 BASIS = "solar/basis"  # on a revision: the site file and the weather forecasts that it had
 COMMAND = "solar/command"  # on a run of the command line: the name of the lock that its process holds
@@ -29,7 +29,10 @@ def of_site(scope: Scope, site: str) -> dict[str, str]:
 
 def files_state(lake: Lake, site: str) -> str:
     """Changes with the site's file, with its landing folder, and with an upgrade."""
-    files = [(file.name, file.version) for file in lake.landed(site)]
+    try:
+        files: object = [(file.name, file.version) for file in lake.landed(site)]
+    except OSError as error:  # such as a folder that may not be entered, which the site's run will name
+        files = str(error)
     return fingerprint(installed_stages(), lake.store.version(f"sites/{site}.yaml"), files)
 
 

@@ -1,9 +1,10 @@
 """What every tick of a schedule or a sensor needs: the lake's sites, and an end before Dagster's patience does."""
 
+import logging
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import dagster as dg
@@ -13,6 +14,7 @@ from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.core.sites import Site
 from solar_pipeline.lake import Lake
 
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 SECONDS = 2.0
 MOST_RUNS = 200  # Dagster checks each request within the tick
@@ -25,6 +27,17 @@ def valid_sites(lake: Lake) -> list[Site]:
         with suppress(PipelineError):
             sites.append(lake.site(name))
     return sites
+
+
+@contextmanager
+def alone(site: str, held: list[str] | None = None) -> Iterator[None]:
+    """A file of one site that cannot be read never costs the others their tick. `held` gains a sentence on it."""
+    try:
+        yield
+    except (PipelineError, OSError) as error:
+        log.warning("%s: %s", site, error)
+        if held is not None:
+            held.append(f"{site} cannot be looked at: {error}")
 
 
 def for_a_while(items: Iterable[T], requests: Sized) -> Iterator[T]:

@@ -23,9 +23,8 @@ def fleet_watch(scope: Scope) -> dg.SensorDefinition:
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         lake, now = scope.lake(), timing.now()
         _close_killed_commands(context.instance, lake)
-        if not (statuses := fleet_status(lake, now)):
-            return dg.SkipReason("The lake has no sites.")
-        fleet_page(lake, statuses)
+        if statuses := fleet_status(lake, now):
+            fleet_page(lake, statuses)
         if troubles := send_alerts(lake, statuses):
             raise dg.Failure(" ".join(troubles))
         urgent = [status.name for status in statuses if status.state == "error"]

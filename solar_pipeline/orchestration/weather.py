@@ -33,6 +33,7 @@ def weather_definitions(scope: Scope) -> dg.Definitions:
 
     @dg.job(
         name=scope.name("fetch_weather"),
+        run_tags=scope.run_tags,
         description="Fetches Open-Meteo's forecast for the sites that opted in and are about to issue.",
     )
     def job() -> None:

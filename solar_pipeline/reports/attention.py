@@ -24,11 +24,14 @@ WEAK_BASES = {
 
 
 class Problem(NamedTuple):
-    """An `error` needs action now. `check` names what found the problem, and stays the same while its words change."""
+    """An `error` needs action now. `check` names what found the problem, and `subject` tells it from that check's
+    others. Both stay the same while its words change.
+    """
 
     severity: Severity
     check: str
     message: str
+    subject: str = ""
 
 
 def by_urgency(problems: Iterable[Problem]) -> list[Problem]:
@@ -54,13 +57,16 @@ def late_issues(issued: dict[str, pd.Timestamp], at: pd.Timestamp, site: Site | 
 def overdue_forecasts(site: Site, issued: dict[str, pd.Timestamp], at: pd.Timestamp) -> list[Problem]:
     late = late_issues(issued, at, site)
     if not issued:
-        messages = ["No forecast has been issued."]
-    elif late == issued:
-        messages = [f"No forecast has been issued since {words.day(max(late.values()), site)}."]
-    else:
-        when = {name: (words.moment if HORIZONS[name].is_rolling else words.day)(late[name], site) for name in late}
-        messages = [f"The {HORIZONS[horizon].title} was last issued on {when[horizon]}." for horizon in late]
-    return [Problem("error", "overdue", message) for message in messages]
+        return [Problem("error", "overdue", "No forecast has been issued.")]
+    if late == issued:
+        return [
+            Problem("error", "overdue", f"No forecast has been issued since {words.day(max(late.values()), site)}.")
+        ]
+    when = {name: (words.moment if HORIZONS[name].is_rolling else words.day)(late[name], site) for name in late}
+    return [
+        Problem("error", "overdue", f"The {HORIZONS[name].title} was last issued on {when[name]}.", name)
+        for name in late
+    ]
 
 
 def expired_forecasts(forecasts: pd.DataFrame, at: pd.Timestamp) -> list[str]:
@@ -82,9 +88,11 @@ def failed_checks(health: pd.DataFrame) -> list[Problem]:
 
 def unread_files(files: pd.DataFrame) -> list[Problem]:
     messages = words.unread_files(files)
+    problems = [Problem("error", "readable", message, message) for message in messages[:FILES_NAMED]]
     if more := len(messages[FILES_NAMED:]):
-        messages[FILES_NAMED:] = [f"{words.count(more, 'more file')} could not be read. The report lists them."]
-    return [Problem("error", "readable", message) for message in messages]
+        message = f"{words.count(more, 'more file')} could not be read. The report lists them."
+        problems.append(Problem("error", "readable", message, "more files"))
+    return problems
 
 
 def recent_findings(site: Site, findings: pd.DataFrame, at: pd.Timestamp) -> list[Problem]:
@@ -97,7 +105,7 @@ def recent_findings(site: Site, findings: pd.DataFrame, at: pd.Timestamp) -> lis
         if row.severity != "info" and row.first <= at and (row.needs_action or row.last >= at - RECENT):
             message = re.sub(r": \d{4}-\d\d-\d\d.*", f", until {words.day(row.last, site)}.", row.message)
             text = finding_text(row.column, f"{message} {row.advice}" if row.needs_action else message)
-            problems.append(Problem("error" if row.needs_action else "warning", row.check, text))
+            problems.append(Problem("error" if row.needs_action else "warning", row.check, text, str(row.column)))
     return problems
 
 
@@ -110,10 +118,10 @@ def weak_forecasts(forecasts: dict[str, pd.DataFrame], champions: dict[str, str]
         reasons = [why for basis, why in WEAK_BASES.items() if basis in bases]
         if has_weather and "climatology" in bases:
             reasons.insert(0, "rests on climatology: no weather forecast reached that far")
-        problems += [Problem("warning", "basis", f"The {name} {why}.") for why in reasons]
+        problems += [Problem("warning", "basis", f"The {name} {why}.", f"{name} {why}") for why in reasons]
         for model in sorted(set(rows.model) - {champions[horizon]}):
             message = f"The {name} comes from {model}, not the champion {champions[horizon]}."
-            problems.append(Problem("warning", "stand_in", message))
+            problems.append(Problem("warning", "stand_in", message, name))
     return problems
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.operations import timing
-from solar_pipeline_tests.synthetic_site import command_line
+from solar_pipeline_tests.synthetic_site import SITE_FILE, command_line
 
 RUN = ("run", "--horizon", "7d")
 
@@ -88,3 +88,18 @@ def test_nothing_is_sent_without_the_variable(lake, ticks, hook, monkeypatch):
     lake.store.put("sites/barn.yaml", b"longtitude: 5")
     ticks.sensor("fleet_watch")
     assert taken(hook) == [] and b"barn" in lake.store.get("reports/index.html")
+
+
+def test_a_typo_in_the_site_file_ends_no_problem_and_a_removed_site_s_problems_end(lake, ticks, hook):
+    messages = []
+    for content in (SITE_FILE, "longtitude: 5", SITE_FILE, None):
+        lake.store.put("sites/barn.yaml", content.encode()) if content else lake.store.remove("sites/barn.yaml")
+        ticks.sensor("fleet_watch")
+        ((_, _, message),) = taken(hook)
+        messages.append([line[:20] for line in message.splitlines()])
+    assert messages == [
+        ["Warning: No report y"],
+        ["Needs action: sites/"],
+        ["Over: sites/barn.yam"],
+        ["Over: No report yet."],
+    ]

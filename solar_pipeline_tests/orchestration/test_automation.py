@@ -1,5 +1,7 @@
 """What the schedules and sensors ask for, and what the runs then do."""
 
+from pathlib import Path
+
 import dagster as dg
 import pandas as pd
 
@@ -194,3 +196,32 @@ def test_the_run_of_a_killed_command_does_not_hold_its_site_s_place_in_the_queue
         assert not ticks.instance.get_run_by_id(run.run_id).is_finished
     ticks.sensor("fleet_watch")
     assert ticks.instance.get_run_by_id(run.run_id).status == dg.DagsterRunStatus.FAILURE
+
+
+def test_a_file_that_is_taken_away_again_is_forgotten_at_once(lake, ticks):
+    lake.store.put("sites/a.yaml", f"{PLACE}UTC".encode())
+    ticks.settle()
+    lake.store.put("landing/a/photo.csv", bytes(range(256)))
+    ticks.settle()
+    lake.store.remove("landing/a/photo.csv")
+    assert ticks.settle() == ["read_files a"] and lake.read(Part("landed_files", "a")).empty
+
+
+def test_a_file_that_lands_just_before_the_run_is_asked_for_brings_a_revision(lake, ticks):
+    lake.store.put("sites/a.yaml", f"{PLACE}UTC".encode())
+    ticks.settle()
+    lake.store.put("landing/a/late.csv", b"time,ac_power")
+    assert ticks.execute(ticks.schedule("nightly_7d")) == ["forecast_7d a"]
+    assert ticks.settle() == ["read_files a", "update a"]
+    assert dg.AssetKey(["forecasts", "7d"]) in ticks.instance.get_runs(limit=1)[0].asset_selection
+
+
+def test_a_folder_that_cannot_be_listed_costs_no_other_site_its_run(lake, ticks):
+    for name in "ab":
+        add_empty_site(lake, name)
+    loop = Path(lake.store.location("landing/b/loop"))
+    loop.parent.mkdir(parents=True)
+    loop.symlink_to(loop)
+    assert "a" in due(ticks.schedule("nightly_7d", JUNE))
+    assert sorted(ticks.settle()) == ["read_files a", "read_files b failed"]
+    assert "symbolic links" in command_line("status", "b").stdout

@@ -55,7 +55,7 @@ def test_pruning_keeps_recent_failures_every_latest_state_and_other_people_s_run
         return [f"{run.job_name} {run.tags.get('site')} {run.status.value}" for run in runs]
 
     instance = ticks.instance
-    dg.materialize([bids], instance=instance)
+    dg.GraphDefinition("ingest", node_defs=[dg.op(name="theirs")(lambda: None)]).execute_in_process(instance=instance)
     for name in ("plant", "idle"):
         lake.store.put(f"sites/{name}.yaml", SITE_FILE.encode())
     ticks.settle()
