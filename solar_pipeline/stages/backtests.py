@@ -33,7 +33,7 @@ FITS = 3
 
 @stage(
     by="horizon",
-    version=4,
+    version=5,
     inputs=(*HISTORY, "validated_observations", "champions", "chosen_models"),
     settings=FORECASTING,
     libraries=LEARNERS,
