@@ -26,7 +26,6 @@ from solar_pipeline.orchestration.reading import Reading, next_reading, unrecord
 from solar_pipeline.stages.fetching import fetch_weather
 from solar_pipeline.stages.track_record import track_record
 from solar_pipeline.stages.validation import refusals
-from solar_pipeline.stages.years import ingest  # noqa: F401
 
 log = logging.getLogger(__name__)
 REPLAY = (*FEATURES, *ISSUING, track_record)
