@@ -119,8 +119,8 @@ def test_hardly_any_data_is_no_error(june, rows):
 @pytest.mark.parametrize(
     ("damage", "named"), [({"duration": 0.0}, "lasts no time"), ({"duration": float("nan")}, "has no duration")]
 )
-def test_a_broken_structure_stops_the_site(june, damage, named):
-    with pytest.raises(DataError, match=f"roof, 2021 .*{named}"):
+def test_a_broken_structure_refuses_the_year(june, damage, named):
+    with pytest.raises(DataError, match=f"year 2021 .*{named}"):
         checked(june.assign(**damage))
 
 

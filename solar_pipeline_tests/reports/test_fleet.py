@@ -54,7 +54,7 @@ def test_a_site_goes_stale_without_a_new_report(lake, monkeypatch):
 def test_one_horizon_can_fall_behind():
     site = Site(name="roof", latitude=0, longitude=0, timezone="America/Halifax")
     problems = overdue_forecasts(site, {"day_ahead": NIGHT, "14d": NIGHT - 2 * DAY}, NIGHT)
-    assert problems == [Problem("error", "overdue", "The 14-day outlook was last issued on 10 Feb 2023.")]
+    assert problems == [Problem("error", "overdue", "The 14-day outlook was last issued on 10 Feb 2023.", "14d")]
 
 
 def test_an_empty_lake(lake):

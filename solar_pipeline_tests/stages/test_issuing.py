@@ -9,7 +9,7 @@ import pytest
 from solar_pipeline.core.errors import DataError
 from solar_pipeline.forecasting.power.blend import Blend
 from solar_pipeline.lake import Part
-from solar_pipeline.operations import archive
+from solar_pipeline.operations import archive, champions
 from solar_pipeline.stages.forecasts import forecasts, selected_features, trained_models
 from solar_pipeline_tests.bad_nights import DAY, NOW, with_features
 
@@ -23,8 +23,10 @@ def plant(tmp_path, monkeypatch):
 
 
 def train(lake, site, model=None):
+    if model:
+        champions.pin(lake, site, "day_ahead", model)
     for stage in (selected_features, trained_models):
-        stage(lake, site, "day_ahead", LAST_NIGHT, model)
+        stage(lake, site, "day_ahead", LAST_NIGHT)
 
 
 def test_another_machine_issues_from_last_night_s_model_without_fitting(plant, tmp_path, monkeypatch):
@@ -64,7 +66,9 @@ def test_a_stage_without_its_upstream_says_which_to_materialize(plant):
     lake, site = plant
     with pytest.raises(DataError, match="Materialize trained_models"):
         forecasts(lake, site, "day_ahead", NOW)
-    selected_features(lake, site, "day_ahead", NOW, "climatology")
+    champions.choose(lake, site, "day_ahead", NOW, "climatology")
+    selected_features(lake, site, "day_ahead", NOW)
+    champions.pin(lake, site, "day_ahead", "blend")
     with pytest.raises(DataError, match=r"for blend\. Materialize selected_features"):
         trained_models(lake, site, "day_ahead", NOW)
 
@@ -74,5 +78,5 @@ def test_a_model_is_never_used_before_its_cut_off(plant, tmp_path):
     train(lake, site)
     other, _ = with_features(tmp_path / "other")
     for each, replay in ((lake, False), (other, True)):
-        forecasts(each, site, "day_ahead", LAST_NIGHT - 5 * DAY, None, replay)
+        forecasts(each, site, "day_ahead", LAST_NIGHT - 5 * DAY, replay)
     pd.testing.assert_series_equal(*(archive.latest(each, "plant", "day_ahead").q50 for each in (lake, other)))

@@ -10,7 +10,8 @@ from solar_pipeline.aggregation.daily import daily
 from solar_pipeline.aggregation.hourly import hourly
 from solar_pipeline.lake import Part
 from solar_pipeline.operations.findings import site_findings
-from solar_pipeline.stages.observations import daily_observations, hourly_observations, validated_observations
+from solar_pipeline.stages.observations import daily_observations, hourly_observations
+from solar_pipeline.stages.validation import validated_observations
 from solar_pipeline_tests.quality.station import SITE, checked, during, station
 
 TABLES = ("hourly_observations", "daily_observations")

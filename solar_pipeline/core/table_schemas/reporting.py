@@ -2,6 +2,7 @@
 
 from solar_pipeline.core.schema import TIME
 from solar_pipeline.core.table_schemas.columns import (
+    BY_SETTINGS,
     CHECK,
     FINDINGS,
     FLAG,
@@ -82,6 +83,7 @@ TABLES = {
         "The forecasts that would have been issued in a year, and the baselines', beside what was measured",
         FORECAST | OBSERVED | SCORED | {"scale": (NUMBER, "A clear interval's value")},
         ("year",),
+        BY_SETTINGS,
     ),
     "hindcast_scores": Table(
         "The leaderboard of a year's hindcasts", {"year": (WHOLE, "The site's year")} | LEADERBOARD, ("year",)
