@@ -2,7 +2,6 @@
 
 from solar_pipeline.core.schema import TIME
 from solar_pipeline.core.table_schemas.columns import (
-    BY_SETTINGS,
     CHECK,
     FINDINGS,
     FLAG,
@@ -19,6 +18,7 @@ from solar_pipeline.core.table_schemas.columns import (
     Columns,
     Table,
 )
+from solar_pipeline.core.table_schemas.forecasts import BY_SETTINGS
 
 LEADERBOARD: Columns = (
     HORIZON
