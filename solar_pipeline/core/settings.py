@@ -18,18 +18,23 @@ def suggestion(word: str, choices: Any) -> str:
 
 
 class Settings(BaseModel):
-    """A block of the site file. An unknown key is an error that suggests the right one."""
+    """A block of the site file. An unknown key is an error that suggests the right one, and an empty key has its
+    default. Where that is None, the key still counts as given: `export_limit_kw: null` lifts a limit.
+    """
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in given if isinstance(given, dict) else ():
+        if not isinstance(given, dict):
+            return given
+        known = {field.alias or name: field for name, field in cls.model_fields.items()}
+        for key in given:
             if key not in known:
                 raise ValueError(f"unknown key {key!r}; {suggestion(str(key), known)}")
-        return given
+        defaulted = {key for key, field in known.items() if not field.is_required() and field.default is not None}
+        return {key: value for key, value in given.items() if value is not None or key not in defaulted}
 
 
 def time_zone(name: str) -> str:

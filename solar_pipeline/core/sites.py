@@ -126,6 +126,12 @@ class Site(Settings):
             designs.append(designs[-1].model_copy(update=self.plant.changes[position].given))
         return times.sort_values(), designs
 
+    def export_limits(self) -> tuple[pd.DatetimeIndex, list[float | None]]:
+        """When each of `plant.changes` that states an export limit takes effect, in UTC and in order; and its kW."""
+        changes = [change for change in self.plant.changes if "export_limit_kw" in change.given]
+        times = self._moments(change.since for change in changes)
+        return times.sort_values(), [changes[position].export_limit_kw for position in times.argsort()]
+
     def availability_spans(self) -> tuple[pd.DatetimeIndex, pd.DatetimeIndex]:
         """The start and the end of each entry of `availability`, in UTC."""
         return (
@@ -150,6 +156,8 @@ def parse_site(name: str, text: bytes | str) -> Site:
         given = load_yaml(text)
         if not isinstance(given, dict):
             raise SiteError(f"{where} must hold at least latitude, longitude and timezone, one `key: value` a line.")
+        if (switch := given.get("intraday", False)) is None or isinstance(switch, bool):
+            given["intraday"] = None if switch is False else {}  # the bare key switches it on, as `true` does
         return Site.model_validate({key: value for key, value in given.items() if value is not None} | {"name": name})
     except ValidationError as error:
         raise SiteError(f"{where}: {explain(error)}") from None

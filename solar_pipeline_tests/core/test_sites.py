@@ -47,3 +47,16 @@ def test_quantile_columns():
         "q02.5",
         "q99.9",
     ]
+
+
+@pytest.mark.parametrize(("typed", "is_on"), [("", True), ("true", True), ("{}", True), ("false", False)])
+def test_intraday_is_a_switch_as_well_as_a_block(typed, is_on):
+    site = parse_site("a", f"{PLACE}intraday: {typed}")
+    assert (site.issues_intraday, site.intraday.hours) == (is_on, 6)
+
+
+def test_an_empty_key_has_its_default_but_a_required_one_is_refused():
+    empty = "plant: {changes: }\noutlook: {settings: }\navailability: [{from: 2024-06-01, share: 0, reason: }]"
+    assert parse_site("a", PLACE + empty) == parse_site("a", PLACE + "availability: [{from: 2024-06-01, share: 0}]")
+    with pytest.raises(SiteError, match="write a date as"):
+        parse_site("a", PLACE + "availability: [{from: , share: 0}]")
