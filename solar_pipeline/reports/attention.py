@@ -19,7 +19,7 @@ SEVERITIES = ("error", "warning", "info")
 FILES_NAMED = 3
 WEAK_BASES = {
     "older weather forecast": "rests on an older weather forecast, as the latest did not arrive",
-    "physics": "rests on the sun's path alone, as there are no recent measurements to go on",
+    "physics": "rests on the sun's path alone, as there are too few recent {readings} to go on",
 }
 
 
@@ -115,7 +115,8 @@ def weak_forecasts(forecasts: dict[str, pd.DataFrame], champions: dict[str, str]
     for horizon, rows in forecasts.items():
         name = HORIZONS[horizon].task if HORIZONS[horizon].totals else HORIZONS[horizon].title  # outlooks share one
         bases = bases_of(rows)
-        reasons = [why for basis, why in WEAK_BASES.items() if basis in bases]
+        readings = "measurements" if HORIZONS[horizon].is_daily else "readings of an hour or less"
+        reasons = [why.format(readings=readings) for basis, why in WEAK_BASES.items() if basis in bases]
         if has_weather and "climatology" in bases:
             reasons.insert(0, "rests on climatology: no weather forecast reached that far")
         problems += [Problem("warning", "basis", f"The {name} {why}.", f"{name} {why}") for why in reasons]

@@ -1,9 +1,16 @@
-"""One figure for each day, from hand-made forecasts."""
+"""One figure for each day, from hand-made forecasts and a synthetic plant's."""
 
 import pandas as pd
 import pytest
 
 from solar_pipeline.forecasting.day_figures import agreed, day_figures
+from solar_pipeline.forecasting.portfolio.total import Member, errors_of
+from solar_pipeline.forecasting.portfolio.total import total as portfolio_total
+from solar_pipeline.operations import archive
+from solar_pipeline.reports.attention import weak_forecasts
+from solar_pipeline.stages.forecasts import forecasts as issue
+from solar_pipeline_tests.bad_nights import MEASURED, NOW, TOMORROW, with_features
+from solar_pipeline_tests.synthetic_site import ZONE
 
 MIDNIGHT, DAY, HOUR = pd.Timestamp("2024-06-10", tz="UTC"), pd.Timedelta(days=1), pd.Timedelta(hours=1)
 
@@ -44,3 +51,20 @@ def test_a_total_narrows_with_its_days_says_when_it_was_issued_and_leaves_other_
 def test_a_quantile_that_the_newer_forecast_lacks_is_read_between_its_others():
     week = outlook().assign(q95=lambda rows: rows.q90 + 5)
     assert agreed({"day_ahead": day_ahead(MIDNIGHT), "7d": week})["7d"].q95[1] == 160
+
+
+def test_the_outlook_keeps_its_days_at_a_plant_with_daily_totals_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    energy = MEASURED.ac_power.groupby(MEASURED.time.dt.tz_convert(ZONE).dt.strftime("%F").rename("date")).sum()
+    lake, site = with_features(tmp_path, energy[:-1].reset_index(name="energy_kwh"), None)
+    for horizon, at in (("7d", TOMORROW - DAY), ("day_ahead", NOW)):
+        issue(lake, site, horizon, at, True)
+    hours, week = (archive.latest(lake, "plant", horizon) for horizon in ("day_ahead", "7d"))
+    assert day_figures([hours, week])["mean"].tolist() == week["mean"][~week.total].tolist()
+    (warning,) = weak_forecasts({"day_ahead": hours}, {"day_ahead": hours.model[0]}, has_weather=False)
+    assert "too few recent readings of an hour or less" in warning.message
+
+    with_total = pd.concat([hours, week[1:2].assign(total=True, issued_at=NOW, horizon="day_ahead")], ignore_index=True)
+    members = [Member(site, rows, errors_of(site, pd.DataFrame())) for rows in (with_total, hours)]
+    for order in (members, members[::-1]):
+        assert portfolio_total(order)["mean"].tolist() == pytest.approx((2 * hours["mean"]).tolist())

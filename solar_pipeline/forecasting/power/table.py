@@ -103,7 +103,10 @@ def build(
         features |= declared(Group.LEAD, {"lead:days": beyond, "lead:weather_age": forecast.age})
 
     is_asked, plant, parts = rows.issued_at.isin(asked), site if is_power else None, None
-    days, whole_day = whole_days(site, plant, rows[is_asked], TOTAL_PER_MEAN[target])
+    # Where only days have been measured, the outlook has learned the plant and these hours have not: its figure stands.
+    days_measured = (measured_times(history.daily, "energy") + DAY).searchsorted(issues, side="right")[issue]
+    has_totals = ~(is_power & (hours_measured == 0) & (days_measured > 0))
+    days, whole_day = whole_days(site, plant, rows[is_asked & has_totals], TOTAL_PER_MEAN[target])
     rows["whole_day"] = whole_day.reindex(rows.index, fill_value=-1)
     if kind.step < HOUR and is_asked.any():
         hours = rows.assign(issue=issue, position=position, in_scored_span=in_scored_span)[is_asked]
