@@ -64,7 +64,8 @@ class Assessment:
         is_judged = ~np.isnan(self.days.peak) | (self.days.is_declared_out & ~np.isnan(self.days.first_power)).any(
             axis=1
         )
-        at_sunset, at_dawn = by_day[is_judged], by_day.shift().assign(day=by_day.day)
+        at_sunset, at_dawn = by_day[is_judged], by_day.shift().assign(day=by_day.day, level=self.levels.at_dawn.level)
+        at_dawn.loc[self.limits.is_redeclared, ["limit_kw", "passing_limit_kw"]] = np.inf
         recovered = at_dawn.assign(known_at=pd.to_datetime(self._recovered_at(), utc=True), passing_share=1.0)
         unlimited = at_dawn.assign(known_at=pd.to_datetime(self._lifted_at(), utc=True), passing_share=1.0)
         overtaken = [recovered, unlimited.assign(limit_kw=np.inf, passing_limit_kw=np.inf)]
@@ -78,7 +79,7 @@ class Assessment:
         turned out to say nothing of that. `held_back` is in hindsight, and for no forecast to read.
         """
         days = self.days
-        first_level = self._at_dawn("level", 1.0) * np.where(days.is_declared_out, 1, days.running)
+        first_level = self._at_dawn("level") * np.where(days.is_declared_out, 1, days.running)
         was_out = days.is_declared_out & (days.sun > 0)
         # The hours of dawn and dusk around a declared outage would teach that the plant makes nothing.
         around = days.is_declared_out & (np.roll(was_out, 1, axis=1) | np.roll(was_out, -1, axis=1))
@@ -149,16 +150,16 @@ class Assessment:
         """Of what the last week could have given without the limit."""
         outputs = self.days.first_power, self._unlimited(self.at_limit)
         made, possible = (pd.Series(np.nansum(kw, axis=1)) for kw in outputs)
-        limited = np.isfinite(np.r_[np.inf, self.limits.kw[:-1]])
+        limited = np.isfinite(self.limits.at_dawn)
         sums = ((energy * limited).rolling(7, min_periods=1).sum().to_numpy() for energy in (made, possible))
         return np.nan_to_num(ratio(*sums), nan=1)
 
-    def _at_dawn(self, column: str, at_first: float) -> np.ndarray:
+    def _at_dawn(self, column: str) -> np.ndarray:
         """A column of the levels as each day began, as an array of (days, 1)."""
-        return self.levels.by_day[[column]].shift(fill_value=at_first).to_numpy()
+        return self.levels.at_dawn[[column]].to_numpy()
 
     def _clear_kw(self) -> np.ndarray:
-        return self._at_dawn("level", 1.0) * self._at_dawn("clear_output", np.nan) * self.days.clear
+        return self._at_dawn("level") * self._at_dawn("clear_output") * self.days.clear
 
     def _unlimited(self, capped: np.ndarray) -> np.ndarray:
         """The output (days, 24) in kW, had the `capped` hours not been."""
@@ -176,7 +177,7 @@ class Assessment:
 
     def _share_at_dawn(self) -> np.ndarray:
         was_down = np.r_[False, ~np.isnan(self._down()[0][:-1])]
-        return np.where(was_down[:, None], 0, self._at_dawn("share", 1.0))
+        return np.where(was_down[:, None], 0, self._at_dawn("share"))
 
     def _recovered_at(self) -> np.ndarray:
         """For each day that began down or in a low spell, when an hour first showed that to be over."""
@@ -187,8 +188,9 @@ class Assessment:
 
     def _lifted_at(self) -> np.ndarray:
         """For each day that began under a limit, when its hours first showed that to be gone."""
-        limit_kw = np.where(self.recurring.holds & ~self._limit_lasts(), np.inf, self.limits.kw)
-        return self._first_arrival(lifted(self.days.first_power, np.r_[np.inf, limit_kw[:-1]][:, None]))
+        in_run = np.r_[False, (self.recurring.holds & ~self._limit_lasts())[:-1]]
+        limit_kw = np.where(in_run, np.inf, self.limits.at_dawn)
+        return self._first_arrival(lifted(self.days.first_power, limit_kw[:, None]))
 
     def _first_arrival(self, marked: np.ndarray) -> np.ndarray:
         """When the first of each day's `marked` hours (days, 24) was measured, or NaT."""

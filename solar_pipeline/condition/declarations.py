@@ -27,6 +27,11 @@ def date(days: PlantDays, day: float) -> str:
     return f"{days.site.dates(days.noon(np.array([day])))[0]:%Y-%m-%d}"
 
 
+def moment(days: PlantDays, time: pd.Timestamp) -> str:
+    """On the site's clock. A midnight is its date alone."""
+    return f"{days.site.local([time])[0]:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+
 def span(days: PlantDays, hours: np.ndarray) -> str:
     """`from` and `until`, for `hours`: ascending positions in the rows of `days` laid end to end."""
     start, end = days.site.local(pd.DatetimeIndex([days.hours[hours[0]], days.hours[hours[-1]] + HOUR]))

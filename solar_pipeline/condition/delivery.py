@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.condition import snow_forecast
+from solar_pipeline.condition.levels import is_same_step
 from solar_pipeline.condition.snow_cover import COLUMNS
 from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.distributions import mean_of, mixture
@@ -30,13 +31,14 @@ BROKEN_CLOUD = 0.8
 FAIR_CHANCE = 0.15
 
 
-def delivery_terms(condition: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+def delivery_terms(site: Site, condition: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """TERMS but for snow, for each of `rows`, from the table `plant_condition` as it stood at the row's `issued_at`."""
     if condition.empty:
         state, chance = pd.DataFrame(SOUND, rows.index), np.zeros(len(rows))
     else:
         latest = condition.known_at.searchsorted(rows.issued_at, side="right") - 1
         state = condition.reindex(latest).set_axis(rows.index).fillna(SOUND)
+        state = _overruled(site, state, rows.valid_at + (rows.valid_until - rows.valid_at) / 2)
         lasted = (state.passing_seen - state.passing_since) / DAY + 1
         ahead = (rows.valid_at + (rows.valid_until - rows.valid_at) / 2 - state.passing_seen) / DAY - 0.5
         is_passing = (state.passing_share != 1) | np.isfinite(state.passing_limit_kw)
@@ -49,6 +51,17 @@ def delivery_terms(condition: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
         "passing_chance": chance,
     }
     return pd.DataFrame(terms)
+
+
+def _overruled(site: Site, state: pd.DataFrame, times: pd.Series) -> pd.DataFrame:
+    """Rows of `plant_condition`, without what the site file replaces between each one's `known_at` and its time."""
+    for since in site.export_limits()[0]:
+        state.loc[(state.known_at < since) & (since <= times), ["limit_kw", "passing_limit_kw"]] = np.inf
+    for since, factor in Schedule.of(site).steps():
+        is_due, is_level = (state.known_at < since) & (since <= times), is_same_step(state.level, factor)
+        state.loc[is_due & is_level, "level"] = 1.0
+        state.loc[is_due & ~is_level & is_same_step(state.passing_share, factor), "passing_share"] = 1.0
+    return state
 
 
 def chance_of_lasting(lasted_days: np.ndarray, more_days: np.ndarray) -> np.ndarray:

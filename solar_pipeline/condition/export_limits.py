@@ -26,13 +26,20 @@ HOURS_ABOVE, HOURS_FAR_ABOVE = 3, 2  # either number shows that a limit has been
 
 class Limits(NamedTuple):
     """`flat` (days, 24) marks the plateaus. `kw` (days) is the export limit as each day ended, or infinity; and
-    `since` and `seen` are the first and the latest day on which output had been flat at that limit.
+    `since` and `seen` are the first and the latest day on which output had been flat at that limit. `is_redeclared`
+    marks the days on which the site file states a new limit, which ends the one that was found.
     """
 
     flat: np.ndarray
     kw: np.ndarray
     since: np.ndarray
     seen: np.ndarray
+    is_redeclared: np.ndarray
+
+    @property
+    def at_dawn(self) -> np.ndarray:
+        """`kw` as each day began."""
+        return np.where(self.is_redeclared, np.inf, np.r_[np.inf, self.kw[:-1]])
 
 
 @dataclass
@@ -51,7 +58,10 @@ def find_limits(days: PlantDays) -> Limits:
     flat, heights = _flat_hours(days)
     kw, (since, seen) = np.full(len(days), np.inf), np.full((2, len(days)), np.nan)
     limit, lower = _Height(), _Height()  # the limit in force, and a lower plateau that may become the next
+    is_redeclared = np.isin(np.arange(len(days)), [days.day_of(time) for time in days.site.export_limits()[0]])
     for day, (peak, plateau) in enumerate(zip(days.peak.tolist(), heights.tolist(), strict=True)):
+        if is_redeclared[day]:
+            limit, lower = _Height(), _Height()
         if peak > (1 + SAME_LIMIT) * lower.kw:
             lower = _Height()
         if peak > (1 + SAME_LIMIT) * limit.kw:
@@ -68,7 +78,7 @@ def find_limits(days: PlantDays) -> Limits:
                 limit, lower = lower, _Height()
         if limit.days_seen:
             kw[day], since[day], seen[day] = limit.kw, limit.first_day, limit.last_day
-    return Limits(flat, kw, since, seen)
+    return Limits(flat, kw, since, seen, is_redeclared)
 
 
 def lifted(power: np.ndarray, limit_kw: np.ndarray | float) -> np.ndarray:
@@ -79,7 +89,7 @@ def lifted(power: np.ndarray, limit_kw: np.ndarray | float) -> np.ndarray:
 
 def at_limit(days: PlantDays, limits: Limits) -> np.ndarray:
     """Marks the hours (days, 24) at a limit that was declared or known as their day began, or a little over it."""
-    known = np.r_[np.inf, limits.kw[:-1]][:, None]
+    known = limits.at_dawn[:, None]
     at_found = _reaches(days.first_power, known) & ~lifted(days.first_power, known)
     return (at_found | _reaches(days.first_power, days.declared_kw)) & ~days.is_declared_out
 

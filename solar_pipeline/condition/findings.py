@@ -8,7 +8,8 @@ import pandas as pd
 
 from solar_pipeline.condition import declarations
 from solar_pipeline.condition.assessment import Assessment
-from solar_pipeline.condition.declarations import date, figure, to_paste
+from solar_pipeline.condition.contradictions import contradictions
+from solar_pipeline.condition.declarations import date, figure, moment, to_paste
 from solar_pipeline.condition.levels import Change
 from solar_pipeline.condition.plant_days import PlantDays
 from solar_pipeline.core.arrays import ratio
@@ -50,6 +51,11 @@ CHECKS = {
         "Correct `plant.capacity_kw` in the site file, or the unit of the plant's output.",
         action="followed",
     ),
+    "above_declared": Check(
+        "The plant makes no more than its declared outages and limits allow.",
+        "Correct the site file: forecasts obey it, whatever is measured.",
+        action="reported",
+    ),
     "snow": Check(
         "No snow lies on the array.",
         "Nothing. Forecasts allow for the snow until the plant's output shows that it has gone.",
@@ -76,9 +82,10 @@ class Found(NamedTuple):
 def findings(plant: Assessment) -> pd.DataFrame:
     """A row a finding. `count` is in hours of daylight, and `share` is of those measured in the year of the last."""
     days, rows = plant.days, []
-    measured = ~np.isnan(days.power) & days.stands
+    measured = ~np.isnan(np.where(days.is_declared_out, days.first_power, days.power)) & days.stands
     years = days.site.local(days.hours).year.to_numpy()
-    for found in (*_held(plant), *_limits(plant), *_changes(plant), *_capacity(plant), *_snow(plant), *_mount(plant)):
+    kinds = _held, _limits, _changes, _capacity, _above_declared, _snow, _mount
+    for found in (each for kind in kinds for each in kind(plant)):
         if len(at := np.flatnonzero(found.hours & measured)):
             check = CHECKS[found.check]
             share = len(at) / max(measured.ravel()[years == years[at[-1]]].sum(), len(at))
@@ -108,7 +115,8 @@ def _limits(plant: Assessment) -> Iterator[Found]:
         hours = (limits.flat | plant.at_limit) & _between(days, int(since), last)
         entries = [f"from: {date(days, since)}, export_limit_kw: {figure(limits.kw[last])}"]
         lifted_on = int(limits.seen[last]) + 1
-        if last + 1 < len(days) and np.isinf(limits.kw[last + 1]) and lifted_on not in limits.since:
+        has_ended = last + 1 < len(days) and np.isinf(limits.kw[last + 1]) and not limits.is_redeclared[last + 1]
+        if has_ended and lifted_on not in limits.since:
             declared = days.declared_kw[lifted_on].max()
             entries += [
                 f"from: {date(days, lifted_on)}, export_limit_kw: {f'{declared:g}' if declared < np.inf else 'null'}"
@@ -121,7 +129,7 @@ def _changes(plant: Assessment) -> Iterator[Found]:
     days = plant.days
     for change in plant.levels.changes:
         hours = _between(days, change.first, change.last) & (days.sun > 0)
-        if change.is_lasting or (change.goes_on and change.share > 1):
+        if change.is_lasting or change.declared_at or (change.goes_on and change.share > 1):
             step = f"{'rose' if change.share > 1 else 'fell'} by {abs(change.share - 1):.0%}"
             message = f"Output for the weather {step} around {date(days, change.first)}."
             yield Found("capacity_step", hours, message, _new_capacity(plant, change))
@@ -134,6 +142,9 @@ def _changes(plant: Assessment) -> Iterator[Found]:
 def _new_capacity(plant: Assessment, change: Change) -> str:
     """A stated capacity that suits the plant only since it grew has been updated already, and lacks the date."""
     days, stated, eve = plant.days, plant.days.site.plant, max(change.first - 1, 0)
+    if change.declared_at:
+        declared = f"The step that the site file has on {moment(days, change.declared_at)} is taken to be this one."
+        return f"{declared} If it is, move it to {date(days, change.first)}. If not, declare both."
     level = plant.levels.by_day.level[eve] * change.share
     first_kw = shown = _shown_kw(plant)[min(each.first for each in plant.levels.changes) - 1]
     if stated.capacity_kw:
@@ -168,6 +179,12 @@ def _capacity(plant: Assessment) -> Iterator[Found]:
     if stated and plant_size(days.site, dates, best, peaks, days.on_plane.max(axis=1))[-1] < stated:
         reached = f"The plant's best days reach {_kw(best[-1])} kW, far below its stated {_kw(stated)} kW."
         yield Found("wrong_capacity", days.sun > 0, f"{reached} Forecasts go by what it has shown.")
+
+
+def _above_declared(plant: Assessment) -> Iterator[Found]:
+    for hours, declared, advice in contradictions(plant.days):
+        made = f"The plant made more than {declared} allows, for {counted(hours.sum(), 'hour')}"
+        yield Found("above_declared", hours, f"{made}: {_dates(plant.days, hours)}.", advice)
 
 
 def _snow(plant: Assessment) -> Iterator[Found]:

@@ -5,13 +5,14 @@ becomes the plant's new level once it has lasted.
 """
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from solar_pipeline.condition.like_days import LIKE_DAYS, MEASURED, SUN_ALONE, WITNESSES, Day, Past, comparable_days
 from solar_pipeline.condition.plant_days import PlantDays
+from solar_pipeline.core.schedule import Schedule
 
 Verdict = Literal["low", "high", "ordinary", "not low", "too dull to say"]
 
@@ -24,6 +25,7 @@ LATE_START_PROOF = 1.5 * PROOF  # for a spell's later days alone, since there ar
 BORNE_OUT, BORNE_OUT_AFTER_DISPUTE = 0.5, 0.75
 LOWEST_LEVEL = 0.1  # a smaller share never becomes the level: the plant is as good as down
 UNPROVEN_DAYS = 28  # after which a spell is taken for the season
+SAME_STEP = 1.15  # the factor within which a declared step is the one that was found
 FORGOTTEN_DAYS = 10  # without another high day, after which the last was chance
 
 
@@ -36,6 +38,7 @@ class Change(NamedTuple):
     share: float
     is_lasting: bool
     goes_on: bool = False  # the record ends before the spell does
+    declared_at: pd.Timestamp | None = None  # the later time from which the site file has it
 
 
 class State(NamedTuple):
@@ -52,6 +55,7 @@ class State(NamedTuple):
 
 class Levels(NamedTuple):
     by_day: pd.DataFrame  # a `State` for each day
+    at_dawn: pd.DataFrame  # and as it began, once a step that is declared for that day had replaced a found one
     changes: list[Change]
 
 
@@ -110,13 +114,26 @@ class Spell:
 
 def find_levels(days: PlantDays, is_held: np.ndarray, at_limit: np.ndarray) -> Levels:
     """`is_held` marks the days that say nothing of the level, and `at_limit` (days, 24) the hours cut off."""
-    tracker, states = _Tracker(), {-1: State()}
-    for day in comparable_days(days, is_held, at_limit):
-        tracker.follow(day)
-        states[day.number] = tracker.state()
+    comparable = {day.number: day for day in comparable_days(days, is_held, at_limit)}
+    steps = {days.day_of(time): (time, factor) for time, factor in Schedule.of(days.site).steps()}
+    tracker, state, at_dawn, at_dusk = _Tracker(), State(), [], []
+    for number in range(len(days)):
+        if number in steps:
+            tracker.declare(*steps[number])
+            state = tracker.state()
+        at_dawn.append(state)
+        if number in comparable:
+            tracker.follow(comparable[number])
+            state = tracker.state()
+        at_dusk.append(state)
     tracker.end_spell(goes_on=True)
-    by_day = pd.DataFrame(states.values(), list(states)).reindex(range(len(days)), method="ffill")
-    return Levels(by_day, tracker.changes)
+    return Levels(pd.DataFrame(at_dusk), pd.DataFrame(at_dawn), tracker.changes)
+
+
+def is_same_step(found: Any, declared: float) -> Any:
+    """Whether the factor, or each factor, that was `found` is the `declared` one. A small step must match closely."""
+    within = min(SAME_STEP, np.sqrt(max(declared, 1 / declared)))
+    return (found > declared / within) & (found < declared * within)
 
 
 class _Tracker:
@@ -163,6 +180,18 @@ class _Tracker:
         elif spell.has_lasted():
             self._settle(spell, self.lasting.level * spell.share)
         return None
+
+    def declare(self, time: pd.Timestamp, factor: float) -> None:
+        """A step of the site file replaces a like one that was found before it, which would else count twice."""
+        if is_same_step(self.lasting.level, factor):
+            self.lasting = State()
+            latest = max(position for position, change in enumerate(self.changes) if change.is_lasting)
+        elif is_same_step(self.state().share, factor):
+            self.end_spell()
+            latest = -1
+        else:
+            return
+        self.changes[latest] = self.changes[latest]._replace(declared_at=time)
 
     def end_spell(self, goes_on: bool = False) -> None:
         """The days of a spell that was never proven were ordinary after all."""

@@ -115,6 +115,10 @@ class PlantDays:
         """Marks the days of which enough was measured."""
         return ratio((self.shape * ~np.isnan(self.power)).sum(axis=1), self.shape.sum(axis=1)) >= MIN_COVERAGE
 
+    def day_of(self, time: pd.Timestamp) -> int:
+        """The number of the first day that was judged at or after `time`."""
+        return int((self.judged_at < time).sum())
+
     def noon(self, days: np.ndarray | pd.Series) -> pd.DatetimeIndex:
         """The middle of each of these `days`, given by number. NaN gives NaT."""
         return (self.hours[0] + pd.to_timedelta(np.asarray(days, float) + 0.5, unit="D")).as_unit("us")
@@ -137,7 +141,9 @@ def plant_days(site: Site, hourly: pd.DataFrame, daily: pd.DataFrame, weather: p
     meter, *sensors = (grid.measured(hourly, name) for name in ("ac_power", "poa_global", "ghi"))
     power, poa, ghi = (each.known(judged_at, positions) for each in (meter, *sensors))
     running, declared_kw, is_declared_out = _declared(grid)
-    totals = _spread(grid, daily, "energy", on_plane * running, declared_kw)
+    # What a plant made on a day that it is declared to have been down must still show.
+    is_off = pd.Series(on_plane * running).groupby(site.dates(hours)).transform("sum").to_numpy() == 0
+    totals = _spread(grid, daily, "energy", on_plane * (running + is_off), np.where(is_off, np.inf, declared_kw))
     first_power = np.where(is_lit, grid.by_day(meter.observed), np.nan)
     is_spread = np.isnan(first_power).all(axis=1) & ~np.isnan(totals).all(axis=1)
     snow = snow_weather(grid, hourly, daily, weather, is_spread)

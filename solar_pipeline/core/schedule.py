@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from solar_pipeline.core.arrays import seconds
+from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
 from solar_pipeline.core.plant import clear_yield
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import clear_sky
@@ -79,6 +79,14 @@ class Schedule:
 
     def period_at(self, times: Any) -> np.ndarray:
         return np.searchsorted(self.edges, seconds(times), side="right")
+
+    def steps(self) -> list[tuple[pd.Timestamp, float]]:
+        """When what is `running` changes, and by what factor. Outages, and periods of up to a day, are passed over."""
+        lengths = np.diff(np.r_[-np.inf, self.edges, np.inf])
+        periods = np.flatnonzero((self.running > 0) & (lengths > SECONDS_A_DAY + HOUR_SECONDS))  # a day may have 25
+        times = pd.to_datetime(self.edges[periods[1:] - 1], unit="s", utc=True)
+        factors = self.running[periods[1:]] / self.running[periods[:-1]]
+        return [(time, float(factor)) for time, factor in zip(times, factors, strict=True) if factor != 1]
 
     def pieces(self, starts: Any, ends: Any) -> Pieces:
         """Of the intervals from `starts` to `ends`, in UTC. There must be at least one."""

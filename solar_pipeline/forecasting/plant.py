@@ -12,7 +12,7 @@ from solar_pipeline.forecasting.history import History
 def plant_terms(history: History, rows: pd.DataFrame, asked: pd.DatetimeIndex) -> pd.DataFrame:
     """`delivery.TERMS` for each of `rows`, as known at its `issued_at`. Only the issues `asked` are delivered."""
     snow = snow_terms(history.site, history.snow, history.weather, rows, asked)
-    return pd.concat([delivery_terms(history.condition, rows), snow], axis=1)
+    return pd.concat([delivery_terms(history.site, history.condition, rows), snow], axis=1)
 
 
 def with_recognised_mount(history: History, asked: pd.DatetimeIndex, memory: pd.DataFrame | None) -> History:

@@ -34,7 +34,7 @@ UNSEEN_DAYS = 30  # the model learns nothing from the latest days, so that a new
 
 @stage(
     by="site",
-    version=3,
+    version=4,
     inputs=HISTORY,
     settings=(*PLANT_KEYS, "estimate", "quantiles"),
     libraries=LEARNERS,

@@ -31,7 +31,7 @@ FIGURED = (  # the tables behind the figures of the data
 
 @stage(
     by="site",
-    version=2,
+    version=3,
     inputs=(
         *FIGURED,
         *("landed_files", "weather_forecasts", "findings", "chosen_models"),

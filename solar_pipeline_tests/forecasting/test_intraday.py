@@ -188,6 +188,23 @@ def test_declared_work_is_forecast_and_says_nothing_of_the_sky(tmp_path, history
     assert rows.q95[7:9].tolist() == [5, 5]
 
 
+def test_an_hourly_meter_at_a_found_limit_does_not_lift_it(tmp_path):
+    held = with_power(lambda kw: kw.clip(upper=10), AT - 15 * DAY)
+    at = local("2023-04-05 11:00")
+    rows = replayed(history_of(tmp_path, means_of(held[held.time < at], 60)), [at])
+    assert rows.q95.max() == pytest.approx(10, rel=0.03)
+
+
+def test_an_hourly_reading_in_which_an_outage_ended_says_nothing_of_the_sky(tmp_path):
+    at, work = local("2023-04-05 11:00"), "availability: [{from: 2023-04-05 10:00, until: 2023-04-05 10:30, share: 0}]"
+    hours = means_of(with_power(lambda kw: 0, at - HOUR, at - 2 * QUARTER).query("time < @at"), 60)
+    read, unread = (
+        replayed(history_of(tmp_path / str(len(each)), each, site_file=SITE_FILE + work), [at])["mean"][:4]
+        for each in (hours, hours[:-1])
+    )
+    np.testing.assert_allclose(read, unread, rtol=0.05)
+
+
 def test_a_newer_weather_forecast_moves_the_later_hours(history):
     today = history.weather[history.weather.time.between(AT, AT + 8 * HOUR)]
     duller = pd.concat([history.weather, today.assign(issued_at=AT - HOUR, ghi=today.ghi / 4)], ignore_index=True)

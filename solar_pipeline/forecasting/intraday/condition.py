@@ -20,6 +20,7 @@ from solar_pipeline.core.grid import TimeGrid
 from solar_pipeline.core.schedule import Schedule
 from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.forecasting.history import History
+from solar_pipeline.forecasting.intraday.quarter_hours import Hours
 
 NOTHING = 0.002  # of the plant's size
 BRIGHT = 0.25  # of its size: where a clear sky would give more, no cloud leaves NOTHING
@@ -46,26 +47,44 @@ class Condition:
     spell_hours: np.ndarray
 
     @classmethod
-    def of(cls, history: History, grid: TimeGrid, metered: Measurements, scale: np.ndarray, size: np.ndarray) -> Self:
-        """`scale` and `size` (quarter-hours) are the plant's clear sky and its size at its first level, in kW."""
-        midnights, kw = grid.starts[:: grid.per_day], metered.observed
-        days = pd.DataFrame({"issued_at": midnights, "valid_at": midnights, "valid_until": midnights + DAY})
-        dawn = delivery_terms(history.condition, days)
-        level, share = (dawn[name].to_numpy().repeat(grid.per_day) for name in ("level", "passing_share"))
+    def of(
+        cls,
+        history: History,
+        hours: Hours,
+        metered: Measurements,
+        minutes: np.ndarray,
+        scale: np.ndarray,
+        size: np.ndarray,
+    ) -> Self:
+        """`scale` and `size` (quarter-hours) are the plant's clear sky and its size at its first level, in kW.
+
+        `minutes` is the length of the reading behind each quarter-hour. A limit is judged on that reading as a whole,
+        since its shares along the sun's path were not measured.
+        """
+        grid, kw = hours.grid, metered.observed
+        midnights = grid.starts[:: grid.per_day].repeat(grid.per_day)
+        rows = pd.DataFrame({"issued_at": midnights, "valid_at": grid.starts, "valid_until": grid.starts + grid.step})
+        dawn = delivery_terms(grid.site, history.condition, rows)
+        level, share = dawn.level.to_numpy(), dawn.passing_share.to_numpy()
         found_limit = np.minimum(dawn.export_limit, dawn.passing_limit).to_numpy()
         schedule = Schedule.of(grid.site)
         period = schedule.period_at(grid.starts)
         sound = level * schedule.mean(schedule.running, grid.starts, grid.starts + grid.step)
+        as_read = _over_readings(hours, minutes, kw)
+        last_period = schedule.period_at(grid.starts + grid.step - pd.Timedelta(seconds=1))
+        mean_period = _over_readings(hours, minutes, (period + last_period) / 2)
+        spans_change = (minutes > 15) & (_over_readings(hours, minutes, np.abs(period - mean_period)) > 0)
+        sound = np.where(spans_change, np.nan, sound)  # nothing says how such a reading divides
 
         is_above = (share < 1) & (kw > RECOVERED[0] * share * sound * scale + RECOVERED[1] * size)
         is_back = np.maximum.accumulate(grid.by_day(is_above), axis=1).ravel()
-        is_lifted = lifted(grid.by_day(kw), found_limit[:, None]).ravel()
+        is_lifted = lifted(grid.by_day(as_read), grid.by_day(found_limit)).ravel()
         share = np.where(is_back, 1, share)
-        found_limit = np.where(is_lifted, np.inf, found_limit.repeat(grid.per_day))
+        found_limit = np.where(is_lifted, np.inf, found_limit)
         is_down, down_hours = _down(grid, kw, sound * scale, size)
 
         running = np.where(~is_down & (share * schedule.share[period] >= LEAST_RUNNING), sound * share, np.nan)
-        at_limit = kw >= (1 - SAME_LIMIT) * np.minimum(found_limit, schedule.limit_kw[period])
+        at_limit = as_read >= (1 - SAME_LIMIT) * np.minimum(found_limit, schedule.limit_kw[period])
         potential = np.maximum(ratio(kw, running), np.where(at_limit, MOSTLY_CLEAR * scale, 0))
         spell_hours = down_hours + (share != 1) * (DAY / HOUR)
         return cls(replace(metered, observed=potential), is_back, is_lifted, is_down, spell_hours)
@@ -90,6 +109,12 @@ class Condition:
             export_limit=terms.export_limit.mask(is_lifted, np.inf),
             passing_limit=terms.passing_limit.mask(is_lifted, np.inf),
         )
+
+
+def _over_readings(hours: Hours, minutes: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The mean of `values` (quarter-hours) over the reading, so many `minutes` long, that each belongs to."""
+    of_hours, of_halves = hours.mean(values[:, None])[hours.of_quarter, 0], values.reshape(-1, 2).mean(axis=1).repeat(2)
+    return np.select([minutes == 60, minutes == 30], [of_hours, of_halves], values)
 
 
 def _down(grid: TimeGrid, kw: np.ndarray, clear: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

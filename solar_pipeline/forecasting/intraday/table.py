@@ -64,7 +64,7 @@ def build(
     rows, issues = pairs(kind, grid, asked, is_learnable, day_ahead.issued_at)
     issue, position, own = (rows[name].to_numpy() for name in ("issue", "position", "own"))
 
-    condition = Condition.of(history, grid, metered, daylight.scale, daylight.size) if is_power else None
+    condition = Condition.of(history, hours, metered, minutes, daylight.scale, daylight.size) if is_power else None
     light, _ = measured_quarters(history, "ghi", hours, grid.sky.ghi.to_numpy())
     latest = Latest(daylight, issues, condition.potential if condition else metered, light, outcomes)
     reading = latest_known(metered, issues, path > 0)  # unlike `latest.last`, also of a plant that is down
