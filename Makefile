@@ -33,5 +33,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	$(INSTALL) '.[dev,lstm,fleet]'
+	$(INSTALL) '.[dev,grids,lstm,fleet]'
 	@touch $@

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from typing import Annotated, Any, Literal, Self
 from unicodedata import normalize
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 from solar_pipeline.core.schema import QUANTITIES, SNOW
 from solar_pipeline.core.settings import ClockTime, Settings, suggestion, time_zone
@@ -39,6 +39,7 @@ _ANY_CASE = BeforeValidator(lambda given: str(given).lower())
 Zone = Annotated[str, AfterValidator(zone_name)]
 Texts = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 UnitName = Annotated[str, AfterValidator(check_unit)]
+Point = tuple[Annotated[float, Field(ge=-90, le=90)], Annotated[float, Field(ge=-180, le=180)]]
 Marks = Literal["start", "end", "instant"]
 Order = Literal["dmy", "mdy", "ymd"]
 Counter = Literal["daily", "lifetime", "none"]
@@ -112,6 +113,7 @@ class Source(Settings):
     name: str | None = Field(default=None, pattern=r"^\w[\w-]{0,63}$")
     sheet: str | None = None
     where: dict[str, str] = Field(default_factory=dict)
+    point: Point | None = None
     sum_over: str | None = None
     decimal: Literal[".", ","] | None = None
     missing: Texts = ()
@@ -120,6 +122,19 @@ class Source(Settings):
     units: dict[str, UnitName] = Field(default_factory=dict)
     columns: dict[str, Column] = Field(default_factory=dict)
     extra: dict[str, Column] = Field(default_factory=dict)
+
+    _site_point: Point | None = PrivateAttr(default=None)
+
+    def at(self, latitude: float, longitude: float) -> Self:
+        """This source as that of a site at this place, which is no key of its own and is never written."""
+        source = self.model_copy()
+        source._site_point = latitude, longitude
+        return source
+
+    @property
+    def wanted_point(self) -> Point | None:
+        """The latitude and longitude to read from a grid, or from a file of several stations."""
+        return self.point or self._site_point
 
     @property
     def device_column(self) -> str | None:
@@ -163,7 +178,8 @@ class Source(Settings):
         """This source with other `keys`, as the site file has them. Those of `time` and `units` join its own."""
         own = self.model_dump(by_alias=True, exclude_unset=True)
         joined = {key: own.get(key, {}) | keys[key] for key in ("time", "units") if key in keys}
-        return self.model_validate(own | keys | joined)
+        source = self.model_validate(own | keys | joined)
+        return source.at(*self._site_point) if self._site_point else source
 
     @property
     def options(self) -> dict[str, Any]:

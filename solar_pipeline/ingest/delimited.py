@@ -51,7 +51,7 @@ def read_delimited(content: bytes, unnamed_cells: bool = False) -> Table:
     if not head.strip():
         raise ReadError("It is empty.")
     if re.match(r'\s*(<[!?a-z]|[{\[]\s*[{"])', head, re.IGNORECASE):
-        raise ReadError("It is a web page, XML or JSON. Export it as CSV, or save it as CSV from a spreadsheet.")
+        raise ReadError("It is a web page, XML or JSON of no known provider. Export it as CSV.")
     if ('="' in head or '"""' in head) and KEPT_AS_TEXT.search(content[:HEAD_BYTES]):
         content = KEPT_AS_TEXT.sub(rb'"\1\2"', content)
         head = content[:HEAD_BYTES].decode(errors="ignore")

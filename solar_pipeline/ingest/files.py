@@ -1,5 +1,9 @@
-"""A file's bytes as a table: text in any encoding, a workbook or Parquet, each perhaps compressed."""
+"""A file's bytes as a table: text in any encoding, a workbook or Parquet, each perhaps compressed.
 
+GRIB, NetCDF and MOSMIX are only unpacked here, and left to `providers`.
+"""
+
+import bz2
 import codecs
 import gzip
 import io
@@ -10,7 +14,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from lzma import LZMAError
 from pathlib import Path
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import charset_normalizer
 import pyarrow as pa
@@ -30,6 +34,14 @@ MAX_CELLS = 200_000_000
 ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "euc_kr", "gb2312"]
 SHORTEST_HEADER = 10  # bytes; binary data before that make it a picture or the like, not a damaged table
 ZIP = b"PK\x03\x04"
+JSON = re.compile(rb'\s*(\[\s*)?{\s*"')
+CONTAINERS = {
+    "GRIB": rb"GRIB...[\x01\x02]",
+    "NetCDF": rb"CDF[\x01\x02\x05]|\x89HDF\r\n",
+    "DWD MOSMIX": rb"(\xef\xbb\xbf)?\s*<.*pointforecast_dwd_extension",
+}
+KMZ_RATIO = 200  # times its packed size that a KML of over KMZ_BYTES may have
+KMZ_BYTES = 10_000_000
 
 Content = Callable[[], bytes]  # fetches a file's bytes when they are needed
 
@@ -40,13 +52,17 @@ def check_size(size: int, limit: int = MAX_BYTES) -> None:
 
 
 class File:
-    """`content` is Parquet, or else UTF-8 text whose first lines are `head` and whose `damaged` lines are blank."""
+    """`content` is Parquet, or else UTF-8 text whose first lines are `head` and whose `damaged` lines are blank.
+
+    Or it is one of CONTAINERS, as it was sent.
+    """
 
     def __init__(self, name: str, content: bytes, sheet: str | None = None) -> None:
         check_size(len(content))
         self.name = name.rpartition("/")[2]
         with _naming_damage():
-            self.content, self.damaged = _unpack(content, sheet)
+            self.content, self.damaged = _unpack(content, sheet, name.lower().endswith(".kmz"))
+        self.container = _container(self.content)
         self.is_parquet = self.content.startswith(b"PAR1")
         self.head = "" if self.is_parquet else self.content[:HEAD_BYTES].decode(errors="ignore")
 
@@ -114,7 +130,11 @@ def _naming_damage() -> Iterator[None]:
         raise ReadError(f"It is damaged or cut short ({error}). Export or copy it again.") from None
 
 
-def _members(content: bytes) -> dict[str, Content]:
+def _container(content: bytes) -> str | None:
+    return next((name for name, start in CONTAINERS.items() if re.match(start, content[:4096], re.DOTALL)), None)
+
+
+def _members(content: bytes, is_kmz: bool = False) -> dict[str, Content]:
     """The files of a zip archive. An .xlsx workbook is one such, and has a lower limit."""
     with _naming_damage():
         archive = ZipFile(io.BytesIO(content))
@@ -124,7 +144,15 @@ def _members(content: bytes) -> dict[str, Content]:
         raise ReadError(f"It holds more than the limit of {MAX_MEMBERS:,} files. Split it, by year for example.")
     if any(each.flag_bits & 1 for each in entries.values()):
         raise ReadError("It has a password. Unpack it, and add its files.")
-    read = _naming_damage()(archive.read)
+    kml_bytes = sum(each.file_size for name, each in entries.items() if is_kmz or name.lower().endswith(".kml"))
+    if kml_bytes > max(KMZ_BYTES, KMZ_RATIO * len(content)):
+        raise ReadError(f"It would unpack to {kml_bytes // 10**6:,} MB, far more than any KMZ of its size holds.")
+
+    @_naming_damage()
+    def read(entry: ZipInfo) -> bytes:
+        with archive.open(entry) as member:
+            return member.read(entry.file_size + 1)  # never more than it declares
+
     return {name: partial(read, each) for name, each in entries.items() if is_data(name)}
 
 
@@ -132,11 +160,14 @@ def _is_xlsx(names: Iterable[str]) -> bool:
     return any(name.startswith("xl/") for name in names)
 
 
-def _unpack(content: bytes, sheet: str | None) -> tuple[bytes, BadLines]:
+def _unpack(content: bytes, sheet: str | None, is_kmz: bool) -> tuple[bytes, BadLines]:
+    if re.match(rb"BZh[1-9]1AY&SY", content):  # as DWD packs its GRIB
+        content = bz2.BZ2File(io.BytesIO(content)).read(MAX_BYTES + 1)
+        check_size(len(content))
     if content.startswith(b"\x1f\x8b"):
         content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
         check_size(len(content))
-    if content.startswith(ZIP) and len(members := _members(content)) == 1:
+    if content.startswith(ZIP) and len(members := _members(content, is_kmz)) == 1:
         content = members.popitem()[1]()
     if content.startswith(ZIP):
         if not _is_xlsx(_members(content)):
@@ -145,9 +176,10 @@ def _unpack(content: bytes, sheet: str | None) -> tuple[bytes, BadLines]:
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         check_size(len(content), MAX_WORKBOOK_BYTES)
         return xls_text(content, sheet), {}
-    if content.startswith(b"PAR1"):
+    if content.startswith(b"PAR1") or _container(content):
         return content, {}
-    return without_damage(_as_utf8(content))
+    text = _as_utf8(content)
+    return (text, {}) if JSON.match(text) else without_damage(text)
 
 
 def _as_utf8(content: bytes) -> bytes:

@@ -119,6 +119,20 @@ def seconds_of(time_of_day: time) -> int:
     return time_of_day.hour * HOUR + time_of_day.minute * 60
 
 
+def _date_in(name: str) -> re.Match[str] | None:
+    dates = list(DATE_IN_NAME.finditer(name))
+    return dates[0] if len(dates) == 1 else None
+
+
+def by_name(name: str, time_of_day: str) -> dict[str, str] | None:
+    """A proposal for `forecast`, where a file's `name` has one date. `time_of_day` serves if it has no hour."""
+    if not (named := _date_in(name)):
+        return None
+    for code in (code for code in "MHdmY" if named[code]):
+        name = f"{name[: named.start(code)]}%{code}{name[named.end(code) :]}"
+    return {"issued_from_name": name} | ({} if named["H"] else {"issued": time_of_day})
+
+
 def one_issue_as_many(name: str, rows: pd.DataFrame, rule: Forecast | None, now: pd.Timestamp) -> Unsettled | None:
     """The doubt about a file that reaches several days ahead, and that `rule` splits into an issue a day.
 
@@ -127,8 +141,7 @@ def one_issue_as_many(name: str, rows: pd.DataFrame, rule: Forecast | None, now:
     if not rule or not rule.issued or rule.issued_from_name or "covers" in rule.model_fields_set:
         return None
     name, issued = name.rpartition("/")[2], rows["issued_at"].drop_duplicates()
-    dates = list(DATE_IN_NAME.finditer(name))
-    named = dates[0] if len(dates) == 1 else None
+    named = _date_in(name)
     day = pd.to_datetime(named and f"{named['Y']}-{named['m']}-{named['d']}", errors="coerce", utc=True)
     is_after_name = pd.notna(day) and len(issued) <= LONGEST_RUN_DAYS and issued.max() > day + pd.Timedelta(days=2)
     if (issued > now).sum() < 2 and not is_after_name:
@@ -137,10 +150,5 @@ def one_issue_as_many(name: str, rows: pd.DataFrame, rule: Forecast | None, now:
         f"With `days_before`, it becomes {len(issued)} issues, up to {issued.max():%Y-%m-%d}, but it looks like one."
     )
     example = "with `issued_from_name`, such as nwp_%Y%m%d.csv, and the issue's date in each file's name"
-    proposal = None
-    if named:
-        pattern = name
-        for code in (code for code in "MHdmY" if named[code]):
-            pattern = f"{pattern[: named.start(code)]}%{code}{pattern[named.end(code) :]}"
-        proposal = {"issued_from_name": pattern} | ({} if named["H"] else {"issued": f"{rule.issued:%H:%M}"})
+    proposal = by_name(name, f"{rule.issued:%H:%M}")
     return Unsettled(doubt, "forecast", f"{example}; or `covers: day` if each day had its own issue", proposal)

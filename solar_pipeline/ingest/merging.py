@@ -5,6 +5,7 @@ import pandas as pd
 
 from solar_pipeline.ingest.clock import DAY, as_seconds
 from solar_pipeline.ingest.counters import across_files
+from solar_pipeline.ingest.providers import steps
 
 KEYS = ["issued_at", "time", "duration", "instant", "source", "file"]
 
@@ -23,8 +24,24 @@ def merge_observations(files: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def merge_forecasts(files: list[pd.DataFrame]) -> pd.DataFrame:
-    """One row for each issue and time. The last file wins, and the others fill its blanks."""
-    return _joined(files[::-1], ["issued_at", "time"])
+    """One row for each issue and time. The last file wins, and the others fill its blanks.
+
+    The steps of a model's runs follow as they are, for `with_runs`.
+    """
+    tables, runs = [rows for rows in files if steps.NAME not in rows], [rows for rows in files if steps.NAME in rows]
+    joined = [_joined(tables[::-1], ["issued_at", "time"])] if tables else []
+    return pd.concat(joined + runs, ignore_index=True)
+
+
+def with_runs(rows: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
+    """Merged forecasts, with their steps made into rows. Totals may have begun among the `earlier` ones."""
+    runs = [each.dropna(subset=steps.NAME) for each in (earlier, rows) if steps.NAME in each]
+    if not runs:
+        return rows
+    if steps.NAME in rows:
+        rows = rows[rows[steps.NAME].isna()].drop(columns=[steps.NAME, steps.VALUE, steps.MODEL])
+    made = steps.as_rows(pd.concat(runs, ignore_index=True))
+    return pd.concat([rows, made] if len(rows) else [made]).sort_values(["issued_at", "time", "source"])
 
 
 def _outside(rows: pd.DataFrame, better: pd.DataFrame) -> pd.DataFrame:

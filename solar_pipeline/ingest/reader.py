@@ -1,9 +1,7 @@
 """The one table reader. What a source says comes first, then what the format knows, then what the headers reveal."""
 
 import re
-from dataclasses import dataclass
 from functools import reduce
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,6 @@ from solar_pipeline.core.errors import ReadError, Unsettled
 from solar_pipeline.core.schema import QUANTITIES
 from solar_pipeline.core.sources import ANY_FILE, Column, Forecast, Source, Time
 from solar_pipeline.ingest import clock, counters, devices, issues, time_headers, timeline
-from solar_pipeline.ingest.bad_lines import BadLines
 from solar_pipeline.ingest.conversion import in_lake_units, is_amount
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.formats import recognise
@@ -21,6 +18,9 @@ from solar_pipeline.ingest.headers import words
 from solar_pipeline.ingest.interruptions import without_notes
 from solar_pipeline.ingest.layout import Layout
 from solar_pipeline.ingest.numbers import Numbers
+from solar_pipeline.ingest.providers import provider_format
+from solar_pipeline.ingest.providers.reader import read_delivery
+from solar_pipeline.ingest.reading import Reading
 from solar_pipeline.ingest.rows import row_times
 from solar_pipeline.ingest.stamps import Stamps, read_stamps
 from solar_pipeline.ingest.table import Table
@@ -30,31 +30,12 @@ COUNTER_WORDS = "total|life|today|daily|cumul|count|meter|gesamt|tages|zahler"
 UNREAD_FORECAST = "Only its measurements were read. `solar-pipeline add` reads the forecast beside them too."
 
 
-@dataclass(frozen=True)
-class Reading:
-    """`rows` have `time`, `duration`, `instant` and the lake's columns, and `issued_at` if they are a forecast.
-
-    `source` describes the file in full, with all that was inferred. `notes` say what was assumed or left out.
-    `zone` is the clock that the stamps were read by, unless they state their own offset. `totals` holds what the
-    next file goes on from, row for row: the readings of lifetime counters, or the number of devices added up.
-    `skipped` are the bad lines.
-    """
-
-    format: str
-    rows: pd.DataFrame
-    source: Source
-    place: dict[str, Any]
-    unread: list[str]
-    notes: list[str]
-    zone: str | None
-    totals: dict[str, np.ndarray]
-    skipped: BadLines
-
-
 def read(
     file: File, source: Source = ANY_FILE, timezone: str | None = None, capacity_kw: float | None = None
 ) -> Reading:
     """Read `file` for a site in `timezone`, or raise a `ReadError` that says why not."""
+    if provider_format(file):
+        return read_delivery(file, source, timezone, capacity_kw)
     format_name, layout = recognise(file)
     notes: list[str] = []
     table, forecast, predictors = _one_side(file, layout, source, notes)

@@ -56,7 +56,7 @@ def export(file: File) -> Layout | None:
     where = place(*map(stated.get, ("latitude", "longitude", "elevation")))
     if not re.fullmatch(r"-?\d{1,5}", stated.get("utc_offset_seconds", "")):
         return Layout(table, Time(marks="end"), columns, place=where)
-    table, offset = _true_stamps(table, int(stated["utc_offset_seconds"]))
+    table, offset = true_stamps(table, int(stated["utc_offset_seconds"]))
     return Layout(table, Time(zone=offset_name(offset), marks="end"), columns, place=where)
 
 
@@ -76,7 +76,7 @@ def _step(table: Table) -> float:
     return np.nan
 
 
-def _true_stamps(table: Table, offset: int) -> tuple[Table, int]:
+def true_stamps(table: Table, offset: int) -> tuple[Table, int]:
     """The table, and the seconds by which its stamps are really ahead of UTC.
 
     Hourly values belong to whole hours of UTC, but are labelled with whole hours of a zone such as India's. In Unix

@@ -17,6 +17,8 @@ from solar_pipeline.core.sources import ANY_FILE
 from solar_pipeline.ingest import site_file
 from solar_pipeline.ingest.files import Content, File, by_name
 from solar_pipeline.ingest.formats import ANY_TABLE, recognise
+from solar_pipeline.ingest.providers import provider_format
+from solar_pipeline.ingest.providers.reader import delivered
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.landing.intake import Accepted, Ask, Hints, Intake
 from solar_pipeline.operations.landing.weather_timing import needed_issue_time, too_late
@@ -70,7 +72,9 @@ def add_site(
     landed: dict[str, Content] = {file.name: partial(lake.store.get, file.path) for file in lake.landed(name)}
     kept = [] if replace else [each for each in files if each in landed]
     taken = [each for each in kept if landed[each]() != files[each]()]
-    intake = Intake(site, {each: file for each, file in files.items() if each not in taken}, landed, hints, replace)
+    fresh, point = {each: file for each, file in files.items() if each not in taken}, (site.latitude, site.longitude)
+    placed = site.model_copy(update={"sources": tuple(source.at(*point) for source in site.sources)})
+    intake = Intake(placed, fresh, landed, lambda each: hints(each).at(*point), replace)
     intake.read_all(ask)
     refused = dict.fromkeys(taken, ReadError("Another file of that name has landed. Rename it, or use --replace."))
     added = Added(intake.accepted, intake.refused | refused, intake.questions)
@@ -96,7 +100,8 @@ def _stated_place(files: dict[str, Content], wanted: list[str], hints: Hints) ->
     found: dict[str, Any] = {}
     for name, content in files.items():
         with suppress(ReadError):
-            found = recognise(File(name, content(), hints(name).sheet))[1].place | found
+            file = File(name, content(), hints(name).sheet)
+            found = (delivered(file, hints(name)) if provider_format(file) else recognise(file)[1]).place | found
         if set(wanted) <= set(found):
             return {key: found[key] for key in wanted}
     raise Unplaced([key for key in wanted if key not in found])

@@ -12,6 +12,7 @@ from solar_pipeline.ingest import issues
 from solar_pipeline.ingest.clock import HOUR, as_seconds, local_clock
 from solar_pipeline.ingest.files import File
 from solar_pipeline.ingest.formats import recognise
+from solar_pipeline.ingest.providers import provider_format
 from solar_pipeline.ingest.reader import UNREAD_FORECAST, Reading, read, table_of
 from solar_pipeline.operations import timing
 from solar_pipeline.quality.clock_faults import WRONG_ZONE, lateness
@@ -33,6 +34,8 @@ def read_sides(file: File, options: Source, timezone: str | None, capacity_kw: f
 
 def _sides(file: File, options: Source) -> list[Source]:
     """`options` for each side of the file. Listed columns go to the side that their headers are on."""
+    if provider_format(file):
+        return [options]
     layout = recognise(file)[1]
     table = table_of(layout, options)
     forecast, sign = options.forecast, issues.says_forecast(file.name, table)

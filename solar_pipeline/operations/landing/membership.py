@@ -12,6 +12,7 @@ from solar_pipeline.ingest.files import Content, File
 from solar_pipeline.ingest.formats import recognise
 from solar_pipeline.ingest.headers import words
 from solar_pipeline.ingest.issues import FORECAST, MEASURED, time_in_name
+from solar_pipeline.ingest.providers import provider_format
 from solar_pipeline.ingest.table import folded
 
 Header = frozenset[str]
@@ -110,9 +111,13 @@ class Membership:
 
 
 def header_of(name: str, content: Content, sheet: str | None) -> Header | None:
-    """A file's headers, in any order and letter case. None where it holds no table."""
+    """A file's headers, in any order and letter case. None where it holds no table.
+
+    A provider's format stands for its header: the files of one run may each hold another variable.
+    """
     with suppress(ReadError):
-        return frozenset(map(folded, recognise(File(name, content(), sheet))[1].table.headers))
+        provider = provider_format(file := File(name, content(), sheet))
+        return frozenset([provider] if provider else map(folded, recognise(file)[1].table.headers))
     return None
 
 

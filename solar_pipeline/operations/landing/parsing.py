@@ -17,6 +17,7 @@ from solar_pipeline.core.table_schemas import TABLES
 from solar_pipeline.ingest.bad_lines import summary
 from solar_pipeline.ingest.files import Content, File, check_size, is_data, unpacked
 from solar_pipeline.ingest.issues import one_issue_as_many
+from solar_pipeline.ingest.providers import GRIDS
 from solar_pipeline.ingest.reader import read
 from solar_pipeline.lake import Lake, Part, StoredFile, fingerprint
 from solar_pipeline.operations import timing
@@ -91,6 +92,12 @@ def data_years(lake: Lake, site: Site, table: str | None = None) -> list[int]:
     return sorted({int(year) for years in listed.unique() for year in years.split()}.intersection(_lake_years()))
 
 
+def has_grids(lake: Lake, site: Site) -> bool:
+    """Whether any of the site's files is GRIB or NetCDF."""
+    files = lake.read(Part("landed_files", site.name), ["format"]).reindex(columns=["format"])
+    return any(name.startswith(GRIDS) for name in files["format"].dropna().unique())
+
+
 def unreadable_files(lake: Lake, name: str) -> list[str]:
     """A message for each file that could not be read, or not all of it."""
     files, years = lake.read(Part("landed_files", name)), _lake_years()
@@ -147,7 +154,7 @@ def _parse_all(lake: Lake, site: Site, file: StoredFile, membership: Membership)
 
 
 def _parse(lake: Lake, site: Site, name: str, content: Content, source: Source, position: int) -> dict[str, Any]:
-    row = UNREAD | {"file": name, "source": position}
+    row, source = UNREAD | {"file": name, "source": position}, source.at(site.latitude, site.longitude)
     try:
         reading = read(File(name, content(), source.sheet), source, site.timezone, site.plant.capacity_kw)
     except ReadError as error:
@@ -155,7 +162,9 @@ def _parse(lake: Lake, site: Site, name: str, content: Content, source: Source, 
     rows, times = reading.rows, reading.rows["time"]
     doubt = one_issue_as_many(name, rows, reading.source.forecast, timing.now())
     key = hashlib.sha256(f"{position}/{name}".encode()).hexdigest()[:20]
-    lake.write(Part(PARSED, site.name, key), rows.assign(**reading.totals))
+    if (steps := reading.steps) is not None:
+        times = pd.concat([steps["time"], steps["time"] + pd.to_timedelta(steps["duration"], unit="s")])
+    lake.write(Part(PARSED, site.name, key), rows.assign(**reading.totals) if steps is None else steps)
     return row | {
         "format": reading.format,
         "zone": reading.zone,
