@@ -1,5 +1,6 @@
 """One thread for each process that does our work. Thread pools only spin on small tables; sites run in parallel."""
 
+import gc
 import os
 
 from threadpoolctl import threadpool_limits
@@ -16,3 +17,8 @@ def limit_threads() -> None:
         if variable not in os.environ:
             os.environ[variable] = "1"
             threadpool_limits(1, pool)
+
+
+def collect_seldom() -> None:
+    """At Python's threshold of 700, the garbage collector keeps walking the libraries' million objects."""
+    gc.set_threshold(20_000)

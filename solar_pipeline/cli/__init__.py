@@ -1,6 +1,5 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
-import gc
 import logging
 import sys
 from typing import Annotated
@@ -9,7 +8,7 @@ import typer
 
 from solar_pipeline.cli import adding, backtesting, demo, forecasts, inspecting, quality, running, status, studying
 from solar_pipeline.core.errors import PipelineError
-from solar_pipeline.threads import limit_threads
+from solar_pipeline.threads import collect_seldom, limit_threads
 
 progress = logging.getLogger("solar_pipeline")
 app = typer.Typer(
@@ -43,7 +42,7 @@ def _show_progress(verbose: Annotated[bool, typer.Option("--verbose", help="Show
 
 def main() -> None:
     limit_threads()
-    gc.set_threshold(20_000)  # at Python's 700, the collector keeps walking the libraries' million objects
+    collect_seldom()
     progress.addHandler(logging.StreamHandler())
     try:
         app()

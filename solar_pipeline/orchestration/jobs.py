@@ -29,6 +29,11 @@ def asset_keys(scope: Scope, stages: Iterable[Stage], horizons: Iterable[str] = 
     return [scope.key(*node.path) for node in NODES if node.stage.name in names and node.horizon in kept]
 
 
+def of_task(horizon: str) -> list[str]:
+    """The horizons that are due together with this one, and share its model."""
+    return [name for name, other in HORIZONS.items() if other.task == HORIZONS[horizon].task]
+
+
 def _jobs() -> dict[str, tuple[Iterable[Stage], Iterable[str], str]]:
     """By name: the stages, the horizons and the description."""
     jobs: dict[str, tuple[Iterable[Stage], Iterable[str], str]] = {
@@ -41,9 +46,12 @@ def _jobs() -> dict[str, tuple[Iterable[Stage], Iterable[str], str]]:
         "portfolio": ([portfolio_forecasts], (), "Sums a portfolio's current forecasts."),
     }
     for name, horizon in HORIZONS.items():
-        # A task's horizons are due together, so the last of them reports for all.
-        stages = UPDATE if name in LONGEST.values() and not horizon.is_rolling else (*FEATURES, *BY_HORIZON)
-        jobs[f"forecast_{name}"] = (stages, [name], f"Retrains and issues a site's {horizon.title}.")
+        description = f"Retrains and issues a site's {horizon.title}"
+        if name in LONGEST.values() and not horizon.is_rolling:
+            shorter = ", with the shorter ones that are cut from it" if len(of_task(name)) > 1 else ""
+            jobs[f"forecast_{name}"] = (UPDATE, of_task(name), f"{description}{shorter}, and rebuilds its report.")
+        else:
+            jobs[f"forecast_{name}"] = ((*FEATURES, *BY_HORIZON), [name], f"{description}.")
     return jobs
 
 

@@ -13,7 +13,7 @@ from solar_pipeline.core.sun import HOUR
 from solar_pipeline.lake import Lake, fingerprint
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.orchestration import tags
-from solar_pipeline.orchestration.jobs import UPDATE, asset_keys
+from solar_pipeline.orchestration.jobs import UPDATE, asset_keys, job_assets
 from solar_pipeline.orchestration.readiness import PATIENCE
 from solar_pipeline.orchestration.reading import has_been_tried, next_reading, unrecorded
 from solar_pipeline.orchestration.scope import Scope
@@ -84,8 +84,14 @@ def _next_runs(
     except (PipelineError, OSError):  # such as a broken site file, which its run has named
         return [], True
 
-    informed = {run.job_name for run in runs if run.tags.get(tags.FILES) == state and tags.UNREAD not in run.tags}
-    horizons = [horizon for horizon in current if scope.name(f"forecast_{horizon}") not in informed]
+    jobs = job_assets(scope)
+    informed = {
+        asset
+        for run in runs
+        if run.tags.get(tags.FILES) == state and tags.UNREAD not in run.tags and tags.READ_FIRST not in run.tags
+        for asset in run.asset_selection or jobs[run.job_name]
+    }
+    horizons = [horizon for horizon in current if scope.key("forecasts", horizon) not in informed]
     if not horizons and (informed or now - since < PATIENCE):  # the schedules have seen to it, or are about to
         return [], bool(informed)
     assets, own = asset_keys(scope, UPDATE, horizons), tags.of_site(scope, name) | {tags.BASIS: _basis(lake, name)}

@@ -16,6 +16,7 @@ from solar_pipeline.orchestration.scope import Scope
 
 PATIENCE = pd.Timedelta(minutes=10)  # for new files and weather, after which a site issues with what it has
 FETCH_AGAIN_AFTER = pd.Timedelta(minutes=30)
+FAILED = "failed, and is tried again within the hour"
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class DueIssue:
             if run.is_success and run.tags.get(tags.DUE) == self.due.isoformat():
                 return "has nothing new to issue"
             if not run.is_success and self.now - tags.updated(record) < tags.RETRY_AFTER:
-                return "failed, and is tried again within the hour"
+                return FAILED
         return None
 
     @cached_property

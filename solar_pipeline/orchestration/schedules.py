@@ -8,14 +8,15 @@ import dagster as dg
 import pandas as pd
 
 from solar_pipeline.core.sites import Site
-from solar_pipeline.core.specification import HORIZONS, site_horizons
+from solar_pipeline.core.specification import HORIZONS, LONGEST, site_horizons
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive
 from solar_pipeline.operations.champions import CHALLENGERS
 from solar_pipeline.operations.timing import LONG_PAST
 from solar_pipeline.orchestration import tags
-from solar_pipeline.orchestration.readiness import DueIssue
+from solar_pipeline.orchestration.jobs import UPDATE, asset_keys, of_task
+from solar_pipeline.orchestration.readiness import FAILED, DueIssue
 from solar_pipeline.orchestration.scope import Scope
 from solar_pipeline.orchestration.ticks import alone, for_a_while, regular_times, shuffled, tick_time, valid_sites
 
@@ -24,14 +25,18 @@ NAMED = 3  # sites in a tick's message
 
 
 def issuing(scope: Scope, horizon: str, job: Any) -> dg.ScheduleDefinition:
-    """`nightly_<horizon>`. Those of midnight look a minute apart, so that their runs share the first one's work."""
-    specification = HORIZONS[horizon]
-    at_night = [name for name, each in HORIZONS.items() if each.at_midnight or each.is_rolling]
+    """`nightly_<horizon>`.
+
+    Launching a run costs more than a further outlook does. So while the schedule of a task's longest horizon is on, its
+    run takes along those others whose schedules are on too, and they ask only for what it leaves undone.
+    """
+    specification, longest = HORIZONS[horizon], LONGEST[HORIZONS[horizon].task]
+    is_at_midnight = specification.at_midnight or specification.is_rolling
 
     @dg.schedule(
         name=scope.name(f"nightly_{horizon}"),
         job=job,
-        cron_schedule=f"{at_night.index(horizon)}-59/5 * * * *" if horizon in at_night else "* * * * *",
+        cron_schedule="*/5 * * * *" if is_at_midnight else "* * * * *",
         execution_timezone="UTC",
         default_status=scope.schedule_status,
         description=f"Retrains and issues each site's {specification.title} once a day, by the site's own clock. "
@@ -41,13 +46,20 @@ def issuing(scope: Scope, horizon: str, job: Any) -> dg.ScheduleDefinition:
         sites = [site for site in valid_sites(scope.lake()) if horizon in site_horizons(site)]
         requests: list[dg.RunRequest] = []
         held: list[str] = []
+        switched_on = _switched_on(scope, context.instance, of_task(horizon))
+        together = {horizon, *switched_on} if horizon == longest else {horizon}
+        assets = (
+            asset_keys(scope, UPDATE, together) if together < set(of_task(horizon)) and horizon == longest else None
+        )
         for issue in _due_issues(scope, context, sites, [horizon], requests):
             name = issue.site.name
             with alone(name, held):
-                if reason := issue.why_not_again(job.name) or (None if issue.is_out_of_patience else issue.awaited):
+                if horizon != longest and longest in switched_on and _is_left_to(issue, longest):
+                    held.append(f"{name} goes with {scope.name(f'nightly_{longest}')}.")
+                elif reason := issue.why_not_again(job.name) or (None if issue.is_out_of_patience else issue.awaited):
                     held.append(f"{name} {reason}.")
                 else:
-                    requests.append(_request(issue, {} if issue.is_all_read else {tags.UNREAD: "true"}))
+                    requests.append(_request(issue, {} if issue.is_all_read else {tags.UNREAD: "true"}, assets))
         scope.register(context.instance, "site", [str(request.partition_key) for request in requests])
         upcoming = partial(specification.next_night, at=tick_time(context))
         return requests or dg.SkipReason(_next_due(sites, upcoming, held))
@@ -135,11 +147,22 @@ def weekly_comparison(scope: Scope, job: Any) -> dg.ScheduleDefinition:
     return schedule
 
 
-def _request(issue: DueIssue, more_tags: dict[str, str]) -> dg.RunRequest:
+def _request(issue: DueIssue, more_tags: dict[str, str], assets: list[dg.AssetKey] | None = None) -> dg.RunRequest:
     name, own = issue.site.name, {tags.DUE: issue.due.isoformat(), tags.FILES: issue.files_state}
-    return dg.RunRequest(
-        name, partition_key=name, tags=tags.of_site(issue.scope, name) | own | LONGEST_ISSUE | more_tags
-    )
+    own |= tags.of_site(issue.scope, name) | LONGEST_ISSUE | more_tags
+    return dg.RunRequest(name, partition_key=name, asset_selection=assets, tags=own)
+
+
+def _switched_on(scope: Scope, instance: dg.DagsterInstance, horizons: list[str]) -> set[str]:
+    """Those of `horizons` whose schedules the daemon is running."""
+    running = {state.instigator_name for state in instance.all_instigator_state() if state.is_running}
+    return {horizon for horizon in horizons if scope.name(f"nightly_{horizon}") in running}
+
+
+def _is_left_to(issue: DueIssue, longest: str) -> bool:
+    """Whether the run of the `longest` horizon is still to come or under way, or has found nothing to issue."""
+    reason = issue.why_not_again(issue.scope.name(f"forecast_{longest}"))
+    return reason != FAILED and not _is_done(issue.lake, issue.site, longest, issue.due)
 
 
 def _due_issues(

@@ -19,6 +19,7 @@ from solar_pipeline.lake import Lake
 from solar_pipeline.lake.locks import lock
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.orchestration.home import dagster_home, instance_at
+from solar_pipeline_tests.orchestration.ticking import Ticks
 from solar_pipeline_tests.servers import free_ports, listening, program, wait_for
 from solar_pipeline_tests.synthetic_site import SITE_FILE, cli, command, land, weather
 
@@ -187,3 +188,19 @@ def test_materialize_all_builds_all_that_it_promises_and_fails_for_a_broken_site
     assert len(ui.lake.read_all("hindcast_scores", "station"))
     for table, expected in by_command_line.items():
         pd.testing.assert_frame_equal(ui.lake.read_all(table, "station"), expected)
+
+
+def test_one_run_issues_the_outlooks_whose_schedules_are_on_and_nothing_issues_the_other(ui):
+    ui.open(f"{LOCATION}/schedules/nightly_14d")
+    ui.shown("Latest tick")
+    ui.page.get_by_role("row").filter(has_text="Running").locator("label").click()
+    off = wait_for(lambda: [state for state in ui.instance.all_instigator_state() if not state.is_running], 60)
+    assert [state.instigator_name for state in off] == ["nightly_14d"]
+
+    add_site(ui.lake, "late")
+    wait_for(lambda: ui.succeeded("ingest", "late"))
+    ticks = Ticks(ui.instance)  # the daemon's own tick may be five minutes away
+    assert ticks.schedule("nightly_7d") == []
+    ticks.execute(request for request in ticks.schedule("nightly_28d") if request.partition_key == "late")
+    wait_for(lambda: ui.succeeded("forecast_28d", "late"))
+    assert archive.latest_issues(ui.lake, "late").keys() - {"day_ahead"} == {"7d", "21d", "28d"}
