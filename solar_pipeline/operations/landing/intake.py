@@ -192,7 +192,11 @@ class Intake:
 
     def _as_another_source(self, name: str, options: Source, sources: list[Source]) -> Accepted | None:
         """The file read on its sources' clock by `options`, if these take a part of it that the sources leave."""
-        options = ANY_FILE.updated({"time": sources[0].options.get("time", {})}).updated(options.options)
+        options = (
+            ANY_FILE.at(self.site.latitude, self.site.longitude)
+            .updated({"time": sources[0].options.get("time", {})})
+            .updated(options.options)
+        )
         accepted = self._as_new(name, options, lambda *arguments: [read(*arguments)])
         if not source_changes.is_another_source(ANY_FILE.updated(accepted.new[0]), sources):
             return None
