@@ -130,7 +130,8 @@ def test_a_complete_site_looks_complete(ui):
 
 def test_an_asset_names_its_schedule_which_says_when_a_site_is_next_due(ui):
     ui.open("assets/forecasts/7d?view=overview")
-    ui.page.locator("a[href$='/schedules/nightly_7d']").first.wait_for()
+    ui.shown("Automation details").scroll_into_view_if_needed()
+    ui.shown("2 schedules")  # its own, and the 28-day outlook's, which takes it along
 
     def says_who_is_next():
         ui.open(f"{LOCATION}/schedules/nightly_day_ahead")

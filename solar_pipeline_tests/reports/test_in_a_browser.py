@@ -38,7 +38,9 @@ def test_a_report_works_as_one_file_offline(finished, browser, tmp_path, width):
     assert len(sizes) >= 20 and all(natural > 0 and drawn >= 330 for natural, drawn in sizes)
     assert page.inner_text("h1") == NAME and EXTRA in page.inner_text("#cleaning")
 
-    total = archive.latest(lake, NAME, "28d").query("total")["mean"].item()
+    outlook, tomorrow = archive.latest(lake, NAME, "28d"), archive.latest(lake, NAME, "day_ahead").query("total")
+    replaced = outlook[~outlook.total & (outlook.valid_at == tomorrow.valid_at.item())]  # by the newer forecast
+    total = outlook.query("total")["mean"].item() - replaced["mean"].item() + tomorrow["mean"].item()
     assert f"{total:,.0f} kWh" in page.inner_text("#totals")
     best = lake.read(Part("reports", NAME, "leaderboard")).query("horizon == 'day_ahead'").iloc[0]
     cells = page.locator("#board-day_ahead-ac_power tbody tr").first.locator("td").all_text_contents()

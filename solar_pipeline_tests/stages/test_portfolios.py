@@ -18,7 +18,7 @@ from solar_pipeline.operations import archive, portfolios
 from solar_pipeline.operations.occasion import Asked
 from solar_pipeline.orchestration.runs import run_sites
 from solar_pipeline.stages.portfolios import portfolio_forecasts
-from solar_pipeline_tests.synthetic_site import add_plant, issued, lake_files
+from solar_pipeline_tests.synthetic_site import add_plant, lake_files
 
 HOUR, DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
 NOON = pd.Timestamp("2024-06-10T12:00Z")
@@ -148,7 +148,8 @@ def test_a_run_sums_its_sites_portfolios_once(lake):
     plan = Asked()
     assert [outcome.problems for outcome in run_sites(lake, ["a", "b"], plan)] == [[], []]
     stored = pd.concat(lake.read(Part("portfolio_forecasts", "a", horizon)) for horizon in HORIZONS)
-    own = issued(lake, "a").query("target in ('ac_power', 'energy')")
+    own = pd.concat(archive.latest(lake, "a", horizon) for horizon in HORIZONS)
+    own = own.query("target in ('ac_power', 'energy')")
     np.testing.assert_allclose(stored["mean"], 2 * own["mean"])
     assert (np.diff(stored.filter(regex=r"^q\d")) >= 0).all()
 
