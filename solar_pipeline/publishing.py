@@ -15,6 +15,7 @@ from solar_pipeline.operations import portfolios, timing
 from solar_pipeline.operations.portfolios import Portfolio
 from solar_pipeline.operations.status import fleet_status, read_summary, studies_of
 from solar_pipeline.queries import issues, timeline
+from solar_pipeline.queries.metered import metered
 from solar_pipeline.queries.subjects import Subject
 from solar_pipeline.reports.notices import notices, with_notices
 from solar_pipeline.reports.page import render
@@ -59,7 +60,7 @@ def _renew_notices(lake: Lake, status: Status, html: str) -> None:
 def _portfolio_page(lake: Lake, portfolio: Portfolio, members: list[Status]) -> None:
     """The file `inputs` beside it holds the fingerprint of what it shows."""
     subject, folder = Subject.of_portfolio(portfolio), f"reports/{PORTFOLIO}{portfolio.name}"
-    hour = subject.clock.local([timing.now()])[0].floor("h")  # a total can expire at any time of day
+    hour = subject.clock.local([timing.now()])[0].floor("h")  # so that expiry and late readings show within one
     summed = fingerprint(lake.digests(portfolios.CURRENT, portfolio.name), portfolio.members, subject.clock, hour)
     slot = (lake.store.location(), portfolio.name, "portfolio page")
     try:
@@ -79,7 +80,7 @@ def _portfolio_page(lake: Lake, portfolio: Portfolio, members: list[Status]) -> 
 def _total(lake: Lake, subject: Subject) -> str:
     totals = stack(issues.latest(lake, subject, horizon, issues.AsOf()) for horizon in subject.horizons)
     latest = dict(list(timeline.without_partial_updates(totals).groupby("horizon"))) if len(totals) else {}
-    return total_section(subject.clock, latest, timing.now())
+    return total_section(subject.clock, latest, partial(metered, lake, subject), timing.now())
 
 
 def _remove_other_portfolios(lake: Lake, names: set[str]) -> None:

@@ -93,6 +93,31 @@ def test_a_portfolio_s_page_shows_no_intraday_total_of_only_some_plants(lake, mo
     assert not lake.store.exists("reports/portfolio=both/report.html")
 
 
+def test_a_portfolio_s_chart_shows_what_the_plants_in_its_total_metered(lake, monkeypatch):
+    """Plant `b` lacks an hour and that day's energy. Plant `c` has readings but no forecast, so it is in no total."""
+    monkeypatch.setattr(timing, "now", lambda: made_up.at("2024-06-10 15:05"))
+    hours = pd.date_range(made_up.at("2024-06-01"), made_up.at("2024-06-10 14:00"), freq="h")
+    days = pd.date_range(made_up.at("2024-06-01"), made_up.at("2024-06-10"), freq="D")
+    for name, power in {"a": 10.0, "b": 20.0, "c": 400.0}.items():
+        made_up.add_site(lake, name, "portfolios: [all]")
+        hourly = pd.DataFrame({"time": hours, "ac_power": power})
+        daily = pd.DataFrame({"time": days, "energy": 24 * power})
+        if name == "b":
+            hourly, daily = hourly[hours != made_up.at("2024-06-09 11:00")], daily[days != made_up.at("2024-06-09")]
+        lake.write(Part("hourly_observations", name, "2024"), hourly)
+        lake.write(Part("daily_observations", name, "2024"), daily)
+        if name != "c":
+            made_up.issue(lake, name, made_up.day_ahead("2024-06-10 12:00", 100.0))
+            made_up.issue(lake, name, made_up.week("2024-06-10", 900.0))
+    fleet_page(lake)
+    [(_, chart)] = figures(lake.store.get("reports/portfolio=all/report.html").decode())
+    measured = [trace for trace in chart["data"] if trace["name"] == "Measured"]
+    by_hour, by_day = (dict(zip(pd.to_datetime(trace["x"]), trace["y"], strict=True)) for trace in measured)
+    expected = pd.date_range("2024-06-08", "2024-06-10 11:00", freq="h").drop("2024-06-09 11:00")
+    assert by_hour == dict.fromkeys(expected, 30)
+    assert by_day == dict.fromkeys(pd.date_range("2024-06-03", "2024-06-08"), 720)
+
+
 def test_a_portfolio_s_page_says_on_the_same_day_that_its_total_has_expired(lake, monkeypatch):
     def page_at(time):
         monkeypatch.setattr(timing, "now", lambda: made_up.at(time))
