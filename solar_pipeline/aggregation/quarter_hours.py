@@ -3,6 +3,9 @@
 They are cut by the same rules as the hours, and have the same point-in-time columns, so four of them average to their
 hour. A reading that straddles two quarter-hours is shared between them, and the first is available only at its end.
 `<column>_step` tells a true quarter-hour from a part of a 20- or 30-minute reading.
+
+Where an hourly source is listed before a finer one, the hourly one wins, and the finer one's quarter-hours are
+withdrawn as each hour arrives.
 """
 
 import numpy as np

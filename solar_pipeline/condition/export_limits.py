@@ -1,4 +1,8 @@
-"""Hours held flat below what a plant can make: once by curtailment, or day after day by an export limit."""
+"""Hours held flat below what a plant can make: once by curtailment, or day after day by an export limit.
+
+A plateau is three hours exactly flat, or four within 2%. At the plant's best it is taken for the inverter's clipping,
+unless it lies under 65% of the stated capacity or, without one, lasts half of the daylight.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,4 +1,8 @@
-"""What a plant should have made on a day, going by like days before it, and how often the weather alone misleads."""
+"""What a plant should have made on a day, going by like days before it, and how often the weather alone misleads.
+
+Like days are chosen by the best *witness* of the weather that the site has: measured irradiance, else forecast
+irradiance, else the sun alone. A loss has lasted, and becomes the plant's level, after 7, 10 or 14 days of them.
+"""
 
 from bisect import insort
 from dataclasses import dataclass, field

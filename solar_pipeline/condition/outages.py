@@ -1,4 +1,9 @@
-"""Hours in which a plant made nothing although the sun was up."""
+"""Hours in which a plant made nothing although the sun was up.
+
+Standby noise, up to twice the night's readings and 2% of the capacity, counts as no output. An hour without output is
+no outage while a pyranometer reads under 30 W/m², unless the day had under 2% of the clear sky's light, or three days
+in a row had under 10%: no sky is that dark.
+"""
 
 from typing import NamedTuple
 

@@ -3,6 +3,8 @@
 A *state* is an array (..., KINDS, depths) of probabilities. Sliding is that of Marion and others (2013), as in
 `pvlib.snow.coverage_nrel`, but as a chance in place of a steady loss: an array is often still white, or already bare,
 where that model gives a half. Beside it, snow melts by degree-hours, and a thin layer lets light through.
+
+The constants of settling and melting are physical estimates, checked at two sites only.
 """
 
 from typing import Any, NamedTuple

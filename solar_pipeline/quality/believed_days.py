@@ -2,6 +2,19 @@
 
 Both come from the days that are *believed*: earlier days on which the plant produced, and that no verdict has ruled
 out. So a fault does not become the norm by lasting.
+
+The size is the third best of the last 365 believed days, by what each held for a quarter of its daylight, or the
+greatest stated capacity if that is more. The rules:
+
+- One reading is excluded above three times the size.
+- A meter's wrong factor: a day that holds three times the season's best for three hours, and 1.25 times the size, is
+  excluded whole. So are the unusually high days around it, and up to 7 dull days between two of them. The day after
+  such a period is excluded if its first readings are too high for the sun.
+- A false start: up to 7 first days are excluded if the week after them stays under a twentieth of them, or under a
+  third while it bears out the stated capacity.
+- Standby before commissioning: a day whose output does not follow the sun does not count among the first 14.
+- With under 60 sunny days the bounds are wider, unless the days bear out the stated capacity. High days that come to
+  outnumber such a record are believed from then on.
 """
 
 from dataclasses import dataclass

@@ -2,6 +2,10 @@
 
 Plotly's Python objects are not used: importing them and validating a figure cost more than all the rest of a report.
 Colours are the style sheet's variables, so a chart follows the dark theme and print. Titles belong to the page.
+
+To add a chart, return `figure(...)` from a function decorated with `chart`, and give the result to a template's
+`figure` macro. The helpers here escape labels. A page's content security policy allows no request, and no script but
+those in `scripts/` and Plotly's.
 """
 
 import functools

@@ -1,4 +1,9 @@
-"""`nowcast`, the default intraday model, and `day-ahead`, the forecast that it corrects, to compare it with."""
+"""`nowcast`, the default intraday model, and `day-ahead`, the forecast that it corrects, to compare it with.
+
+That is `blend`'s forecast of the day before, whichever model is the day-ahead champion. `nowcast` learns from its out-
+of-fold forecasts of the last year, and keeps a copy of it. The networks see the last six hours, the site's pyranometer,
+and how like days of the last two weeks went on.
+"""
 
 from dataclasses import dataclass, field
 from typing import Self

@@ -1,4 +1,10 @@
-"""How the errors of several plants go together: what their past errors say, pulled toward what their distance does."""
+"""How the errors of several plants go together: what their past errors say, pulled toward what their distance does.
+
+The errors are out of sample, from the backtests and the track record, as far as they were known at the issue time. The
+correlation is learned at the total's own step, and apart for each day ahead and for intraday leads of under 1, under 3
+and more hours. A horizon's total uses that of the days. It starts from `0.9 * exp(-distance / reach)`, where the reach
+is that of cloud fields for the hours until tomorrow's end, and of weather systems for later hours and for days.
+"""
 
 from collections.abc import Sequence
 

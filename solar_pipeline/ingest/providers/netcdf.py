@@ -1,4 +1,13 @@
-"""NetCDF that follows the CF conventions, or that wgrib2 or cfgrib made of GRIB. Only the site's point is loaded."""
+"""NetCDF that follows the CF conventions, or that wgrib2 or cfgrib made of GRIB. Only the site's point is loaded.
+
+A variable without bounds for its time is read as follows, unless `time.marks` says otherwise:
+
+- An amount, such as J/m², that never falls: a total from the start of the run.
+- Another amount, or `cell_methods` of `time: mean`: belonging to the step before its time.
+- cfgrib's `avg`: GFS's means for NCEP, ICON's for DWD, else the step before.
+- wgrib2's, blank at lead 0; or without that lead, radiation on a latitude-longitude grid: GFS's means.
+- Anything else: an instant.
+"""
 
 from typing import Any
 

@@ -3,6 +3,10 @@
 A step is one value of one variable: `issued_at`, `time`, `duration` in seconds (0 for an instant), NAME, VALUE and
 MODEL. VALUE is in the lake's unit and is a mean, so that of rain is per hour. Steps may overlap: a total since the
 start of the run is the mean over ever longer periods with one start.
+
+ECMWF adds radiation up from the start of the run, ICON averages it from there, and GFS from the last sixth hour. If a
+step is missing, the next covers both. Where GFS has a step only every 12 hours, its radiation covers the 6 before each.
+Instants, such as temperature, become their mean over the radiation's intervals.
 """
 
 import numpy as np

@@ -1,4 +1,15 @@
-"""`bagged-boosted-stack`: seven learners on two principal components, under a linear support vector regressor."""
+"""`bagged-boosted-stack`: seven learners on two principal components, under a linear support vector regressor.
+
+Where this departs from the paper, and why:
+
+- The second level trains on three chronological out-of-fold blocks, because in-sample predictions reward memorising. It
+  uses squared loss, because the plain loss converges slowly.
+- It learns the ratio to a clear sky, and chooses among all the task's features by the size of the correlation. The
+  paper's inputs lack the time of day. The comparison models get the same.
+- Gaps are filled after selection, as only the selected features are needed.
+- `bagging` is bagged trees, `boosting` the mean of the three boosters, and `bagging-boosting` bagged gradient boosting.
+  The paper defines none of them.
+"""
 
 from typing import Any, Self
 

@@ -1,4 +1,16 @@
-"""`dropout-lstm`: an LSTM over a day's hours, which is made to do without its least important input at random."""
+"""`dropout-lstm`: an LSTM over a day's hours, which is made to do without its least important input at random.
+
+Temperature, humidity, wind speed and direction, precipitation, the sky code and the sun's altitude go in hour by hour;
+the task interpolates three-hourly forecasts. A support vector machine ranks them in four sky classes. The weakest is
+zeroed with probability p in training, and a prediction weights the two cases by p.
+
+Where this departs from the paper, and why:
+
+- p is chosen on the latest fifth of the training days. The paper chooses it on the test days, and finds 0.3.
+- Importance is the change in the machine's output, not in its weight, by which a planted input of noise ranked first.
+- A day's sky class follows from its measured yield, and the network has one layer of 32 units. The text that we had
+  gives neither.
+"""
 
 from typing import Self
 

@@ -1,4 +1,20 @@
-"""`rfe-lags`: predict the difference from a year before, from those lags of differences that elimination leaves."""
+"""`rfe-lags`: predict the difference from a year before, from those lags of differences that elimination leaves.
+
+Each variable is differenced from a year before, standardised and lagged twelve times. A ranker eliminates lags by
+scikit-learn's `RFE`, and a regressor of the same kind is tuned by grid.
+
+Where this departs from the paper, and why:
+
+- Lags are days, and the difference spans 365 of them. The paper speaks of months but has daily rows, and an outlook is
+  daily. The monthly form is a study only.
+- `linear` stands for its logistic regression, since the target is continuous. It also fits Pearson's lags, since a
+  correlation predicts nothing.
+- Tuning is chronological. Shuffled folds learn from the future, so they appear only in the study, labelled.
+- For speed, each round drops a third of the lags, and LightGBM grows the trees from histograms of 31 bins. The forest
+  has 30 trees of 24 leaves and the booster 50 of 8. Each sees 2,000 rows at most, and tries a third of the lags at a
+  split.
+- The lead is an input, because an outlook reaches 28 days and the paper one step.
+"""
 
 from typing import Any, Self
 

@@ -1,4 +1,19 @@
-"""`stacked-gp`: two Gaussian processes, of which the second takes the first's output."""
+"""`stacked-gp`: two Gaussian processes, of which the second takes the first's output.
+
+Year, month, day, temperature and humidity are standardised and go to a process with an RBF and a white-noise kernel.
+Both processes train on a seeded random share of the days. The quality checks do the paper's cleaning.
+
+Where this departs from the paper, and why:
+
+- An outlook reads the last known day's weather. The paper reads that of the test days, which makes it an estimate.
+- The share is chosen on the latest fifth of the training days. The paper chooses it on the test days.
+- The first layer's uncertainty is carried through the second, as the intervals would otherwise ignore it.
+- An outlier lies three interquartile ranges beyond a quartile. The paper gives no rule.
+- For speed, the kernel has rank 400 at most and is tuned on 2,000 rows, with restarts spread evenly over the length
+  scale.
+- Hourly rows add the sun's zenith as an input. The paper has only days.
+- The study's four horizons begin on one day, so that they can share a fit as an outlook's do.
+"""
 
 from typing import Self
 

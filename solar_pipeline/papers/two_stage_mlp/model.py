@@ -1,4 +1,15 @@
-"""`two-stage-mlp`: one network turns weather into irradiance, and eight more turn irradiance into power."""
+"""`two-stage-mlp`: one network turns weather into irradiance, and eight more turn irradiance into power.
+
+The first (84,001 weights) reads temperature, humidity, wind speed and direction, cloud and calculated insolation. The
+others (83,809 weights each), one for each two hours, read its output, temperature and the hour. They train by Adam with
+the paper's batch sizes and epoch limits.
+
+Where this departs from the paper, and why:
+
+- Without measured irradiance, stage one learns the irradiance implied by power, and says so. Many plants measure none.
+- Stage two trains on stage one's output, and both on the task's own weather, since that is what they will be given.
+- Every tenth day decides when training stops. The paper does not say how it stops.
+"""
 
 import copy
 import logging
