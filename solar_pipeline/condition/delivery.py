@@ -92,19 +92,32 @@ def of_intervals(site: Site, rows: pd.DataFrame, potential: np.ndarray) -> np.nd
     return passed
 
 
-def of_total(site: Site, rows: pd.DataFrame, potential: np.ndarray, total: np.ndarray) -> np.ndarray:
-    """Quantiles at GRID of the output over successive `rows`, from those of each one's `potential` and of its `total`.
+def of_totals(site: Site, rows: pd.DataFrame, potential: np.ndarray, totals: dict[int, np.ndarray]) -> list[np.ndarray]:
+    """Quantiles at GRID of the output over the first of successive `rows`, for each number of rows in `totals`.
+
+    `potential` (rows, GRID) is each row's, and `totals` hold the quantiles of its sums.
+    """
+    under_snow = snow_forecast.under_snow(rows, potential)
+    (passed, lasting), chances = _either_way(site, rows, under_snow), rows.passing_chance.to_numpy()
+    delivered = []
+    for span, total in totals.items():
+        if potential[:span].any() and total.any():
+            total = snow_forecast.total_under_snow(rows[:span], potential[:span], total)
+            total = _of_total(total, under_snow[:span], passed[:span], lasting[:span], chances[:span])
+        delivered.append(total)
+    return delivered
+
+
+def _of_total(
+    total: np.ndarray, potential: np.ndarray, passed: np.ndarray, lasting: np.ndarray, chances: np.ndarray
+) -> np.ndarray:
+    """What is left of the `total` of the `potential`, where its rows are left as `_either_way` gives them.
 
     What is passing ends once, so there is an outcome for each row before which it may. A limit takes more of a high
     total than of a low one: as much as it takes when all rows are high or low together.
     """
-    if not potential.any() or not total.any():
-        return total
-    total = snow_forecast.total_under_snow(rows, potential, total)
-    potential = snow_forecast.under_snow(rows, potential)
     together = potential.sum(axis=0)
-    passed, lasting = _either_way(site, rows, potential)
-    weights = -np.diff(np.r_[1, rows.passing_chance, 0])
+    weights = -np.diff(np.r_[1, chances, 0])
     outcomes = []
     for ends in np.flatnonzero(weights > 0):
         delivered = lasting[:ends].sum(axis=0) + passed[ends:].sum(axis=0)
@@ -145,7 +158,9 @@ def _either_way(site: Site, rows: pd.DataFrame, potential: np.ndarray) -> tuple[
     """Quantiles (rows, GRID) of the output if what is passing has passed, and if it has not."""
 
     def delivered(share: pd.Series, limit_kw: pd.Series) -> np.ndarray:
-        intervals = rows[["valid_at", "valid_until"]].assign(scale=rows.scale * share)
+        intervals = pd.DataFrame(
+            {"valid_at": rows.valid_at, "valid_until": rows.valid_until, "scale": rows.scale * share}
+        )
         return as_declared(site, intervals, potential * share.to_numpy()[:, None], limit_kw.to_numpy())
 
     passed = delivered(rows.level, rows.export_limit)

@@ -46,9 +46,9 @@ def under_snow(rows: pd.DataFrame, potential: np.ndarray) -> np.ndarray:
 
 def total_under_snow(rows: pd.DataFrame, potential: np.ndarray, total: np.ndarray) -> np.ndarray:
     """The same for the `total` (GRID) of successive `rows`. Within a spell, all are deep or bare together."""
-    chances, energy = rows[COLUMNS].to_numpy(float), mean_of(potential)
-    if (chances[:, 0] == 1).all():
+    if (rows[COLUMNS[0]].to_numpy() == 1).all():
         return total
+    chances, energy = rows[COLUMNS].to_numpy(float), mean_of(potential)
     ranks = (np.arange(50) + 0.5) / 50
     depths = (chances.cumsum(axis=1)[:, :-1, None] < ranks).sum(axis=1)
     shares, mean = energy @ LIGHT_LEFT[depths] / energy.sum(), energy @ chances @ LIGHT_LEFT / energy.sum()

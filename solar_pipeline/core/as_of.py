@@ -50,6 +50,10 @@ class Measurements:
         counts = (self.available_at[positions] <= moments) & ~(self.withdrawn_at[positions] <= moments)
         return np.where(counts, observed, np.nan)
 
+    def is_known(self, at: pd.Timestamp) -> np.ndarray:
+        """Marks the values that were `known` at a time."""
+        return ~np.isnan(self.known(at))
+
 
 def as_it_stood(table: pd.DataFrame, at: pd.Timestamp, length: pd.Timedelta) -> pd.DataFrame:
     """Any of the lake's tables without what only later times brought, so that it can be compared with itself then.

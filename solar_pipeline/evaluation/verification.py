@@ -13,6 +13,7 @@ from solar_pipeline.forecasting.rows import days_ahead, in_daylight, steps_of
 
 BLOCK_DAYS = 14  # errors persist for about as long as a spell of weather
 RESAMPLES = 1000
+KEYS = ["target", "issued_at", "valid_at"]  # of a forecast, where its rows have them
 SKY_CLASSES = {"overcast": 0.4, "cloudy": 0.8, "clear": np.inf}  # upper edges, as shares of a clear interval
 
 
@@ -33,10 +34,17 @@ def scored_today(site: Site, rows: pd.DataFrame) -> pd.DataFrame:
 
 def paired(rows: pd.DataFrame, model: str, other: str) -> pd.DataFrame:
     """The pinball `loss` and `square`d error of `model` beside `other`'s, on the intervals that both forecast."""
-    keys = [key for key in ("target", "issued_at", "valid_at") if key in rows]
-    made = rows[rows["mean"].notna() & rows.model.isin([model, other])]
-    errors = made[keys].assign(loss=pinball(made), square=(made["mean"] - made.observed) ** 2)
-    return errors[made.model == model].merge(errors[made.model == other], on=keys, suffixes=("", "_other"))
+    return _side_by_side(_errors(rows[rows.model == model]), _errors(rows[rows.model == other]))
+
+
+def _errors(rows: pd.DataFrame) -> pd.DataFrame:
+    """The KEYS, `loss` and `square` of the intervals that one model forecast."""
+    errors = rows.filter(KEYS).assign(loss=pinball(rows), square=(rows["mean"] - rows.observed) ** 2)
+    return errors[rows["mean"].notna()]
+
+
+def _side_by_side(errors: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    return errors.merge(others, on=list(errors.columns.intersection(KEYS)), suffixes=("", "_other"))
 
 
 def skill_interval(pairs: pd.DataFrame) -> tuple[float, float, float]:
@@ -45,8 +53,9 @@ def skill_interval(pairs: pd.DataFrame) -> tuple[float, float, float]:
     if not days[:, 1].any():
         return np.nan, np.nan, np.nan
     block = int(np.clip(len(days) // 8, 1, BLOCK_DAYS))
-    starts = np.random.default_rng(0).integers(len(days), size=(RESAMPLES, len(days) // block, 1))
-    sums = days[(starts + np.arange(block)) % len(days)].sum(axis=(1, 2))
+    starts = np.random.default_rng(0).integers(len(days), size=(RESAMPLES, len(days) // block))
+    from_each_day = sum(np.roll(days, -offset, axis=0) for offset in range(block))
+    sums = np.take(from_each_day, starts, axis=0).sum(axis=1)
     sums = sums[sums[:, 1] > 0]
     low, high = np.quantile(1 - sums[:, 0] / sums[:, 1], [0.025, 0.975])
     return 1 - days[:, 0].sum() / days[:, 1].sum(), low, high
@@ -70,15 +79,19 @@ def leaderboard(rows: pd.DataFrame) -> pd.DataFrame:
     climatology and persistence (Yang 2019); `climatology_skill_pct` is against the climatological ensemble.
     """
     rows = scored(rows)
-    board = [{"model": model, **forecast_metrics(own), **_skills(rows, model)} for model, own in rows.groupby("model")]
+    mix, ensemble = (_errors(rows[rows.model == name]) for name in (REFERENCE, "climatology"))
+    board = [
+        {"model": model, **forecast_metrics(own), **_skills(_errors(own), mix, ensemble)}
+        for model, own in rows.groupby("model")
+    ]
     if not board:
         return pd.DataFrame(columns=["model", "n", "missing"])
     table = pd.DataFrame(board)
     return table.sort_values([key for key in ("missing", "pinball") if key in table], ignore_index=True)
 
 
-def _skills(rows: pd.DataFrame, model: str) -> dict[str, float]:
-    mix, ensemble = paired(rows, model, REFERENCE), paired(rows, model, "climatology")
+def _skills(errors: pd.DataFrame, of_mix: pd.DataFrame, of_ensemble: pd.DataFrame) -> dict[str, float]:
+    mix, ensemble = _side_by_side(errors, of_mix), _side_by_side(errors, of_ensemble)
     skill, low, high = skill_interval(mix)
     return {
         "skill_pct": 100 * skill,

@@ -23,7 +23,7 @@ from solar_pipeline.forecasting.forecaster import Forecaster
 from solar_pipeline.forecasting.issued import described_totals, intervals_and_days, span_totals
 from solar_pipeline.forecasting.registry import contained, make_model
 from solar_pipeline.forecasting.selection import varying_features
-from solar_pipeline.forecasting.table import CONTEXT, OWN_CONTEXT, Table, names, training_rows
+from solar_pipeline.forecasting.table import CONTEXT, OWN_CONTEXT, Table, is_learnable, names, training_rows
 from solar_pipeline.forecasting.task import Task
 
 
@@ -138,14 +138,14 @@ def issue(
         with contained(recipe.model):
             raw[is_lit] = fitted.model.predict_quantiles(X[is_lit])
 
-    verifiable = is_lit & rows.trains.to_numpy()
+    verifiable = is_learnable(rows)
     record = fitted.record.joined(Record.of(rows[verifiable], raw[verifiable]))
     outcomes = Measurements.of(record.rows)
     refitted = _refitter(fitted.model, every) if refit else None
     potential, totals = raw.copy(), []
     for issued_at in issues:
         own = rows.issued_at.array == issued_at
-        so_far = record.where(~np.isnan(outcomes.known(issued_at)))
+        so_far = record.where(outcomes.is_known(issued_at))
         if (lit := own & is_lit).any():
             X_lit = X[lit]
             if refitted and issued_at > recipe.cutoff:
@@ -162,11 +162,11 @@ def issue(
 
 def _refitter(model: Forecaster, rows: pd.DataFrame) -> Callable[[pd.Timestamp], Forecaster]:
     """Fits a model without features on those of a table's `rows` that are `training_rows` at any cut-off."""
-    rows = rows[rows.trains & (rows.scale > 0)]
+    rows = rows[is_learnable(rows)]
     X, outcomes = rows[[*CONTEXT]].copy(), Measurements.of(rows)
 
     def fitted_at(cutoff: pd.Timestamp) -> Forecaster:
-        known = ~np.isnan(outcomes.known(cutoff))
+        known = outcomes.is_known(cutoff)
         return clone(model).fit(X[known], rows.observed[known])
 
     return fitted_at

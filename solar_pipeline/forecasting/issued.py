@@ -70,12 +70,15 @@ def span_totals(
     table: Table, days: pd.DataFrame, potential: np.ndarray, record: Record, spans: tuple[int, ...]
 ) -> list[Total]:
     """For one issue's `days`, the sum over the first of them, for each number in `spans`."""
-    first, basis, scale, totals = days.iloc[0], days.basis.to_numpy(), days.scale.to_numpy(), []
-    for span, total in zip(spans, totals_over_days(potential, record, spans), strict=True):
-        delivered = delivery.of_total(table.plant, days[:span], potential[:span], total) if table.plant else total
-        end = days.valid_until.iloc[span - 1]
-        totals.append(Total(first.issued_at, first.valid_at, end, main_basis(basis[:span], scale[:span]), delivered))
-    return totals
+    totals = totals_over_days(potential, record, spans)
+    if table.plant:
+        totals = delivery.of_totals(table.plant, days, potential, dict(zip(spans, totals, strict=True)))
+    issued_at, start, ends = days.issued_at.iloc[0], days.valid_at.iloc[0], days.valid_until.array
+    basis, scale = days.basis.to_numpy(), days.scale.to_numpy()
+    return [
+        Total(issued_at, start, ends[span - 1], main_basis(basis[:span], scale[:span]), total)
+        for span, total in zip(spans, totals, strict=True)
+    ]
 
 
 def described_totals(totals: list[Total], levels: list[float]) -> list[pd.DataFrame]:

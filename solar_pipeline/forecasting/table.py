@@ -68,6 +68,9 @@ class Group(StrEnum):
     LEVEL = auto()  # a fading mean of the earlier days' anomalies
 
 
+OF_A_SOURCE = (Group.AGE, Group.RIVAL)  # a source is missing where its features of these groups are
+
+
 class Feature(NamedTuple):
     """A column of the table. `variable` is the weather that it comes from, and `view` what it says of that.
 
@@ -161,4 +164,9 @@ def main_basis(basis: np.ndarray, scale: np.ndarray) -> str:
 
 def training_rows(rows: pd.DataFrame, cutoff: pd.Timestamp) -> pd.DataFrame:
     """Those of a table's `rows` that a model may learn from at `cutoff`: lit, and measured by then."""
-    return rows[rows.trains.to_numpy() & (rows.scale.to_numpy() > 0) & ~np.isnan(Measurements.of(rows).known(cutoff))]
+    return rows[is_learnable(rows) & Measurements.of(rows).is_known(cutoff)]
+
+
+def is_learnable(rows: pd.DataFrame) -> np.ndarray:
+    """Marks those of a table's `rows` that are training rows once they are measured."""
+    return rows.trains.to_numpy() & (rows.scale.to_numpy() > 0)

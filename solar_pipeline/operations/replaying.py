@@ -21,15 +21,18 @@ def digest_until(history: History, end: pd.Timestamp) -> list[str]:
 
 
 def replay_days(
-    history: History, task: Task, days: tuple[pd.Timestamp, pd.Timestamp], names: Iterable[str], refit_every: int | None
+    history: History, task: Task, days: tuple[pd.Timestamp, pd.Timestamp], names: Iterable[str], fit_lasts: int = 1
 ) -> pd.DataFrame:
-    """The forecasts of each target by the models of these `names` and by any rivals, over the span of `days`."""
+    """The forecasts of each target by the models of these `names` and by any rivals, over the span of `days`.
+
+    A fit lasts at least `fit_lasts` days.
+    """
     site = history.site
     issues = task.specification.sampled_issues(site, *days)
     models = {name: settings_of(site, task, name) for name in names}
     results = []
     for target in task.targets(history):
         table = task.table(history, target, issues)
-        origins = folds(task, table, issues, refit_every)
+        origins = folds(task, table, issues, None, fit_lasts)
         results.append(with_target(backtest(task, table, origins, models, site.levels), target))
     return with_rivals(site, history.weather, pd.concat(results, ignore_index=True))

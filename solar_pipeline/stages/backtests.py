@@ -1,5 +1,6 @@
 """The standing backtest of each horizon: renewed once a week, it is the evidence for leaderboards and promotions."""
 
+import math
 from collections.abc import Sequence
 from functools import cache, partial
 
@@ -28,7 +29,7 @@ from solar_pipeline.operations.timing import now
 TABLE = "backtests"
 HELD_OUT_DAYS = {"day_ahead": 91, "outlook": 364, "intraday": 56}
 MIN_DAYS = {"day_ahead": 7, "outlook": 28, "intraday": 7}
-FITS = 3
+MAX_FITS = 3
 
 
 @stage(
@@ -65,8 +66,8 @@ def backtests(lake: Lake, site: Site, horizon: str, as_of: pd.Timestamp, challen
     due = [name for name in names if not lake.is_current(Part(TABLE, site.name, f"{horizon}/{name}"), inputs)]
     if not due:
         return
-    refit_every = -(-(days[1] - days[0] + DAY).days // FITS)
-    replayed = cached(slot, fingerprint(inputs, due), lambda: replay_days(history(), task, days, due, refit_every))
+    fit_lasts = math.ceil((days[1] - days[0] + DAY).days / MAX_FITS)
+    replayed = cached(slot, fingerprint(inputs, due), lambda: replay_days(history(), task, days, due, fit_lasts))
     rows = HORIZONS[horizon].cut(replayed).assign(horizon=horizon)
     for name, own in rows.groupby(rows.model.mask(rows.model.str.startswith(RIVAL), "rivals")):
         lake.write(Part(TABLE, site.name, f"{horizon}/{name}"), own, inputs)

@@ -73,5 +73,5 @@ def _replayed(history: History, horizon: str, model: str, days: tuple[pd.Timesta
     task = task_of(horizon)
     if not task.targets(history):
         return pd.DataFrame()
-    rows = replay_days(history, task, days, dict.fromkeys([model, *BASELINES]), refit_every=None)
+    rows = replay_days(history, task, days, dict.fromkeys([model, *BASELINES]))
     return HORIZONS[horizon].cut(rows).assign(horizon=horizon)

@@ -7,7 +7,7 @@ import pytest
 from solar_pipeline.aggregation.daily import daily
 from solar_pipeline.aggregation.hourly import hourly
 from solar_pipeline.condition.assessment import Assessment
-from solar_pipeline.condition.delivery import of_intervals, of_total
+from solar_pipeline.condition.delivery import of_intervals, of_totals
 from solar_pipeline.condition.findings import findings
 from solar_pipeline.condition.plant_days import plant_days
 from solar_pipeline.condition.snow_cover import COLUMNS
@@ -161,7 +161,8 @@ def test_delivery_mixes_what_may_pass_by_its_chance():
     rows = rows.assign(**dict.fromkeys(COLUMNS, 0.0) | {"under_0_cm": 1.0})
     potential = np.full((2, len(GRID)), 100.0)
     assert of_intervals(SITE, rows, potential)[0, [55, 65]].tolist() == [0, 100]
-    assert of_total(SITE, rows, potential, potential.sum(axis=0))[[25, 35, 55, 65]].tolist() == [0, 100, 100, 200]
+    (total,) = of_totals(SITE, rows, potential, {len(rows): potential.sum(axis=0)})
+    assert total[[25, 35, 55, 65]].tolist() == [0, 100, 100, 200]
 
 
 def test_every_all_zero_day_at_dangjin_is_an_outage(shared_data):

@@ -189,3 +189,16 @@ def test_the_prior_is_small_and_plain():
 
     assert all(array.dtype == np.float32 for array in arrays.values())
     assert sum(array.nbytes for array in arrays.values()) < 200_000
+
+
+def test_a_backtest_that_seldom_refits_does_so_when_a_source_joins_and_soon_after():
+    joins = CUTOFF + 20 * DAY
+    weather = pd.concat([weather_model("a"), weather_model("b", since=joins)], ignore_index=True)
+    history = History(SITE, pd.DataFrame({"ac_power": POWER}, HOURS), weather=weather)
+    first = CUTOFF.tz_localize(None)
+    issues = DAY_AHEAD.specification.backtest_issues(SITE, first, first + (TESTED - 1) * DAY)
+    seldom = replace(DAY_AHEAD, refit_every=lambda days_of_history: 183)
+
+    origins = folds(seldom, DAY_AHEAD.table(history, "ac_power", issues), issues, None)
+
+    assert [(own[0] - issues[0]).days for own in origins] == [0, 20, 27, 34, 41, 51]

@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator
 
 from solar_pipeline.forecasting.power.ensemble import PROBABILITIES
 from solar_pipeline.forecasting.power.networks import AdamW, backward, forward, input_noise, pinball_gradient
+from solar_pipeline.forecasting.sampling import batches_of
 
 SCORES = ndtri(PROBABILITIES).astype(np.float32)
 MEDIAN = [len(PROBABILITIES) // 2]
@@ -68,7 +69,7 @@ class GatingNetworks(BaseEstimator):
             np.zeros((self.networks, 1, self.hidden_units), np.float32),
             np.zeros((self.networks, 1, outputs), np.float32),
         ]
-        batches = rng.choice(len(target), (steps, self.networks, self.batch_size), p=weights / weights.sum())
+        batches = batches_of(weights, (steps, self.networks, self.batch_size), rng)
         optimiser = AdamW(self.parameters_, steps, self.learning_rate, self.weight_decay)
         for batch, noise in zip(batches, input_noise(batches, features, self.input_noise, rng), strict=True):
             noisy = inputs.take(batch, axis=0)

@@ -146,7 +146,7 @@ def _basis(day_ahead: DayAhead, rows: pd.DataFrame, is_corrected: np.ndarray) ->
 def as_of_midnight(rows: pd.DataFrame, memory: pd.DataFrame) -> pd.DataFrame:
     """A model learns from the year up to its night, as known then. So it is the same at whatever hour it is fitted."""
     night = memory.index[0]
-    is_known = ~np.isnan(Measurements.of(rows).known(night)) & (rows.valid_at >= night - TRAINING_SPAN)
+    is_known = Measurements.of(rows).is_known(night) & (rows.valid_at >= night - TRAINING_SPAN)
     return rows.assign(trains=rows.trains & is_known, withdrawn_at=rows.withdrawn_at.mask(is_known))
 
 
@@ -167,8 +167,8 @@ def with_base(table: Table, rows: pd.DataFrame, base: Base) -> pd.DataFrame:
 
 
 def _refit_every(days_of_history: int) -> int:
-    """From 3 to 46 days. What changes from day to day is in the latest measurements, so a fit lasts."""
-    return int(np.clip((days_of_history / 52) ** 2, 3, 46))
+    """From 3 to 61 days. What changes from day to day is in the latest measurements, so a fit lasts."""
+    return int(np.clip((days_of_history / 52) ** 2, 3, 61))
 
 
 INTRADAY = Task(

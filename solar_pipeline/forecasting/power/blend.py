@@ -24,10 +24,9 @@ from solar_pipeline.forecasting.power.fading import Fading
 from solar_pipeline.forecasting.power.pool import Pool
 from solar_pipeline.forecasting.power.recent_errors import RecentErrors
 from solar_pipeline.forecasting.power.specialist import Specialist
-from solar_pipeline.forecasting.table import NO_WEATHER, Feature, Group, lead_groups, names, varying
+from solar_pipeline.forecasting.table import NO_WEATHER, OF_A_SOURCE, Feature, Group, lead_groups, names, varying
 
 LEARNED_FROM = (Group.SUN, Group.SEASON, Group.ENVELOPE, Group.RECENT, Group.VIEW, Group.SPREAD)
-OF_A_SOURCE = (Group.AGE, Group.RIVAL)  # a source is missing where its features of these groups are
 FROM_THE_FIRST_DAY = (*prior.INPUTS, physical.CLOUD_COVER, LAST_QUARTER)
 # From quantiles at PROBABILITIES to those at GRID, by straight lines against the normal score.
 TO_GRID = make_interp_spline(ndtri(PROBABILITIES), np.eye(len(PROBABILITIES)), k=1)(ndtri(GRID)).T

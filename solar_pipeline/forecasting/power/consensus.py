@@ -13,7 +13,7 @@ from solar_pipeline.forecasting.forecaster import clear_sky_index, days_among
 from solar_pipeline.forecasting.power.days_ahead import OWN_INTERVAL, WHOLE_DAY
 from solar_pipeline.forecasting.power.weather_features import AGE
 from solar_pipeline.forecasting.power.weighing import learned_changes, shares_of
-from solar_pipeline.forecasting.table import Feature, Group
+from solar_pipeline.forecasting.table import OF_A_SOURCE, Feature, Group
 
 TELLING_OF_THE_SKY = ("ghi", "cloud_cover", "ac_power")  # the variables whose disagreement is a feature
 DISAGREEMENT = {OWN_INTERVAL: "disagreement", WHOLE_DAY: "day_disagreement"}  # the view of each view's disagreement
@@ -67,7 +67,7 @@ class Consensus(BaseEstimator):
 
     def features(self, features: list[Feature]) -> list[Feature]:
         """Those of `transform`'s result, from those of its input."""
-        plain = [feature.of_source("") for feature in features if feature.group not in (Group.AGE, Group.RIVAL)]
+        plain = [feature.of_source("") for feature in features if feature.group not in OF_A_SOURCE]
         disagreements = [
             Feature(f"{trust.variable}:{view}", Group.SPREAD, trust.variable, view)
             for trust in self.trusts_

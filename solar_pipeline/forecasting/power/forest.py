@@ -8,6 +8,8 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator
 from sklearn.tree import ExtraTreeRegressor
 
+from solar_pipeline.forecasting.sampling import systematic_sample
+
 
 @dataclass(repr=False, eq=False)
 class QuantileForest(BaseEstimator):
@@ -36,8 +38,8 @@ class QuantileForest(BaseEstimator):
         trees, histograms = [], []
         with config_context(skip_parameter_validation=True):
             for weight in weights:
-                size = self.trees_per_group, min(self.max_samples, len(target) // 2 + 1)
-                for rows in rng.choice(len(target), size, p=weight / weight.sum()):
+                for _ in range(self.trees_per_group):
+                    rows = systematic_sample(weight, min(self.max_samples, len(target) // 2 + 1), rng)
                     shape = {"min_samples_leaf": self.min_samples_leaf, "max_features": self.max_features}
                     grower = ExtraTreeRegressor(**shape, random_state=rng.integers(2**31))
                     tree = grower.fit(inputs[rows], target[rows], check_input=False).tree_

@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 from sklearn.base import BaseEstimator
 
+from solar_pipeline.forecasting.sampling import batches_of
+
 WARM_UP_STEPS = 20  # over which the learning rate rises; it then falls linearly to zero
 MOMENTUM, VARIANCE_MEMORY = 0.9, 0.99  # Adam's two decay rates (Kingma and Ba 2015)
 NOISE_POOL = 4096  # rows of noise are drawn once, and each step takes them from another offset
@@ -118,14 +120,13 @@ class QuantileNetworks(BaseEstimator):
         self.parameters_ = [hidden, 0.3 * output, np.zeros((networks, 1, self.hidden_units), np.float32), climatology]
 
         steps = int(np.clip(len(inputs) / self.rows_per_step, self.min_steps, self.max_steps))
-        batches = np.stack(
-            [rng.choice(len(row), (steps, self.batch_size), p=row / row.sum()) for row in weights], axis=1
-        )
-        scaled, targets = inputs * input_scales[:, None], targets.astype(np.float32)
-        network = np.arange(networks)[:, None]
+        batches = np.stack([batches_of(row, (steps, self.batch_size), rng) for row in weights], axis=1)
+        targets, network = targets.astype(np.float32), np.arange(networks)[:, None]
+        scales = input_scales[:, None].repeat(self.batch_size, axis=1)  # in a batch's shape, which multiplies faster
         optimiser = AdamW(self.parameters_, steps, self.learning_rate, self.weight_decay)
         for batch, noise in zip(batches, input_noise(batches, features, self.input_noise, rng), strict=True):
-            noisy = scaled[network, batch]
+            noisy = inputs.take(batch, axis=0)
+            noisy *= scales
             noisy += noise
             optimiser.step(self.gradients(noisy, targets[network, batch]))
         return self
