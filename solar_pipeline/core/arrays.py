@@ -1,7 +1,5 @@
 """Arithmetic on arrays in which NaN means "not known"."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -19,6 +17,12 @@ def weighted_mean(values: np.ndarray, weights: np.ndarray, axis: int | tuple[int
     return ratio((np.where(there, values, 0) * weights).sum(axis), (there * weights).sum(axis))
 
 
-def seconds(times: Any) -> np.ndarray:
+def positions(mask: np.ndarray) -> np.ndarray | slice:
+    """What `mask` marks, for indexing. One unbroken run is a slice, which takes rows without copying them."""
+    marked = np.flatnonzero(mask)
+    return slice(marked[0], marked[-1] + 1) if len(marked) and marked[-1] - marked[0] < len(marked) else marked
+
+
+def seconds(times: pd.Series | pd.DatetimeIndex) -> np.ndarray:
     """UTC times as whole seconds since 1970."""
-    return pd.array(times, copy=False).to_numpy("datetime64[s]").view(np.int64)
+    return times.to_numpy("datetime64[us]").view(np.int64) // 1_000_000

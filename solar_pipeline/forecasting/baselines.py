@@ -26,8 +26,8 @@ class Climatology(Forecaster):
         return []
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        once = np.unique(seconds(X.valid_at), return_index=True)[1]
-        if len(once) < len(X):  # an outlook's table has a day at several leads
+        if (np.diff(starts := seconds(X.valid_at)) <= 0).any():  # an outlook's table has a day at several leads
+            once = np.unique(starts, return_index=True)[1]
             X, y = X.iloc[once], y.iloc[once]
         self.climate_ = Climate.of(X, clear_sky_index(X, y).to_numpy())
         return self

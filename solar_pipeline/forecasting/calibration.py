@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
+from solar_pipeline.core.arrays import SECONDS_A_DAY, positions, seconds
 from solar_pipeline.core.distributions import probability_below, quantiles_at
 from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.table import LEAD_GROUP, lead_groups
@@ -33,7 +33,8 @@ class Record:
         return cls(rows.filter(RECORDED).assign(probability=probability).reset_index(drop=True), quantiles)
 
     def where(self, mask: np.ndarray) -> Self:
-        return type(self)(self.rows[mask], self.quantiles[mask])
+        kept = positions(mask)
+        return type(self)(self.rows.iloc[kept], self.quantiles[kept])
 
     def joined(self, other: Self) -> Self:
         return type(self)(

@@ -43,7 +43,7 @@ class Climate:
         edges = np.unique(np.r_[edges, np.linspace(edges[0], edges[-1], BINS // 4)])
         shape = (1 if is_daily(X) else HOURS_A_DAY, SEASONS, len(edges) - 1)
         cell = np.ravel_multi_index((*_cells(X, shape[0]), _bins(edges, index)), shape)
-        return cls(edges, np.bincount(cell, minlength=np.prod(shape)).reshape(shape))
+        return cls(edges, np.bincount(cell, np.ones(len(cell)), np.prod(shape)).reshape(shape))
 
     def at(self, X: pd.DataFrame) -> np.ndarray:
         """For each row, the shares (rows, bins) of the index that lie between `edges`."""
@@ -86,4 +86,8 @@ def _cells(X: pd.DataFrame, hours: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _bins(edges: np.ndarray, index: np.ndarray) -> np.ndarray:
-    return np.searchsorted(edges[1:-1], index, side="right")
+    """Between which `edges` each of `index` lies. Seeking the few edges among the sorted values is the faster way."""
+    order, bins = np.argsort(index), np.empty(len(index), int)
+    counts = np.diff(np.searchsorted(index[order], edges[1:-1]), prepend=0, append=len(index))
+    bins[order] = np.repeat(np.arange(len(counts)), counts)
+    return bins

@@ -16,6 +16,7 @@ import pandas as pd
 from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
+from solar_pipeline.core.arrays import positions
 from solar_pipeline.core.as_of import Measurements
 from solar_pipeline.core.schema import GRID
 from solar_pipeline.forecasting.calibration import Record
@@ -140,34 +141,34 @@ def issue(
 
     verifiable = is_learnable(rows)
     record = fitted.record.joined(Record.of(rows[verifiable], raw[verifiable]))
-    outcomes = Measurements.of(record.rows)
-    refitted = _refitter(fitted.model, every) if refit else None
-    potential, totals = raw.copy(), []
-    for issued_at in issues:
-        own = rows.issued_at.array == issued_at
+    outcomes, issue_of_row = Measurements.of(record.rows), issues.get_indexer(rows.issued_at)
+    refitted = _refitter(fitted.model, every, recipe.cutoff) if refit else None
+    limit, potential, totals = rows[["limit"]].to_numpy(), raw.copy(), []
+    for number, issued_at in enumerate(issues):
+        own = issue_of_row == number
         so_far = record.where(outcomes.is_known(issued_at))
         if (lit := own & is_lit).any():
-            X_lit = X[lit]
+            X_lit = X.iloc[positions(lit)]
             if refitted and issued_at > recipe.cutoff:
                 raw[lit] = refitted(issued_at).predict_quantiles(X_lit)
             potential[lit] = fitted.model.update(X_lit, raw[lit], so_far)
-        potential[own] = np.sort(potential[own], axis=1).clip(0, rows.limit.to_numpy()[own, None])
+        potential[own] = np.sort(potential[own], axis=1).clip(0, limit[own])
         if spans := task.specification.totals:
-            totals += span_totals(table, rows[own], potential[own], so_far, spans)
+            totals += span_totals(table, rows.iloc[positions(own)], potential[own], so_far, spans)
 
-    asked = rows.issued_at.isin(issues).to_numpy()
+    asked = issue_of_row >= 0
     forecasts = intervals_and_days(table, rows[asked], potential[asked], fitted.record, levels)
     return pd.concat([*forecasts, *described_totals(totals, levels)], ignore_index=True).assign(model=recipe.model)
 
 
-def _refitter(model: Forecaster, rows: pd.DataFrame) -> Callable[[pd.Timestamp], Forecaster]:
-    """Fits a model without features on those of a table's `rows` that are `training_rows` at any cut-off."""
-    rows = rows[is_learnable(rows)]
-    X, outcomes = rows[[*CONTEXT]].copy(), Measurements.of(rows)
+def _refitter(model: Forecaster, rows: pd.DataFrame, since: pd.Timestamp) -> Callable[[pd.Timestamp], Forecaster]:
+    """Fits a model without features on the `training_rows` among a table's `rows`, at any cut-off `since` a time."""
+    rows = rows[is_learnable(rows) & ~(rows.withdrawn_at <= since)]
+    X, y, outcomes = rows[[*CONTEXT]].copy(), rows.observed, Measurements.of(rows)
 
     def fitted_at(cutoff: pd.Timestamp) -> Forecaster:
-        known = outcomes.is_known(cutoff)
-        return clone(model).fit(X[known], rows.observed[known])
+        known = positions(outcomes.is_known(cutoff))
+        return clone(model).fit(X.iloc[known], y.iloc[known])
 
     return fitted_at
 

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, RegressorMixin, clone
 from solar_pipeline.core.arrays import SECONDS_A_DAY, ratio, seconds
 from solar_pipeline.core.distributions import mean_of
 from solar_pipeline.core.errors import DataError
+from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Calibration, Record
 from solar_pipeline.forecasting.table import CONTEXT, OWN_CONTEXT, Feature
 
@@ -28,7 +29,7 @@ def clear_sky_index(X: pd.DataFrame, y: pd.Series) -> pd.Series:
 
 def is_daily(X: pd.DataFrame) -> bool:
     """Whether the rows' intervals are days."""
-    return X.empty or X.valid_until.iloc[0] - X.valid_at.iloc[0] > pd.Timedelta(hours=12)
+    return X.empty or X.valid_until.array[0] - X.valid_at.array[0] > DAY / 2
 
 
 def days_among(X: pd.DataFrame) -> int:

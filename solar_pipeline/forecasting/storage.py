@@ -30,7 +30,7 @@ from solar_pipeline.forecasting.power.recent_errors import RecentErrors
 from solar_pipeline.forecasting.power.specialist import Specialist
 from solar_pipeline.forecasting.power.spread_skill import SpreadSkill
 
-STRUCTURE = "structure 7"  # raise its number when a stored class changes its fields: older arrays are then not loaded
+STRUCTURE = "structure 8"  # raise its number when a stored class changes its fields: older arrays are then not loaded
 MODELS = (Nowcast, Uncorrected, Blend, SeasonalAnalogs, Climatology, Persistence, ClimatologyPersistence)
 PARTS = (Fitted, Base, Recipe, Record, Calibration, Climate, Analogs, Regression, Standardiser, WeatherSkill, SourceMix)
 PARTS_OF_BLEND = (Consensus, Trust, Specialist, Pool, SpreadSkill, Fading, RecentErrors, CarryOver)

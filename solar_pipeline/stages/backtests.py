@@ -34,7 +34,7 @@ MAX_FITS = 3
 
 @stage(
     by="horizon",
-    version=9,
+    version=10,
     inputs=(*HISTORY, "validated_observations", "champions", "chosen_models"),
     settings=FORECASTING,
     libraries=LEARNERS,

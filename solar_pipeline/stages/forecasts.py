@@ -43,7 +43,7 @@ def selected_features(lake: Lake, site: Site, horizon: str, issued_at: pd.Timest
     lake.refresh([Part("selected_features", site.name, horizon)], inputs, build)
 
 
-@stage(version=9, inputs=(*HISTORY, "selected_features", *CHOICE), also_writes=("model_arrays",), **BY_HORIZON)
+@stage(version=10, inputs=(*HISTORY, "selected_features", *CHOICE), also_writes=("model_arrays",), **BY_HORIZON)
 def trained_models(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, replay: bool = False) -> None:
     """The champion, fitted on the selected features: its recipe, its feature importances and its arrays."""
     if replay:
@@ -62,7 +62,7 @@ def trained_models(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp
     stored_models.save(lake, site, horizon, inputs, train)
 
 
-@stage(version=9, inputs=(*HISTORY, "trained_models", "model_arrays", "selected_features", *CHOICE), **BY_HORIZON)
+@stage(version=10, inputs=(*HISTORY, "trained_models", "model_arrays", "selected_features", *CHOICE), **BY_HORIZON)
 def forecasts(lake: Lake, site: Site, horizon: str, issued_at: pd.Timestamp, replay: bool = False) -> None:
     """The archive of issued forecasts. It gains the current forecast if that is missing or has changed, and
     nothing in it is ever rewritten.

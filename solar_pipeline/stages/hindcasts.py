@@ -21,7 +21,7 @@ from solar_pipeline.operations.timing import now
 
 @stage(
     by="year",
-    version=5,
+    version=6,
     inputs=(*HISTORY, "champions", "chosen_models"),
     also_writes=("hindcast_scores",),
     settings=FORECASTING,

@@ -15,7 +15,7 @@ from sklearn.base import clone
 from solar_pipeline.core.schema import GRID
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Record
-from solar_pipeline.forecasting.forecaster import MAX_INDEX, Forecaster, features_of
+from solar_pipeline.forecasting.forecaster import MAX_INDEX, Forecaster, days_among, features_of
 from solar_pipeline.forecasting.intraday import columns
 from solar_pipeline.forecasting.intraday.networks import GatingNetworks, Guess
 from solar_pipeline.forecasting.power.blend import TO_GRID
@@ -77,6 +77,8 @@ class Nowcast(Uncorrected):
         of it persists.
     revision_share : how much of a newer weather forecast's change the first step follows.
     min_days, full_days : of history, between which the networks' share grows from nothing to the whole.
+    doubt_days : an hour's lead costs the networks as much trust as so many days of history earn. The further on, the
+        less there is to learn, and the more of what a short history teaches is chance.
     steps_per_day, max_steps : of training, which is short for a short history, as that is soon memorised.
     half_life_days : the age at which a training row counts half.
     """
@@ -86,6 +88,7 @@ class Nowcast(Uncorrected):
     revision_share: float = 0.5
     min_days: int = 7
     full_days: int = 50
+    doubt_days: float = 8.0
     steps_per_day: float = 2.0
     max_steps: int = 500
     half_life_days: float = 365.0
@@ -95,7 +98,7 @@ class Nowcast(Uncorrected):
         return names(features)
 
     def fit(self, X: pd.DataFrame, y: pd.Series) -> Self:
-        days = X.valid_at.dt.floor("D").nunique()
+        self.days_ = days = days_among(X)
         self.share_ = 0.0 if days < self.min_days else min(days / self.full_days, 1.0)
         if not self.share_:
             return self
@@ -118,7 +121,8 @@ class Nowcast(Uncorrected):
         corrected = self._carried_over(X)
         if self.share_:
             refined = self.networks_.predict(self._standardised(X), self._guess(X, corrected))
-            corrected += self.share_ * (refined - corrected)
+            doubt = self.doubt_days * X[[columns.HOURS_ON]].fillna(OVERNIGHT_HOURS).to_numpy()
+            corrected += self.share_ * self.days_ / (self.days_ + doubt) * (refined - corrected)
         ages = [columns.FRESH_HOURS, columns.STALE_HOURS]
         trust = np.interp(X[columns.UNMEASURED_HOURS], ages, [1, 0])[:, None]
         return trust * corrected + (1 - trust) * super()._indices(X)
