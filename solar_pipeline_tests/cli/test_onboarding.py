@@ -209,3 +209,14 @@ def test_a_zip_of_many_files_is_added_or_dropped(lake, tmp_path):
     drop(lake, "more.zip", zipped(second | {"empty.csv": ""}))
     assert list(table(lake)["ac_power"]) == [1, 1, 2, 2, 3, 3, 4, 4]
     assert errors(lake) == {"more.zip/empty.csv": "It is empty."}
+
+
+def test_a_new_site_gets_its_altitude_and_keeps_an_edited_one(lake):
+    """NOAA gives 2,317 m for its station at Alamosa, where a clear sky at sea level would be a sixth too dim."""
+    place = ["--latitude", "37.7", "--longitude", "-105.92", "--timezone", "America/Denver"]
+    assert run("add", "roof", *place, "--capacity-kw", "8").exit_code == 0
+    assert lake.site("roof").altitude == pytest.approx(2317, abs=100)
+
+    lake.store.put("sites/roof.yaml", re.sub(rb"altitude: \d+", b"altitude: 2000", lake.store.get("sites/roof.yaml")))
+    assert run("add", "roof", *place, "--capacity-kw", "9").exit_code == 0
+    assert lake.site("roof").altitude == 2000
