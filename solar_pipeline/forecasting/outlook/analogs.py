@@ -17,6 +17,7 @@ SEASON_DAYS = 25  # either side of a date
 KNOWN_DAYS = 5 * SEASON_DAYS  # of earlier years within that, from which the season counts as known: three years' worth
 YOUNG_DAYS = 45  # of measurements, by which they alone say how dull a plant's low sun is
 POOLS = 64  # analogs of nearly the same index are pooled into at most about this many
+CELLS_AT_ONCE = 100_000  # pairs of a row and an analog: few enough to stay in the processor's cache
 WEIGHTS = (ANALOG_WEIGHTS + 1e-3).astype("float32")  # any day counts a little, for a season that has no analogs
 
 
@@ -41,13 +42,16 @@ class Analogs:
         """
         order, starts = np.argsort(self.index, kind="stable"), in_days(X.valid_at)
         origin = starts[:1].sum()  # days are counted from one local midnight, since the clocks may change
-        age = np.subtract.outer(*(np.rint(days - origin).astype("int32") for days in (starts - 1, self.start[order])))
-        weights = _weights(age, X.lead.to_numpy("int32")[:, None])
-        pools = np.arange(0, len(order), 1 + len(order) // POOLS)
+        day_before, analog = (np.rint(days - origin).astype("int32") for days in (starts - 1, self.start[order]))
+        lead, pools = X.lead.to_numpy("int32")[:, None], np.arange(0, len(order), 1 + len(order) // POOLS)
+        pooled = [
+            np.add.reduceat(_weights(day_before[rows, None] - analog, lead[rows]), pools, axis=1)
+            for rows in np.array_split(np.arange(len(X)), 1 + len(X) * len(order) // CELLS_AT_ONCE)
+        ]
         indices = np.r_[np.add.reduceat(self.index[order], pools) / np.diff(pools, append=len(order)), PRIOR_SAMPLE]
         noon = X[NOON_HEIGHT].to_numpy() if NOON_HEIGHT in X else np.full(len(X), LOW_SUN)
         unknown = unknown_climate(noon, DULLNESS * max(0, 1 - len(order) / YOUNG_DAYS))
-        weights = np.hstack([np.add.reduceat(weights, pools, axis=1), unknown])[:, np.argsort(indices, kind="stable")]
+        weights = np.hstack([np.vstack(pooled), unknown])[:, np.argsort(indices, kind="stable")]
         below = np.cumsum(weights, axis=1)
         return np.sort(indices), (below - weights / 2) / below[:, -1:]
 

@@ -34,8 +34,9 @@ class Envelope:
     def __init__(self, grid: TimeGrid, physical: np.ndarray, measured: Measurements) -> None:
         self.grid, self.physical, self.measured = grid, physical, measured
         self.terms = _terms(grid.sky, physical)
-        bumps = np.exp(-((grid.sky[["solar_time"]].to_numpy() - SHAPE_HOURS) ** 2) / 1.5)
-        self.shape_terms = np.column_stack([self.terms, bumps * np.sqrt(physical)[:, None] / 2]).astype(np.float32)
+        bumps = np.exp(-((grid.sky.solar_time.to_numpy() - SHAPE_HOURS[:, None]) ** 2) / 1.5)
+        bumps[bumps < 1e-9] = 0  # smaller numbers say nothing, and are slow to multiply
+        self.shape_terms = np.vstack([self.terms, bumps * np.sqrt(physical) / 2]).astype(np.float32)
 
     def shape(self, at: pd.Timestamp, size: float) -> np.ndarray:
         """The coefficient of each of `shape_terms`, from the two years that were known `at` that time."""
@@ -45,7 +46,7 @@ class Envelope:
         usable = (self.physical[positions] > 0) & ~np.isnan(values)
         positions, shares = positions[usable], values[usable] / size
         weights = 0.5 ** ((end - positions) / self.grid.per_day / SHAPE_HALF_LIFE)
-        return _upper_edge(shares[None], self.shape_terms[None, positions], weights, SHAPE_PENALTY)[0, :, 0]
+        return _upper_edge(shares[None], self.shape_terms.take(positions, axis=1)[None], weights, SHAPE_PENALTY)[0]
 
     def around(self, issues: pd.DatetimeIndex, sizes: np.ndarray, shapes: np.ndarray, days_ahead: int) -> np.ndarray:
         """The envelope (issues, intervals) at `grid.around(issues, RECENT_DAYS, days_ahead)`.
@@ -55,43 +56,49 @@ class Envelope:
         envelopes = []
         for batch in np.array_split(np.arange(len(issues)), len(issues) // 16 + 1):  # few enough to stay in the cache
             positions = self.grid.around(issues[batch], RECENT_DAYS, days_ahead)
-            terms = self.terms[positions]
-            usual = np.maximum((self.shape_terms[positions] @ shapes[batch, :, None])[..., 0], FLOOR * terms[..., 0])
-            terms[..., 0] = usual
+            spans = [slice(own[0], own[-1] + 1) for own in positions]
+            terms = np.stack([self.terms[:, span] for span in spans])
+            shaped = [shape @ self.shape_terms[:, span] for shape, span in zip(shapes[batch], spans, strict=True)]
+            terms[:, 0] = usual = np.maximum(shaped, FLOOR * terms[:, 0])
             age = self.grid.age(issues[batch], positions)
             shares = self.measured.known(issues[batch], positions) / sizes[batch, None]
             correction = _upper_edge(shares, terms, 0.5 ** (age.clip(0) / RECENT_HALF_LIFE), RECENT_PENALTY)
             lasting = 0.5 ** ((-age - 2).clip(0) / FADE_DAYS)
-            corrected = lasting * (terms @ correction)[..., 0] + (1 - lasting) * usual
+            corrected = lasting * _combined(correction, terms) + (1 - lasting) * usual
             physical = self.physical[positions]
             envelopes.append(np.maximum(corrected, FLOOR * physical) * (physical > 0))
         return np.vstack(envelopes)
 
 
 def _terms(sky: pd.DataFrame, physical: np.ndarray) -> np.ndarray:
-    """(intervals, 8): the physical model, then what turns it into another plane's, a tracker's or a clipped plant's."""
+    """(8, intervals): the physical model, then what turns it into another plane's, a tracker's or a clipped plant's."""
     zenith, azimuth = np.radians(sky[["apparent_zenith", "azimuth"]].to_numpy().T)
     east, north = np.sin(zenith) * np.sin(azimuth), np.sin(zenith) * np.cos(azimuth)
     ghi, dni = sky[["ghi", "dni"]].to_numpy().T / 1000
     terms = [physical, ghi, dni, dni * east, dni * north, ghi * east, ghi * north, physical**2]
-    return np.column_stack(terms).astype(np.float32)
+    return np.stack(terms).astype(np.float32)
 
 
 def _upper_edge(values: np.ndarray, terms: np.ndarray, weights: np.ndarray, penalty: float) -> np.ndarray:
-    """Ridge regressions of the QUANTILE of `values` (fits, intervals) on `terms` (fits, intervals, terms).
+    """Ridge regressions of the QUANTILE of `values` (fits, intervals) on `terms` (fits, terms, intervals).
 
-    Solved by iteratively reweighted least squares. The coefficients (fits, terms, 1) shrink to the first term alone.
+    Solved by iteratively reweighted least squares. The coefficients (fits, terms) shrink to the first term alone.
     """
-    weights = np.where(np.isnan(values), 0, weights).astype(np.float32)[..., None]
-    excess = (np.nan_to_num(values) - terms[..., 0]).astype(np.float32)[..., None]
-    ridge = np.diag(np.r_[GAIN_PENALTY, np.full(terms.shape[-1] - 1, penalty)]).astype(np.float32)
-    coefficients = np.zeros((len(terms), terms.shape[-1], 1), np.float32)
+    weights = np.where(np.isnan(values), 0, weights).astype(np.float32)
+    excess = (np.nan_to_num(values) - terms[:, 0]).astype(np.float32)
+    ridge = np.diag(np.r_[GAIN_PENALTY, np.full(terms.shape[1] - 1, penalty)]).astype(np.float32)
+    coefficients = np.zeros(terms.shape[:2], np.float32)
     for _ in range(6):
-        residual = excess - terms @ coefficients
+        residual = excess - _combined(coefficients, terms)
         pinball_weights = (
             weights * np.abs((residual < 0) - np.float32(QUANTILE)) * 0.1 / np.maximum(np.abs(residual), 0.03)
         )
-        weighted = (terms * pinball_weights).mT
-        coefficients = np.linalg.solve(weighted @ terms + ridge, weighted @ excess)
+        weighted = terms * pinball_weights[:, None]
+        coefficients = np.linalg.solve(weighted @ terms.mT + ridge, weighted @ excess[..., None])[..., 0]
     coefficients[:, 0] += 1
     return coefficients
+
+
+def _combined(coefficients: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """Each fit's `terms` (fits, terms, intervals), summed with its `coefficients` (fits, terms)."""
+    return (coefficients[:, None] @ terms)[:, 0]
