@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from solar_pipeline.core.errors import LakeError
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.reports import answer
@@ -49,6 +50,9 @@ def _measured(clock: Site, totals: pd.DataFrame, meter: Meter) -> tuple[pd.DataF
         return pd.DataFrame({"valid_at": edges[:-1], "valid_until": edges[1:], "target": target, "members": members})
 
     past = pd.concat([between(hours, "ac_power"), between(midnights, "energy")], ignore_index=True)
-    past = past.assign(observed=meter(past)).dropna(subset="observed")
+    try:
+        past = past.assign(observed=meter(past)).dropna(subset="observed")
+    except LakeError:  # a plant's damaged table must not hide the forecast; that plant's own run names the file
+        return pd.DataFrame(), pd.Series(dtype=float)
     days = past[past.target == "energy"]
     return past[past.target == "ac_power"], days.observed.set_axis(clock.dates(days.valid_at))

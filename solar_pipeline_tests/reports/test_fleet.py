@@ -117,6 +117,11 @@ def test_a_portfolio_s_chart_shows_what_the_plants_in_its_total_metered(lake, mo
     assert by_hour == dict.fromkeys(expected, 30)
     assert by_day == dict.fromkeys(pd.date_range("2024-06-03", "2024-06-08"), 720)
 
+    lake.store.put(Part("hourly_observations", "a", "2024").path, b"damaged")
+    monkeypatch.setattr(timing, "now", lambda: made_up.at("2024-06-10 16:05"))
+    fleet_page(lake)
+    assert "Tomorrow 4,800 kWh" in text(lake.store.get("reports/portfolio=all/report.html").decode())
+
 
 def test_a_portfolio_s_page_says_on_the_same_day_that_its_total_has_expired(lake, monkeypatch):
     def page_at(time):
