@@ -19,10 +19,10 @@ from scoreboard import CASES, add_cases, ingested
 from solar_pipeline.core.sun import DAY, clear_intervals
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.verification import by_day_ahead
-from solar_pipeline.experiments import all_features
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.power.table import DAY_AHEAD
 from solar_pipeline.operations.history import read_history
+from solar_pipeline.stages.features import all_features
 from solar_pipeline.threads import limit_threads
 
 # By name: the scoreboard's case, and its `day_ahead` settings.

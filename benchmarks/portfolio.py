@@ -21,12 +21,12 @@ from scoreboard import SITES
 from solar_pipeline.core.specification import LONGEST
 from solar_pipeline.evaluation.backtest import backtest, folds
 from solar_pipeline.evaluation.metrics import coverage, pinball
-from solar_pipeline.experiments import all_features
 from solar_pipeline.forecasting.issued import with_target
 from solar_pipeline.forecasting.portfolio.total import Member, errors_of, total
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.history import read_history
+from solar_pipeline.stages.features import all_features
 from solar_pipeline.stages.years import ingest
 from solar_pipeline.threads import limit_threads
 

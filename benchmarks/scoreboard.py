@@ -21,11 +21,12 @@ import pandas as pd
 
 from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.evaluation.backtest import backtest, folds
-from solar_pipeline.experiments import Experiment, all_features, replay
+from solar_pipeline.experiments import Experiment, replay
 from solar_pipeline.forecasting.history import History
 from solar_pipeline.forecasting.power.table import MONTH_AHEAD
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.history import read_history
+from solar_pipeline.stages.features import all_features
 from solar_pipeline.stages.years import ingest
 from solar_pipeline.threads import limit_threads
 

@@ -1,4 +1,4 @@
-"""Experiments on request, which change no forecast: a backtest over any days, or a published method's study."""
+"""A backtest over any days, on request. It changes no forecast."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -20,13 +20,10 @@ from solar_pipeline.forecasting.names import BASELINES
 from solar_pipeline.forecasting.registry import make_model, models_for
 from solar_pipeline.forecasting.task import Task
 from solar_pipeline.forecasting.tasks import TASKS
-from solar_pipeline.lake import Lake, Part
-from solar_pipeline.lake.locks import lock
+from solar_pipeline.lake import Lake
 from solar_pipeline.operations.champions import settings_of
 from solar_pipeline.operations.history import read_history
-from solar_pipeline.publishing import fleet_page
-from solar_pipeline.reports.paths import report_path, study_path
-from solar_pipeline.stages.features import lag_windows, plant_condition, seasonal_differences
+from solar_pipeline.stages.features import all_features
 
 
 @dataclass(frozen=True)
@@ -109,30 +106,3 @@ def _check_period(experiment: Experiment, dates: pd.Series) -> None:
         raise DataError(f"--end {last:%Y-%m-%d} is before --start {first:%Y-%m-%d}.")
     if not dates.between(first, last).any() or first < dates.min() - 366 * DAY or last > dates.max() + 366 * DAY:
         raise DataError(f"Choose --start and --end within the data, {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}.")
-
-
-def run_study(lake: Lake, site: Site, name: str) -> str:
-    """Run the study on the site's observations, in place of its last run. Returns the page's location."""
-    from solar_pipeline.papers.studies import study_named
-    from solar_pipeline.reports.studies import study_page
-
-    study = study_named(name)
-    all_features(lake, site)
-    findings = study(read_history(lake, site))
-    html = study_page(site.name, name, findings, lake.store.exists(report_path(site.name)))
-
-    with lock(lake, site.name):
-        lake.site(site.name)  # raises if it has been renamed or removed meanwhile
-        for part in lake.parts("studies", site.name, name):
-            lake.remove(part)
-        for key, table in findings.tables().items():
-            lake.write(Part("studies", site.name, f"{name}/{key}"), table)
-        lake.store.put(path := study_path(site.name, name), html.encode())
-    fleet_page(lake)  # this and the site's report now lead to the study
-    return lake.store.location(path)
-
-
-def all_features(lake: Lake, site: Site) -> None:
-    """All that `read_history` needs beside the observations, for a command that runs no asset."""
-    for refresh in (plant_condition, seasonal_differences, lag_windows):
-        refresh(lake, site)

@@ -9,11 +9,11 @@ import pytest
 
 from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.evaluation.monitoring import Verdict, producing
-from solar_pipeline.experiments import all_features
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive
 from solar_pipeline.operations.findings import site_findings
 from solar_pipeline.stages import forecasts, ingestion, observations, validation
+from solar_pipeline.stages.features import all_features
 from solar_pipeline_tests.synthetic_site import SITE_FILE, land, weather
 
 NOW, DAY, HOUR = pd.Timestamp("2023-06-15 10:00Z"), pd.Timedelta(days=1), pd.Timedelta(hours=1)

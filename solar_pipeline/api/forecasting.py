@@ -16,13 +16,14 @@ from solar_pipeline.core.settings import suggestion
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS, checked_horizons
 from solar_pipeline.evaluation import verification
-from solar_pipeline.experiments import Experiment, after_midnight, all_features, replay
+from solar_pipeline.experiments import Experiment, after_midnight, replay
 from solar_pipeline.forecasting.point import as_forecaster
 from solar_pipeline.forecasting.registry import lent, make_model
 from solar_pipeline.forecasting.tasks import TASKS
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.operations.occasion import NOW, Occasion
 from solar_pipeline.reports.attention import weak_forecasts
+from solar_pipeline.stages.features import all_features
 from solar_pipeline.stages.forecasts import forecasts
 
 Model: TypeAlias = str | BaseEstimator

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 from solar_pipeline.api.frames import as_parquet
 from solar_pipeline.api.wording import warn
 from solar_pipeline.core.errors import ReadError, SiteError, Unsettled
-from solar_pipeline.core.settings import explain
+from solar_pipeline.core.settings import what_is_invalid
 from solar_pipeline.core.sources import Source, Time, zone_name
 from solar_pipeline.ingest import reader, timeline
 from solar_pipeline.ingest.bad_lines import summary
@@ -81,7 +81,7 @@ def read(
         options = Source.model_validate({"files": "*", **source})
         zone = zone_name(str(timezone)) if timezone else None
     except ValidationError as error:
-        raise SiteError(explain(error)) from None
+        raise SiteError(what_is_invalid(error)) from None
     except ValueError as error:
         raise SiteError(f"timezone: {error}") from None
     readings = {name: _read(name, content, options, zone, capacity_kw) for name, content in _contents(files).items()}

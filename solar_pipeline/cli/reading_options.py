@@ -31,7 +31,7 @@ def hints(sets: list[str] | None) -> "Source":
     import yaml
     from pydantic import ValidationError
 
-    from solar_pipeline.core.settings import explain, load_yaml
+    from solar_pipeline.core.settings import load_yaml, what_is_invalid
     from solar_pipeline.core.sources import Source
 
     keys: dict[str, Any] = {"files": "*"}
@@ -46,7 +46,7 @@ def hints(sets: list[str] | None) -> "Source":
             block[key] = block.get(key, {}) | given if key == "units" else given
         return Source.model_validate(keys)
     except ValidationError as error:
-        raise SiteError(f"--set: {explain(error)}") from None
+        raise SiteError(f"--set: {what_is_invalid(error)}") from None
     except (yaml.YAMLError, ValueError, TypeError, AttributeError):
         raise SiteError(f"--set {each}: write KEY=VALUE, with the value as in the site file.") from None
 

@@ -11,11 +11,11 @@ def study(
     name: Annotated[str | None, typer.Argument(help="A study, such as stacked-gp. Leave it out to list them.")] = None,
 ) -> None:
     """Repeat a published method's experiment on a site, and write its tables and its page."""
-    from solar_pipeline.experiments import run_study
     from solar_pipeline.lake import Lake
     from solar_pipeline.operations.landing.listing import unreadable_files
     from solar_pipeline.papers.studies import STUDIES, study_named
     from solar_pipeline.stages.years import ingest
+    from solar_pipeline.studying import run_study
 
     lake = Lake()
     settings = lake.site(site)

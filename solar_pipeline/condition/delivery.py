@@ -10,7 +10,7 @@ import pandas as pd
 from solar_pipeline.condition import snow_forecast
 from solar_pipeline.condition.levels import is_same_step
 from solar_pipeline.condition.snow_cover import COLUMNS
-from solar_pipeline.core.arrays import ratio
+from solar_pipeline.core.arrays import middles_of, ratio
 from solar_pipeline.core.distributions import mean_of, mixture
 from solar_pipeline.core.schedule import Schedule
 from solar_pipeline.core.sites import Site
@@ -38,7 +38,7 @@ def delivery_terms(site: Site, condition: pd.DataFrame, rows: pd.DataFrame) -> p
     else:
         latest = condition.known_at.searchsorted(rows.issued_at, side="right") - 1
         state = condition.reindex(latest).set_axis(rows.index).fillna(SOUND)
-        middle = rows.valid_at + (rows.valid_until - rows.valid_at) / 2
+        middle = middles_of(rows)
         state = _overruled(site, state, middle)
         lasted = (state.passing_seen - state.passing_since) / DAY + 1
         ahead = (middle - state.passing_seen) / DAY - 0.5

@@ -1,4 +1,4 @@
-"""Arithmetic on arrays in which NaN means "not known"."""
+"""Arithmetic on arrays of times, and of values in which NaN means "not known"."""
 
 import numpy as np
 import pandas as pd
@@ -26,3 +26,8 @@ def positions(mask: np.ndarray) -> np.ndarray | slice:
 def seconds(times: pd.Series | pd.DatetimeIndex) -> np.ndarray:
     """UTC times as whole seconds since 1970."""
     return times.to_numpy("datetime64[us]").view(np.int64) // 1_000_000
+
+
+def middles_of(intervals: pd.DataFrame) -> pd.Series:
+    """The time halfway from each row's `valid_at` to its `valid_until`."""
+    return intervals.valid_at + (intervals.valid_until - intervals.valid_at) / 2

@@ -87,7 +87,7 @@ def load_yaml(text: bytes | str) -> Any:
     return yaml.load(text, _Loader)
 
 
-def explain(error: ValidationError) -> str:
+def what_is_invalid(error: ValidationError) -> str:
     """Each problem as `key.path: what is wrong`."""
     problems = (
         (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, ")) for problem in error.errors()

@@ -14,7 +14,7 @@ from solar_pipeline.core.errors import SiteError
 from solar_pipeline.core.open_meteo_settings import DEFAULT_MODELS, LONG_RANGE, OpenMeteoOrOff
 from solar_pipeline.core.plant_settings import Availability, Design, Plant
 from solar_pipeline.core.schema import LEVELS
-from solar_pipeline.core.settings import NAME, Settings, TimeZone, explain, load_yaml
+from solar_pipeline.core.settings import NAME, Settings, TimeZone, load_yaml, what_is_invalid
 from solar_pipeline.core.sources import Source
 from solar_pipeline.core.task_settings import DayAheadSettings, IntradaySettings, TaskSettings
 
@@ -168,6 +168,6 @@ def parse_site(name: str, text: bytes | str) -> Site:
             given["intraday"] = None if switch is False else {}  # the bare key switches it on, as `true` does
         return Site.model_validate({key: value for key, value in given.items() if value is not None} | {"name": name})
     except ValidationError as error:
-        raise SiteError(f"{where}: {explain(error)}") from None
+        raise SiteError(f"{where}: {what_is_invalid(error)}") from None
     except (yaml.YAMLError, ValueError) as error:
         raise SiteError(f"{where} is not valid YAML: {error}") from None

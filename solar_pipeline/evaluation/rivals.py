@@ -15,7 +15,8 @@ def rival_columns(site: Site, weather: pd.DataFrame, rows: pd.DataFrame) -> pd.D
         rivals_power(site, weather, own.issued_at, own.valid_at, step).set_axis(own.index)
         for step, own in power.groupby(steps_of(power))
     ]
-    return pd.concat([rows[[]][:0], *by_step]).reindex(rows.index).dropna(axis=1, how="all").add_prefix(RIVAL)
+    rivals = pd.concat(by_step) if by_step else pd.DataFrame()
+    return rivals.reindex(rows.index).dropna(axis=1, how="all").add_prefix(RIVAL)
 
 
 def with_rivals(site: Site, weather: pd.DataFrame, backtest: pd.DataFrame) -> pd.DataFrame:

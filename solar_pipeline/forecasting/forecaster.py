@@ -37,6 +37,16 @@ def days_among(X: pd.DataFrame) -> int:
     return len(np.unique(seconds(X.valid_at) // SECONDS_A_DAY))
 
 
+def age_in_days(X: pd.DataFrame) -> np.ndarray:
+    """How long before the latest row's each row's interval begins."""
+    return ((X.valid_at.max() - X.valid_at) / DAY).to_numpy()
+
+
+def recency_of(X: pd.DataFrame, half_life_days: float) -> np.ndarray:
+    """A weight for each row: 1 for the latest, and half as much for each `half_life_days` before it."""
+    return 0.5 ** (age_in_days(X) / half_life_days)
+
+
 def latest_rows(X: pd.DataFrame) -> np.ndarray:
     """Marks the last fifth of the intervals, to be held out from a fit on the rest."""
     if days_among(X) < MIN_DAYS:

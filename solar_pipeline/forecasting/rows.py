@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from solar_pipeline.core import sun
+from solar_pipeline.core.arrays import middles_of
 from solar_pipeline.core.sites import Site
 
 DISTRIBUTION = r"^(mean|q\d[\d.]*)$"  # the names of the columns that describe it
@@ -29,6 +30,6 @@ def days_ahead(site: Site, rows: pd.DataFrame) -> np.ndarray:
 
 def in_daylight(site: Site, rows: pd.DataFrame) -> np.ndarray:
     """Marks the rows that are days, and the shorter ones in whose middle the sun is high enough to verify them."""
-    length = rows.valid_until - rows.valid_at
-    which, middles = pd.factorize(rows.valid_at + length / 2)
-    return (length > sun.HOUR).to_numpy() | (sun.position(site, middles).zenith.to_numpy() < sun.DAYLIGHT_ZENITH)[which]
+    which, middles = pd.factorize(middles_of(rows))
+    is_high = sun.position(site, middles).zenith.to_numpy() < sun.DAYLIGHT_ZENITH
+    return (steps_of(rows) == sun.DAY).to_numpy() | is_high[which]

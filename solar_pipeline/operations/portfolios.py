@@ -16,7 +16,7 @@ from solar_pipeline.lake import Lake, Part, fingerprint, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import NUMERICS, library_version
 from solar_pipeline.operations import archive
-from solar_pipeline.operations.naming.changes import UNFINISHED, recorded
+from solar_pipeline.operations.naming.changes import UNFINISHED, changes_in
 from solar_pipeline.reports import words
 
 CURRENT = "portfolio_forecasts"
@@ -57,7 +57,7 @@ def portfolios(lake: Lake) -> dict[str, Portfolio]:
 
 def require_whole(lake: Lake, name: str) -> None:
     """Raises during a `rename` or `remove` that touches the portfolio, whose total would then lack a plant."""
-    for change in recorded(lake, UNFINISHED):
+    for change in changes_in(lake, UNFINISHED):
         if name in change.portfolios:
             raise LakeError(f"{name} cannot be summed now. {change.unfinished}")
 

@@ -8,7 +8,7 @@ import dagster as dg
 from solar_pipeline.core.errors import PipelineError
 from solar_pipeline.lake import Lake
 from solar_pipeline.lake.locks import is_locked
-from solar_pipeline.operations.naming.changes import UNFINISHED, Change, recorded
+from solar_pipeline.operations.naming.changes import UNFINISHED, Change, changes_in
 from solar_pipeline.operations.naming.moving import carry_out, lock_names
 from solar_pipeline.orchestration.home import dagster_home, instance_at
 from solar_pipeline.orchestration.scope import Scope
@@ -28,7 +28,7 @@ def finish_interrupted(lake: Lake, scope: Scope | None = None, instance: dg.Dags
     One that cannot be finished stops no site. It is logged, and `status` goes on showing it.
     """
     try:
-        for change in recorded(lake, UNFINISHED):
+        for change in changes_in(lake, UNFINISHED):
             if instance and any(is_locked(lake, name) for name in lock_names(change)):
                 continue  # a tick must not wait
             log.info("Finishing `%s`", change.command)

@@ -5,12 +5,12 @@ from enum import StrEnum
 import dagster as dg
 from pydantic import Field
 
-from solar_pipeline.experiments import run_study
 from solar_pipeline.operations.landing.listing import unreadable_files
 from solar_pipeline.orchestration.assets import as_failure
 from solar_pipeline.orchestration.scope import Scope
 from solar_pipeline.papers.studies import STUDIES
 from solar_pipeline.stages.years import ingest
+from solar_pipeline.studying import run_study
 from solar_pipeline.threads import limit_threads
 
 Study = StrEnum("Study", list(STUDIES))  # type: ignore[misc]

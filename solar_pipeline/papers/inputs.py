@@ -8,6 +8,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from solar_pipeline.core.arrays import middles_of
 from solar_pipeline.core.errors import SiteError
 from solar_pipeline.core.settings import suggestion
 from solar_pipeline.forecasting.forecaster import Forecaster, features_of
@@ -44,7 +45,7 @@ def sky_column(X: pd.DataFrame, given: str | None = None) -> str:
 
 def day_of(X: pd.DataFrame) -> pd.Series:
     """The UTC date of each interval's middle, which for a whole day is the site's date."""
-    return (X.valid_at + (X.valid_until - X.valid_at) / 2).dt.tz_localize(None).dt.normalize()
+    return middles_of(X).dt.tz_localize(None).dt.normalize()
 
 
 def standardiser() -> Pipeline:

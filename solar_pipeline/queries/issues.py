@@ -9,7 +9,7 @@ from solar_pipeline.core.specification import HORIZONS
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.lake import Lake, stack
 from solar_pipeline.operations import archive, portfolios
-from solar_pipeline.operations.naming.changes import FINISHED, present_name, recorded
+from solar_pipeline.operations.naming.changes import FINISHED, changes_in, present_name
 from solar_pipeline.operations.portfolios import Portfolio
 from solar_pipeline.queries.subjects import Subject
 
@@ -101,7 +101,7 @@ def _all_members(total: pd.DataFrame) -> set[str]:
 
 def _all_members_now(lake: Lake, kept: pd.DataFrame) -> set[str | None]:
     """Of an archived total, by the names that they have now."""
-    changes = recorded(lake, FINISHED)
+    changes = changes_in(lake, FINISHED)
     return {present_name(changes, name, kept.written_at[0]) for name in _all_members(kept)}
 
 

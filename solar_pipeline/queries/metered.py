@@ -13,7 +13,7 @@ from solar_pipeline.core.sun import DAY, HOUR
 from solar_pipeline.forecasting.rows import steps_of
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.actuals import Actuals
-from solar_pipeline.operations.naming.changes import FINISHED, present_name, recorded
+from solar_pipeline.operations.naming.changes import FINISHED, changes_in, present_name
 from solar_pipeline.queries.subjects import Subject
 
 
@@ -36,7 +36,7 @@ def metered(lake: Lake, subject: Subject, rows: pd.DataFrame) -> pd.Series:
 
 def _present_members(lake: Lake, rows: pd.DataFrame) -> pd.Series:
     """Each total's `members` by the names that they have now. Blank where one has been removed since."""
-    if not (changes := recorded(lake, FINISHED)):
+    if not (changes := changes_in(lake, FINISHED)):
         return rows.members
 
     @cache

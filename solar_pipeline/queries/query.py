@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from solar_pipeline.core.errors import QueryError
 from solar_pipeline.core.schema import FIRST_YEAR
-from solar_pipeline.core.settings import explain, suggestion
+from solar_pipeline.core.settings import suggestion, what_is_invalid
 from solar_pipeline.core.sites import FURTHER_NOTICE, Site
 from solar_pipeline.core.specification import HORIZONS, QUARTER_HOUR
 from solar_pipeline.core.sun import DAY, HOUR
@@ -137,4 +137,4 @@ class Query(Options):
         try:
             return cls(names=names, **{key: value for key, value in options.items() if value is not None})
         except ValidationError as error:
-            raise QueryError(explain(error)) from None
+            raise QueryError(what_is_invalid(error)) from None

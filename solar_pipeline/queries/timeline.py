@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.arrays import middles_of
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS, QUARTER_HOUR
 from solar_pipeline.core.sun import HOUR
@@ -24,7 +25,7 @@ def is_rolling(rows: pd.DataFrame) -> pd.Series:
 
 def dates_of(clock: Site, days: pd.DataFrame) -> pd.DatetimeIndex:
     """The date of each row of a day. It goes by the middle, since a portfolio's day may span several clocks'."""
-    return clock.dates(days.valid_at + (days.valid_until - days.valid_at) / 2)
+    return clock.dates(middles_of(days))
 
 
 def days(subject: Subject, issues: pd.DataFrame, span: Span | None) -> pd.DataFrame:

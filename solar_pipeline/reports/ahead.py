@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from solar_pipeline.core.arrays import middles_of
 from solar_pipeline.core.schema import TOTAL_OF
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import HORIZONS
@@ -27,7 +28,7 @@ def days_of(site: Site, forecasts: dict[str, pd.DataFrame], total: str) -> pd.Da
     """Each day's one figure for the daily `total`, by date. A portfolio's day goes by its middle."""
     days = day_figures(forecasts.values())
     days = days[days.target == total] if len(days) else days
-    return days.set_axis(site.dates(days.valid_at + (days.valid_until - days.valid_at) / 2)) if len(days) else days
+    return days.set_axis(site.dates(middles_of(days))) if len(days) else days
 
 
 @charts.chart

@@ -44,3 +44,9 @@ def seasonal_differences(lake: Lake, site: Site) -> pd.DataFrame:
 def lag_windows(lake: Lake, site: Site) -> pd.DataFrame:
     """For each day, the differences of the days before it, as they were known that morning."""
     return lags.lag_windows(lake.read(Part("seasonal_differences", site.name)))
+
+
+def all_features(lake: Lake, site: Site) -> None:
+    """All that `read_history` needs beside the observations, for a command that runs no asset."""
+    for refresh in (plant_condition, seasonal_differences, lag_windows):
+        refresh(lake, site)

@@ -5,7 +5,6 @@ import json
 import pandas as pd
 import pytest
 
-from solar_pipeline.experiments import run_study
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.operations.occasion import Asked
@@ -13,6 +12,7 @@ from solar_pipeline.orchestration.runs import run_sites
 from solar_pipeline.papers.bagged_boosted_stack import study
 from solar_pipeline.publishing import fleet_page
 from solar_pipeline.reports.paths import FLEET_PAGE
+from solar_pipeline.studying import run_study
 from solar_pipeline_tests import servers
 from solar_pipeline_tests.reports.browser import (
     DESKTOP,

@@ -8,10 +8,11 @@ import pytest
 
 from solar_pipeline.evaluation.promotion import successor
 from solar_pipeline.evaluation.verification import leaderboard, scored
-from solar_pipeline.experiments import Experiment, all_features, replay
+from solar_pipeline.experiments import Experiment, replay
 from solar_pipeline.lake import Lake, Part
 from solar_pipeline.reports.key_numbers import horizon_leaderboard
 from solar_pipeline.stages.backtests import backtests
+from solar_pipeline.stages.features import all_features
 from solar_pipeline.stages.forecasts import forecasts, selected_features, trained_models
 from solar_pipeline.stages.track_record import track_record
 from solar_pipeline.stages.years import ingest

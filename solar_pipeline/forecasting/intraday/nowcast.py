@@ -13,9 +13,14 @@ import pandas as pd
 from sklearn.base import clone
 
 from solar_pipeline.core.schema import GRID
-from solar_pipeline.core.sun import DAY
 from solar_pipeline.forecasting.calibration import Record
-from solar_pipeline.forecasting.forecaster import MAX_INDEX, Forecaster, days_among, features_of
+from solar_pipeline.forecasting.forecaster import (
+    MAX_INDEX,
+    Forecaster,
+    days_among,
+    features_of,
+    recency_of,
+)
 from solar_pipeline.forecasting.intraday import columns
 from solar_pipeline.forecasting.intraday.networks import GatingNetworks, Guess
 from solar_pipeline.forecasting.power.blend import TO_GRID
@@ -110,7 +115,7 @@ class Nowcast(Uncorrected):
         offset = X[columns.OFFSET].to_numpy()
         scale = X.scale.to_numpy() + offset
         index = ((y.to_numpy() + offset) / scale).clip(0, MAX_INDEX).astype(np.float32)
-        weights = scale * 0.5 ** (((X.valid_at.max() - X.valid_at) / DAY).to_numpy() / self.half_life_days)
+        weights = scale * recency_of(X, self.half_life_days)
         steps = min(int(np.ceil(days * self.steps_per_day)), self.max_steps)
         rng = np.random.default_rng(self.random_state)
         guess = self._guess(X, self._carried_over(X))

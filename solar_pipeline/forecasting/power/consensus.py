@@ -9,7 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from solar_pipeline.core.arrays import ratio, weighted_mean
-from solar_pipeline.forecasting.forecaster import clear_sky_index, days_among
+from solar_pipeline.forecasting.forecaster import clear_sky_index, days_among, recency_of
 from solar_pipeline.forecasting.power.days_ahead import OWN_INTERVAL, WHOLE_DAY
 from solar_pipeline.forecasting.power.weather_features import AGE
 from solar_pipeline.forecasting.power.weighing import learned_changes, shares_of
@@ -122,7 +122,7 @@ class Consensus(BaseEstimator):
         telling[np.isnan(telling).any(axis=2)] = np.nan
         if not (rows := ~np.isnan(telling).all(axis=(0, 2))).any():
             return trust
-        recency = 0.5 ** ((X.valid_at.max() - X.valid_at[rows]).dt.days.to_numpy() / self.half_life_days)
+        recency = recency_of(X, self.half_life_days)[rows]
         loss = partial(_unexplained, clear_sky_index(X, y).to_numpy()[rows], recency * X.scale.to_numpy()[rows] ** 2)
         evidence = self.cases_a_day * days_among(X[rows]) * recency.mean()
         changes = learned_changes(telling[:, rows], self._log_weights(X[rows], trust), loss, evidence, self.doubt)

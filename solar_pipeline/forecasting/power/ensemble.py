@@ -8,8 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from solar_pipeline.core.arrays import seconds
-from solar_pipeline.core.sun import DAY
-from solar_pipeline.forecasting.forecaster import MAX_INDEX
+from solar_pipeline.forecasting.forecaster import MAX_INDEX, age_in_days, recency_of
 from solar_pipeline.forecasting.power.forest import QuantileForest
 from solar_pipeline.forecasting.power.networks import QuantileNetworks
 from solar_pipeline.forecasting.power.recent import ENVELOPE_RATIO
@@ -62,11 +61,10 @@ class Ensemble(BaseEstimator):
 
         inputs, scales = self._standardised(X), self._scales(X)
         indices = (y.to_numpy() / scales).clip(0, MAX_INDEX)
-        age_days = ((X.valid_at.max() - X.valid_at) / DAY).to_numpy()
         day = np.unique(X.issued_at.dt.floor("D") + (X.valid_at - X.issued_at).dt.floor("D"), return_inverse=True)[1]
         block = (day.max() - day) // np.clip(day.max() // (3 * self.folds), 1, self.block_days)
         left_out = block % self.folds == np.arange(self.folds)[:, None]
-        weights = 0.5 ** (age_days / self.half_life_days) * ~left_out
+        weights = recency_of(X, self.half_life_days) * ~left_out
 
         relevance = _relevance(inputs, indices[0], [feature.group in (Group.SUN, Group.SPREAD) for feature in features])
         jitter = rng.lognormal(-(self.scale_jitter**2), self.scale_jitter, (len(scales), len(features)))
@@ -75,7 +73,7 @@ class Ensemble(BaseEstimator):
         self.networks_ = clone(self.networks).fit(inputs, indices, by_network, input_scales, PROBABILITIES, rng)
         self.forest_ = clone(self.forest).fit(inputs, indices[0], weights * scales[0], rng)
         self.widening_ = self.optimism_days / max(day.max(), 100)
-        tested = age_days < OUT_OF_FOLD_DAYS
+        tested = age_in_days(X) < OUT_OF_FOLD_DAYS
         self.starts_, self.left_out_ = seconds(X.valid_at)[tested], left_out[:, tested]
         return self
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy.special import ndtri
 from sklearn.base import BaseEstimator
 
-from solar_pipeline.forecasting.forecaster import days_among
+from solar_pipeline.forecasting.forecaster import days_among, recency_of
 from solar_pipeline.forecasting.power.ensemble import PROBABILITIES
 from solar_pipeline.forecasting.power.weighing import learned_changes, shares_of
 
@@ -49,7 +49,7 @@ class Pool(BaseEstimator):
 
         `worth` is in days for each member, and `rivals` name columns of `X`.
         """
-        recency = 0.5 ** ((X.valid_at.max() - X.valid_at).dt.days.to_numpy() / self.half_life_days)
+        recency = recency_of(X, self.half_life_days)
         self.rivals_ = rivals
         self.errors_ = np.array([self._errors(X, y, X[name], recency) for name in rivals])
         assumed = np.log([*worth, *(self.rival_days / len(rivals) for _ in rivals)])

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
-from solar_pipeline.forecasting.forecaster import days_among
+from solar_pipeline.forecasting.forecaster import age_in_days, days_among
 from solar_pipeline.forecasting.power import physical, prior
 from solar_pipeline.forecasting.power.ensemble import OUT_OF_FOLD_DAYS, PROBABILITIES, Ensemble
 from solar_pipeline.forecasting.power.pool import Pool
@@ -44,7 +44,7 @@ class Specialist(BaseEstimator):
         self, X: pd.DataFrame, y: pd.Series, features: list[Feature], markers: dict[str, str], rivals: list[str]
     ) -> Self:
         """`markers` name, for each variable from the strongest on, the column that is NaN where it is missing."""
-        self.variables_, self.started_ = list(markers), seconds(X.valid_at).min(initial=np.iinfo(np.int64).max)
+        self.started_ = seconds(X.valid_at).min(initial=np.iinfo(np.int64).max)
         rows = _with_strongest(X, markers)
         settled = {
             name: column for name, column in markers.items() if days_among(X[X[column].notna()]) >= self.full_days
@@ -65,7 +65,7 @@ class Specialist(BaseEstimator):
         worth[1:] = [min(days, self.full_days) for days in worth[1:]]
         self.is_young_ = sum(worth) < self.full_days
 
-        is_recent = ((X.valid_at.max() - X.valid_at).dt.days < OUT_OF_FOLD_DAYS).to_numpy()
+        is_recent = age_in_days(X) < OUT_OF_FOLD_DAYS
         self.is_tested_ = is_recent & np.any([rows, *(_having(X, needs) for needs in self.needs_)], axis=0)
         tested, outcomes, own = X[self.is_tested_], y[self.is_tested_], rows[self.is_tested_]
         members = self._members(tested, unseen=True)

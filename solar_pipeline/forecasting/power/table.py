@@ -11,6 +11,7 @@ from solar_pipeline.core.as_of import measured_times
 from solar_pipeline.core.grid import TimeGrid
 from solar_pipeline.core.plant_size import most_possible, size_at
 from solar_pipeline.core.schema import SNOW
+from solar_pipeline.core.sites import Site
 from solar_pipeline.core.specification import Specification
 from solar_pipeline.core.sun import DAY, DAYLIGHT_ZENITH, HOUR, noon_height
 from solar_pipeline.forecasting.day_totals import whole_days
@@ -22,12 +23,14 @@ from solar_pipeline.forecasting.power.envelope import RECENT_DAYS, SHAPE_EVERY, 
 from solar_pipeline.forecasting.power.parts import subdivide
 from solar_pipeline.forecasting.power.recent import Recent
 from solar_pipeline.forecasting.power.weather_features import weather_features
+from solar_pipeline.forecasting.rows import days_ahead
 from solar_pipeline.forecasting.table import (
     CLOCK,
     LAST_LEAD_GROUP,
     LEAD_GROUP,
     NO_WEATHER,
     NOON_HEIGHT,
+    Feature,
     Group,
     Table,
     declared,
@@ -60,10 +63,7 @@ def build(
     learned_from = measured_times(hourly, target)
     if memory is not None:
         learned_from = learned_from[learned_from + HOUR > memory.index[0]]
-    span = asked.union(learned_from[:1]).union(learned_from[-1:])
-    grid = TimeGrid.spanning(
-        site, span[0] - (RECENT_DAYS + kind.days + 1) * DAY - SHAPE_AGE, span[-1] + (kind.days + 2) * DAY
-    )
+    grid = _grid(kind, site, asked.union(learned_from[:1]).union(learned_from[-1:]))
     rows, position = _rows(kind, grid, asked, grid.starts.isin(learned_from))
     (issue, issues), in_scored_span = pd.factorize(rows.issued_at), rows.pop("in_scored_span")
 
@@ -94,16 +94,13 @@ def build(
         rows[NOON_HEIGHT] = np.where(
             hours_measured < PHYSICS_HOURS, noon_height(site, site.dates(rows.valid_at)), np.nan
         )
-    local = site.local(rows.valid_at)
-    clock = grid.sky.iloc[position].assign(hour=local.hour, day_of_year=local.day_of_year)[CLOCK]
-    own_past = {feature: np.float32(values) for feature, values in recent.features(issue, position).items()}
-    features = declared(Group.CLOCK, clock) | own_past | weather
+    features = _own_features(recent, issue, position) | weather
     if len(history.quarter_hours):
         ending = last_quarter(history.quarter_hours, target, recent)[issue]
         features |= declared(Group.TODAY, {LAST_QUARTER: np.where(in_scored_span, np.nan, ending)})
     rows[LEAD_GROUP] = 0
     if kind.later_days:
-        beyond = ((local.normalize() - site.dates(rows.issued_at)).days.to_numpy() - kind.first_day).clip(0)
+        beyond = (days_ahead(site, rows) - kind.first_day).clip(0)
         rows[LEAD_GROUP] = _lead_groups(rows, beyond, forecast)
         features |= declared(Group.LEAD, {"lead:days": beyond, "lead:weather_age": forecast.age})
 
@@ -119,6 +116,12 @@ def build(
         if is_power:
             parts = replace(parts, rows=parts.rows.join(plant_terms(history, parts.rows, asked)))
     return Table.of(rows, features, memory=memory, plant=plant, parts=parts, days=days)
+
+
+def _grid(kind: Specification, site: Site, times: pd.DatetimeIndex) -> TimeGrid:
+    """The hours that an issue at any of the ascending `times` looks back on or forecasts, or one that forecast it."""
+    back, ahead = (RECENT_DAYS + kind.days + 1) * DAY + SHAPE_AGE, (kind.days + 2) * DAY
+    return TimeGrid.spanning(site, times[0] - back, times[-1] + ahead)
 
 
 def _rows(
@@ -149,6 +152,14 @@ def _rows(
     }
     kept = rows["trains"] | issues.isin(asked)[issue]
     return pd.DataFrame(rows)[kept].reset_index(drop=True), position[kept]
+
+
+def _own_features(recent: Recent, issue: np.ndarray, position: np.ndarray) -> dict[Feature, np.ndarray]:
+    """Those that need no weather forecast: the clock, the sun, and the site's recent past."""
+    local = recent.grid.site.local(recent.grid.starts[position])
+    clock = recent.grid.sky.iloc[position].assign(hour=local.hour, day_of_year=local.day_of_year)[CLOCK]
+    own_past = {feature: np.float32(values) for feature, values in recent.features(issue, position).items()}
+    return declared(Group.CLOCK, clock) | own_past
 
 
 def _lead_groups(rows: pd.DataFrame, beyond: np.ndarray, forecast: Forecasts) -> np.ndarray:

@@ -52,7 +52,7 @@ class Change(BaseModel, frozen=True):
         return f"{SET_ASIDE}/{self.key}"
 
 
-def recorded(lake: Lake, folder: str) -> list[Change]:
+def changes_in(lake: Lake, folder: str) -> list[Change]:
     """The changes in UNFINISHED or FINISHED, the oldest first."""
     found = []
     for name in (name for name in lake.store.names(folder) if name.endswith(".json")):

@@ -3,14 +3,14 @@
 from solar_pipeline.core.errors import LakeError
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.archive import TABLE
-from solar_pipeline.operations.naming.changes import FINISHED, UNFINISHED, Change, present_name, recorded
+from solar_pipeline.operations.naming.changes import FINISHED, UNFINISHED, Change, changes_in, present_name
 from solar_pipeline.reports.attention import Problem
 
 
 def loose_ends(lake: Lake) -> dict[str, Problem]:
     """By name: changes that were cut short, archives without a site file, and files that land under a former name."""
     try:
-        unfinished, finished = recorded(lake, UNFINISHED), recorded(lake, FINISHED)
+        unfinished, finished = changes_in(lake, UNFINISHED), changes_in(lake, FINISHED)
     except LakeError as error:
         return {UNFINISHED: Problem("error", "unfinished_change", str(error))}
     in_use = {name.rpartition(".")[0] for name in lake.store.names("sites")}  # a misnamed file is told of apart

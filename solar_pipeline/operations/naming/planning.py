@@ -10,7 +10,7 @@ from solar_pipeline.core.errors import SiteError
 from solar_pipeline.core.settings import suggestion
 from solar_pipeline.core.sites import checked_name
 from solar_pipeline.lake import Lake
-from solar_pipeline.operations.naming.changes import FINISHED, UNFINISHED, Change, recorded
+from solar_pipeline.operations.naming.changes import FINISHED, UNFINISHED, Change, changes_in
 from solar_pipeline.operations.naming.moving import folders_of, locked
 from solar_pipeline.operations.portfolios import Portfolio, portfolios
 
@@ -18,7 +18,7 @@ from solar_pipeline.operations.portfolios import Portfolio, portfolios
 def planned(lake: Lake, old: str, new: str | None, is_portfolio: bool = False) -> Change:
     """The change from `old` to `new`, or to nothing; or the same one, if it was begun before. Raises SiteError."""
     names = [checked_name(name) for name in (old, new) if name is not None]
-    for change in recorded(lake, UNFINISHED):
+    for change in changes_in(lake, UNFINISHED):
         if change.names == names:
             return change
         if not set(names).isdisjoint([*change.names, *change.portfolios]):
@@ -35,7 +35,7 @@ def planned(lake: Lake, old: str, new: str | None, is_portfolio: bool = False) -
         _check_portfolio(lake, old, new, sites, groups)
         return Change(kind="portfolio", old=old, new=new, at=now, portfolios=tuple(names))
 
-    earlier = [change for change in recorded(lake, FINISHED) if change.old == old]
+    earlier = [change for change in changes_in(lake, FINISHED) if change.old == old]
     if earlier and earlier[-1].names == names and (new is None or new in (*sites, *groups)):
         return earlier[-1]  # it is done already, as when a run has finished it
     known = list(groups) if is_portfolio else [*sites, *groups]
