@@ -4,7 +4,7 @@ import pandas as pd
 
 from solar_pipeline.core.sites import Site
 from solar_pipeline.forecasting.history import History
-from solar_pipeline.lake import Lake, stack
+from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.quality.weather import passed
 from solar_pipeline.weather.forecasts import LAYOUT
 
@@ -32,7 +32,7 @@ def read_observed(
 
 def read_rivals(lake: Lake, site: Site, since: pd.Timestamp) -> pd.DataFrame:
     """The forecasts of power that passed their checks, in the years that may reach `since` or later."""
-    parts = (part for part in lake.parts("weather_forecasts", site.name) if int(part.key) >= (since - MARGIN).year)
+    parts = _parts_since(lake, site, "weather_forecasts", since)
     with_power = (part for part in parts if (footer := lake.footer(part)) and "ac_power" in footer.columns)
     return passed(stack(lake.read(part, [*LAYOUT, "ac_power", "ac_power_flag"]) for part in with_power))
 
@@ -40,10 +40,13 @@ def read_rivals(lake: Lake, site: Site, since: pd.Timestamp) -> pd.DataFrame:
 def _rows(lake: Lake, site: Site, table: str, since: pd.Timestamp | None) -> pd.DataFrame:
     if since is None:
         return lake.read_all(table, site.name)
-    parts = [
-        part for part in lake.parts(table, site.name) if table in DERIVED or int(part.key) >= (since - MARGIN).year
-    ]
+    parts = _parts_since(lake, site, table, since)
     return stack(rows[rows.time >= since] for rows in map(lake.read, parts) if len(rows))
+
+
+def _parts_since(lake: Lake, site: Site, table: str, since: pd.Timestamp) -> list[Part]:
+    """Those that may hold rows from `since` on. A DERIVED table is not divided by year."""
+    return [part for part in lake.parts(table, site.name) if table in DERIVED or int(part.key) >= (since - MARGIN).year]
 
 
 def by_time(rows: pd.DataFrame) -> pd.DataFrame:

@@ -158,7 +158,7 @@ def _own_features(recent: Recent, issue: np.ndarray, position: np.ndarray) -> di
     """Those that need no weather forecast: the clock, the sun, and the site's recent past."""
     local = recent.grid.site.local(recent.grid.starts[position])
     clock = recent.grid.sky.iloc[position].assign(hour=local.hour, day_of_year=local.day_of_year)[CLOCK]
-    own_past = {feature: np.float32(values) for feature, values in recent.features(issue, position).items()}
+    own_past = {feature: np.asarray(values, np.float32) for feature, values in recent.features(issue, position).items()}
     return declared(Group.CLOCK, clock) | own_past
 
 
