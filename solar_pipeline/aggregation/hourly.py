@@ -97,9 +97,10 @@ def sensors(readings: pd.DataFrame, name: str) -> Iterator[tuple[int, Readings]]
     fields = end, readings["duration"].to_numpy(float), readings["instant"].to_numpy(bool), value
     excluded = excluded_at(readings, name)
     for number in np.flatnonzero(np.bincount(source[present])).tolist():
-        rows = np.flatnonzero(present & (source == number))
-        rows = rows[np.argsort(end[rows], kind="stable")]
-        yield number, Readings(*(field[rows] for field in (*fields, excluded)))
+        own = Readings(*fields, excluded)
+        if not (is_own := present & (source == number)).all():
+            own = own.take(is_own)
+        yield number, own if (own.end[1:] >= own.end[:-1]).all() else own.take(np.argsort(own.end, kind="stable"))
 
 
 def _column(readings: pd.DataFrame, name: str, edges: np.ndarray, needed: np.ndarray) -> pd.DataFrame:

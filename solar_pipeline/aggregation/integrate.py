@@ -1,6 +1,6 @@
 """One sensor's readings, cut at the hours' edges and summed into one value an hour. Quarter-hours are cut alike."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ class Readings(NamedTuple):
     instant: np.ndarray
     value: np.ndarray
     excluded_at: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Readings":
+        return Readings(*(field[rows] for field in self))
 
 
 class Pieces(NamedTuple):
@@ -97,12 +100,20 @@ def bearing(vectors: np.ndarray) -> np.ndarray:
 
 
 def _cut(start: np.ndarray, end: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The row, hour, start and end of each part into which `edges` cut the spans from `start` to `end`."""
-    first = np.searchsorted(edges, start, "right") - 1
-    count = np.where(end > start, np.searchsorted(edges, end) - first, 0)
+    """The row, hour, start and end of each part into which `edges` cut the ascending spans from `start` to `end`."""
+    first = _hour_of(start, edges, "left")
+    count = np.where(end > start, _hour_of(end, edges, "right") - first + 1, 0)
+    if (count == 1).all():
+        return np.arange(len(start)), first, start, end
     row = np.repeat(np.arange(len(start)), count)
     hour = first[row] + np.arange(len(row)) - np.repeat(np.cumsum(count) - count, count)
     return row, hour, np.maximum(start[row], edges[hour]), np.minimum(end[row], edges[hour + 1])
+
+
+def _hour_of(times: np.ndarray, edges: np.ndarray, closed: Literal["left", "right"]) -> np.ndarray:
+    """The hour that holds each of the ascending `times`. The edges are looked up among them, as they are far fewer."""
+    in_each = np.diff(np.searchsorted(times, edges, closed), prepend=0, append=len(times))
+    return np.repeat(np.arange(-1, len(edges)), in_each)
 
 
 def _intervals(readings: Readings, chosen: np.ndarray, edges: np.ndarray) -> Pieces:

@@ -23,7 +23,9 @@ def utc_times(seconds: np.ndarray) -> pd.DatetimeIndex:
 
 def as_seconds(times: Any, missing: float = np.nan) -> np.ndarray:
     index = pd.DatetimeIndex(times).as_unit("us")
-    return np.where(index.isna(), missing, index.asi8 / 1e6)
+    seconds = index.asi8 / 1e6
+    seconds[index.isna()] = missing
+    return seconds
 
 
 def local_clock(utc: np.ndarray, zone: str) -> np.ndarray:

@@ -52,7 +52,7 @@ def read_delimited(content: bytes, unnamed_cells: bool = False) -> Table:
         raise ReadError("It is empty.")
     if re.match(r'\s*(<[!?a-z]|[{\[]\s*[{"])', head, re.IGNORECASE):
         raise ReadError("It is a web page, XML or JSON of no known provider. Export it as CSV.")
-    if ('="' in head or '"""' in head) and KEPT_AS_TEXT.search(content[:HEAD_BYTES]):
+    if '"' in head and ('="' in head or '"""' in head) and KEPT_AS_TEXT.search(content[:HEAD_BYTES]):
         content = KEPT_AS_TEXT.sub(rb'"\1\2"', content)
         head = content[:HEAD_BYTES].decode(errors="ignore")
     splits = {delimiter: _rows(head, delimiter) for delimiter in DELIMITERS if delimiter in head}
@@ -142,7 +142,8 @@ def _cells(content: bytes, delimiter: str, skip: int, width: int, headers: list[
         odd[row.number - 1] = next(csv.reader([row.text], delimiter=delimiter, skipinitialspace=True), [])
         return "skip"
 
-    body = content[offset:].replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode()) if b' "' in content else None
+    has_padded_quotes = b'"' in content and b' "' in content  # one byte is sought far more quickly than two
+    body = content[offset:].replace(f'{delimiter} "'.encode(), f'{delimiter}"'.encode()) if has_padded_quotes else None
     try:
         usual = pyarrow.csv.read_csv(
             pa.BufferReader(body or pa.py_buffer(content).slice(offset)),

@@ -75,5 +75,8 @@ def _joined(files: list[pd.DataFrame], keys: list[str]) -> pd.DataFrame:
 
 def in_order(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     """`rows` sorted by `keys`, and numbered anew. Mostly the first key settles it, which is far quicker."""
-    rows = rows.sort_values(keys[0], kind="stable", ignore_index=True)
-    return rows if pd.Index(rows[keys[0]]).is_unique else rows.sort_values(keys, kind="stable", ignore_index=True)
+    if not rows[keys[0]].is_monotonic_increasing:
+        rows = rows.sort_values(keys[0], kind="stable")
+    if not pd.Index(rows[keys[0]]).is_unique:
+        rows = rows.sort_values(keys, kind="stable")
+    return rows.reset_index(drop=True)

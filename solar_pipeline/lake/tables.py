@@ -26,6 +26,7 @@ FORMAT_VERSION = 1
 FORMAT_FILE = "format_version"
 FOOTER_KEY = b"solar_pipeline"
 ROW_GROUP = 2**16  # rows; a reader of a few days skips the other groups of a year of minutes
+DICTIONARY_BYTES = 2**15  # a column with more distinct values is smaller, and twice as quick to write, without one
 # What a key must look like, by what divides the table. Any other file, such as `2026 (copy).parquet`, is no part of it.
 KEYS = {"year": r"\d{4}", "issue and revision": r"(\d{8}T\d{6}Z-r\d+|\d{4}-\d\d)"}
 IRREPLACEABLE = ("forecasts", "portfolio_archive", "champions", "chosen_models")
@@ -239,6 +240,7 @@ def _serialized(table: pa.Table, footer: Footer) -> bytes:
         sink,
         row_group_size=ROW_GROUP,
         use_dictionary=[name for name in table.column_names if name != "time"],  # times seldom repeat
+        dictionary_pagesize_limit=DICTIONARY_BYTES,
         write_page_checksum=True,
     )
     return sink.getvalue().to_pybytes()

@@ -21,5 +21,13 @@ def with_margins(
 ) -> pd.DataFrame:
     """The year's rows, and those within `margins` before and after it."""
     start, end = site.year_span(year)
-    within = [("time", ">=", start - margins[0]), ("time", "<", end + margins[1])]
-    return stack(lake.read(Part(table, site.name, year + offset), filters=within) for offset in (-1, 0, 1))
+    parts = (Part(table, site.name, year + offset) for offset in (-1, 0, 1))
+    return stack(_between(lake, part, start - margins[0], end + margins[1]) for part in parts)
+
+
+def _between(lake: Lake, part: Part, start: pd.Timestamp, end: pd.Timestamp) -> pd.DataFrame:
+    """Filtering copies every row, so a part that lies wholly between the two is read as it is."""
+    footer = lake.footer(part)
+    if footer and all(time and start <= pd.Timestamp(time) < end for time in (footer.first, footer.last)):
+        return lake.read(part)
+    return lake.read(part, filters=[("time", ">=", start), ("time", "<", end)])

@@ -101,8 +101,8 @@ def plant_bounds(output: Output, stated_kw: float | None, first_kw: float = np.n
         too_high = record.level[today] > ceiling if record.is_settled else record.is_thousandfold(today)
         if not is_ruled_out and not too_high and record.has_produced(today):
             record.believed = np.append(record.believed, today)[-REMEMBERED_DAYS:]
-    size, ceiling, floor = np.array(by_day)[record.position].T
-    return PlantBounds(size, ceiling, floor, np.maximum(record.ruled_out_at[record.position], output.end))
+    sizes, ceilings, floors = (figure[record.position] for figure in np.array(by_day).T)
+    return PlantBounds(sizes, ceilings, floors, np.maximum(record.ruled_out_at[record.position], output.end))
 
 
 class _Record:
@@ -259,7 +259,8 @@ def _third_best(levels: np.ndarray) -> float:
 
 
 def _by_day(values: np.ndarray, chosen: np.ndarray, day: np.ndarray) -> "pd.api.typing.SeriesGroupBy":
-    return pd.Series(np.where(chosen, values, np.nan)).groupby(day)
+    every_day = pd.RangeIndex(day.max() + 1)
+    return pd.Series(values[chosen]).groupby(pd.Categorical.from_codes(day[chosen], every_day), observed=False)
 
 
 def _levels(output: Output, day: np.ndarray) -> np.ndarray:

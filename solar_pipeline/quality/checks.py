@@ -43,6 +43,6 @@ METER_WAS_RIGHT = ("declared",)  # these exclude true readings of a plant that w
 
 def excluded_at(readings: pd.DataFrame, column: str) -> np.ndarray:
     """When each of the validated `readings` of `column` was ruled out, in seconds, or `NEVER`."""
-    if f"{column}_flag" not in readings:
+    if f"{column}_flag" not in readings or not readings[f"{column}_flag"].count():
         return np.full(len(readings), NEVER)
     return np.where(readings[f"{column}_flag"].isin(EXCLUDING), to_seconds(readings[f"{column}_known_at"]), NEVER)

@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from solar_pipeline.core.arrays import ratio
 from solar_pipeline.core.sources import offset_name
 from solar_pipeline.ingest.clock import local_clock
 from solar_pipeline.quality.check import Check, Finding, about, date_of
@@ -40,12 +41,14 @@ def lateness(feed: Feed) -> pd.Series:
     if column is None or feed.is_daily:
         return pd.Series([], index=np.zeros(0), dtype=float)
     rows = np.flatnonzero(np.isfinite(feed.values[column]) & (feed.duration <= HOUR))
-    day, value = np.floor(feed.day[rows]), pd.Series(feed.values[column][rows].clip(min=0))
-    value -= value.groupby(day).transform("min")
-    lit = (value / (LIT * value.groupby(day).transform("max"))).clip(upper=1).fillna(0)
+    day, numbers = pd.factorize(np.floor(feed.day[rows]), sort=True)
+    value = feed.values[column][rows].clip(min=0)
+    low, high = pd.Series(value).groupby(day).agg(["min", "max"]).to_numpy().T
+    lit = np.fmax(ratio(value - low[day], (LIT * (high - low))[day]).clip(max=1), 0)
     lit *= logging_step(feed.end[rows], feed.duration[rows])
-    angle = 2 * np.pi * (feed.day[rows] - 0.5)
-    days = pd.DataFrame({"lit": lit, "x": lit * np.cos(angle), "y": lit * np.sin(angle)}).groupby(day).sum()
+    angle = (2 * np.pi * (feed.day[rows] - numbers[day] - 0.5)).astype(np.float32)  # whose cosine is far quicker
+    sums = {"lit": lit, "x": lit * np.cos(angle), "y": lit * np.sin(angle)}
+    days = pd.DataFrame({name: np.bincount(day, amounts) for name, amounts in sums.items()}, numbers)
     noon = (days.index.to_numpy() + 0.5 - feed.site.longitude / 360) * DAY
     samples = (noon[:, None] + np.arange(48) * DAY / 48).ravel()
     daylight = (sun_height(feed.site, samples) > 0).reshape(-1, 48).mean(axis=1) * DAY

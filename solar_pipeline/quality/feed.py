@@ -10,7 +10,6 @@ import pandas as pd
 from solar_pipeline.core.schema import QUANTITIES
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.table_schemas import READING_COLUMNS
-from solar_pipeline.ingest.clock import utc_times
 from solar_pipeline.quality.believed_days import Output, PlantBounds, plant_bounds
 from solar_pipeline.quality.expectations import impossible
 from solar_pipeline.quality.timeline import (
@@ -132,10 +131,11 @@ class Sensor:
 
     def earlier_peak(self, days: int, quantile: float = 1.0) -> np.ndarray:
         """A quantile of the daily peaks of the `days` before each reading's own, or NaN."""
-        peaks = pd.Series(self.value).groupby(self.day).max()
-        window = peaks.where(peaks > 0).set_axis(utc_times(peaks.index.to_numpy() * DAY))
-        earlier = window.rolling(f"{days}D", closed="left").quantile(quantile)
-        return earlier.to_numpy()[np.searchsorted(peaks.index, self.day)]
+        day = (self.day - self.day.min()).astype(int)
+        peaks = np.zeros(day.max() + 1)
+        np.maximum.at(peaks, day, self.value)
+        window = pd.Series(peaks).where(peaks > 0).rolling(days, min_periods=1, closed="left")
+        return window.quantile(quantile).to_numpy()[day]
 
     @cached_property
     def size(self) -> np.ndarray:
@@ -152,10 +152,14 @@ class Sensor:
         """The verdict on readings that are known to be `wrong` as soon as they are made."""
         return np.where(wrong, self.end, NEVER)
 
+    def no_fault(self) -> np.ndarray:
+        """The verdict of a check that can stop early."""
+        return np.full(len(self.rows), NEVER)
+
     def runs(self, continues: np.ndarray) -> "Runs":
         """Stretches in which each reading `continues` the one before. A silence of over a day ends one too."""
         first = np.arange(len(self.rows))
-        first[continues & ~self._after_silence] = 0
+        first *= ~continues | self._after_silence
         return Runs(self.end, np.maximum.accumulate(first, out=first))
 
     def spells(self, member: np.ndarray, continues: np.ndarray | bool = True) -> "Runs":
@@ -177,12 +181,12 @@ class Runs:
     def total(self, amounts: np.ndarray) -> np.ndarray:
         """The sum of `amounts` over each run so far."""
         running = np.cumsum(amounts)
-        return running - running[self.first] + amounts[self.first]
+        return running - (running - amounts)[self.first]
 
     def verdict(self, proven: np.ndarray, wrong: np.ndarray | bool = True) -> np.ndarray:
         """When each `wrong` reading was known to be so: once its run was first `proven`, and not before its end."""
-        proofs = np.flatnonzero(proven)
-        if not len(proofs):
-            return np.full(len(self.end), NEVER)
-        proof = proofs[np.minimum(np.searchsorted(proofs, self.first), len(proofs) - 1)]
-        return np.where(wrong & (self.first[proof] == self.first), np.maximum(self.end, self.end[proof]), NEVER)
+        proven_at = np.full(len(self.end), NEVER)  # of each run, at the position of its first reading
+        if not proven.any():
+            return proven_at
+        np.minimum.at(proven_at, self.first[proven], self.end[proven])
+        return np.where(wrong, np.maximum(self.end, proven_at[self.first]), NEVER)

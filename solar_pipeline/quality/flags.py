@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from solar_pipeline.core.plurals import counted
 from solar_pipeline.core.schema import QUANTITIES
@@ -46,9 +47,14 @@ def flag_feed(feed: Feed) -> tuple[pd.DataFrame, list[tuple[str, Finding]]]:
     columns |= _filled(feed, flags, "ghi", from_plane.derived(feed), "ghi_derived", from_plane.INPUTS)
     for column, found in flags.items():
         if column in QUANTITIES or (found.check >= 0).any():
-            columns[f"{column}_flag"] = pd.array([*NAMES, None], "str").take(found.check[feed.in_year])
+            columns[f"{column}_flag"] = _names(found.check[feed.in_year])
             columns[f"{column}_known_at"] = utc_times(found.known_at[feed.in_year])
     return feed.rows[feed.in_year].assign(**columns), findings
+
+
+def _names(checks: np.ndarray) -> pd.api.extensions.ExtensionArray:
+    """The name of each position in `CHECKS`, and null for -1."""
+    return pd.array(pa.array(NAMES).take(pa.array(checks, mask=checks < 0)), "str")
 
 
 def _flag_column(feed: Feed, column: str, flags: Flags) -> None:
@@ -57,6 +63,8 @@ def _flag_column(feed: Feed, column: str, flags: Flags) -> None:
     for name, check in CHECKS.items():
         if check.flag and column in check.columns and len(sensor.rows):
             known_at = check.flag(sensor)
+            if not (known_at < NEVER).any():
+                continue
             found = known_at <= sensor.end + PATIENCE
             flags.add(name, sensor.rows[found], known_at[found])
             if check.excludes and (on_sight := known_at <= sensor.end).any():
@@ -88,7 +96,7 @@ def _filled(
     found = flags.setdefault(name, Flags(len(derived)))
     found.add(flag, rows, feed.end[rows])
     for source in (flags[column] for column in inputs):
-        for check in np.unique(source.check[rows]):
+        for check in pd.unique(source.check[rows]):
             if _EXCLUDES[check]:
                 fallen = rows[source.check[rows] == check]
                 found.add(NAMES[check], fallen, source.known_at[fallen])

@@ -36,6 +36,8 @@ def _dead_pyranometer(sensor: Sensor) -> np.ndarray:
     A storm can do that too, so the same day must either be bright at some time or stay dark from dawn to 15:00.
     """
     dark = sensor.value <= 1.5
+    if not (dark & (sensor.sun > HIGH_SUN)).any():
+        return sensor.no_fault()
     spells, days = sensor.spells(dark, sensor.same_day), sensor.runs(sensor.same_day)
     long = dark & (spells.total(sensor.step * (sensor.sun > HIGH_SUN)) >= 3 * HOUR)
     late = sensor.feed.is_daily | (sensor.feed.day[sensor.rows] % 1 > 15 / 24)
@@ -48,9 +50,10 @@ def _stuck(sensor: Sensor) -> np.ndarray:
     runs = sensor.runs(sensor.change == 0)
     hours = runs.total(sensor.step) / HOUR
     if sensor.column in SOLAR:
-        return runs.verdict(_cannot_be_held(sensor) & (hours >= 3) & (runs.count >= 4))
+        is_long = (sensor.value > 0) & (hours >= 3) & (runs.count >= 4)
+        return runs.verdict(is_long & _cannot_be_held(sensor)) if is_long.any() else sensor.no_fault()
     if not (is_long := hours >= STEADY_HOURS[sensor.column] * _patience(sensor)).any():
-        return runs.verdict(is_long)
+        return sensor.no_fault()
     starts = np.flatnonzero(runs.count == 1)
     lengths = pd.Series(np.diff(starts, prepend=np.nan)).rolling(50, min_periods=1).mean()
     usual = lengths.fillna(5).to_numpy()[np.searchsorted(starts, runs.first)]
@@ -82,12 +85,15 @@ def _piled_up(sensor: Sensor, sign: int, hours: np.ndarray | float) -> np.ndarra
     Weather thins out toward its extremes, so far more time there than at the sensor's next value means a limit.
     """
     value = sign * sensor.value
-    band = 1.5 * np.minimum.accumulate(np.where(abs(sensor.change) > 0, abs(sensor.change), np.inf))
     extreme = pd.Series(value, utc_times(sensor.end)).rolling(pd.Timedelta(seconds=MEMORY)).max().to_numpy()
     reigns, at = sensor.runs(np.diff(extreme, prepend=np.nan) == 0), value == extreme
-    time_at, time_near = reigns.total(sensor.step * at), reigns.total(sensor.step * (~at & (value >= extreme - band)))
+    time_at = reigns.total(sensor.step * at)
+    if not (is_long := time_at >= hours * HOUR).any():
+        return sensor.no_fault()
+    band = 1.5 * np.minimum.accumulate(np.where(abs(sensor.change) > 0, abs(sensor.change), np.inf))
+    time_near = reigns.total(sensor.step * (~at & (value >= extreme - band)))
     visits = reigns.total(at & (sensor.change != 0))
-    return reigns.verdict((time_at >= hours * HOUR) & (time_at > 3 * time_near) & (visits >= 3), at)
+    return reigns.verdict(is_long & (time_at > 3 * time_near) & (visits >= 3), at)
 
 
 def _pinned(sensor: Sensor) -> np.ndarray:
@@ -112,6 +118,8 @@ def _interpolated(sensor: Sensor) -> np.ndarray:
     straight = (bend <= 0.005 * np.minimum(gap / HOUR, 1) * abs(sensor.change) + rounding) & (sensor.change != 0)
     straight &= abs(sensor.change) > (rounding if sensor.column == "ac_power" else 0)  # not an inverter at rest
     straight &= ~(sensor.is_coarse & (abs(sensor.change) == 1))  # nor any steady rise, rounded to whole numbers
+    if sensor.step[straight].sum() < 3 * HOUR:
+        return sensor.no_fault()
     lines = sensor.spells(straight)
     needed = 4 if sensor.column in SOLAR else 9
     known = lines.verdict(straight & (lines.count >= needed) & (lines.total(sensor.step) >= 3 * HOUR))

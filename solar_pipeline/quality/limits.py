@@ -58,7 +58,7 @@ def _thousandfold(sensor: Sensor) -> np.ndarray:
     stated = sensor.feed.site.plant.largest_kw if sensor.column == "ac_power" else None
     huge = sensor.value > TOO_LARGE * np.fmax(sensor.size, stated or np.nan)
     if not huge.any():
-        return sensor.on_sight(huge)
+        return sensor.no_fault()
     today = sensor.runs(sensor.same_day)
     opens = today.verdict(today.total(huge) >= (1 if sensor.feed.is_daily else 3))
     goes_on = today.verdict(huge | (sensor.value > sensor.ceiling))
@@ -80,7 +80,7 @@ def _thousandth(sensor: Sensor) -> np.ndarray:
     faint = sensor.value < floor
     alive = faint & (sensor.value > 0.0001 * sensor.size) & (sensor.change != 0) & (sensor.sun > 0.2)
     if not alive.any():
-        return sensor.on_sight(alive)
+        return sensor.no_fault()
     spells = sensor.spells(faint)
     proven = spells.total(alive * np.minimum(sensor.step, 6 * HOUR)) >= 12 * HOUR
     return spells.verdict(proven, (sensor.value > 0) & (sensor.sun > 0.1))
@@ -127,6 +127,8 @@ def _leap(sensor: Sensor) -> np.ndarray:
     """
     best = sensor.ceiling / HEADROOM
     high, ordinary = sensor.value > 1.6 * best, sensor.value < 1.1 * best
+    if not high.any():
+        return sensor.no_fault()
     spells = sensor.spells(high)
     came_at_once = np.r_[False, ordinary][spells.first]
     leaves_at_once = np.r_[ordinary[1:], False]

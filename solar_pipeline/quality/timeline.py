@@ -30,10 +30,11 @@ def logging_step(end: np.ndarray, duration: np.ndarray) -> np.ndarray:
 
     That is taken to be so when its last four gaps were all longer, and three hours at most.
     """
-    gaps = np.r_[np.full(4, NEVER), np.diff(end)]
-    of_two = np.minimum(gaps[:-1], gaps[1:])
-    shortest = np.minimum(of_two[:-2], of_two[2:])[: len(end)]
-    return np.where((shortest > 1.2 * duration) & (shortest <= 3 * HOUR), shortest, duration)
+    gaps, step = np.diff(end, prepend=-NEVER), duration.astype(float)
+    rows = np.flatnonzero(gaps > 1.2 * duration)
+    shortest = np.minimum.reduce([gaps[(rows - back).clip(min=0)] for back in range(4)])
+    step[rows] = np.where((shortest > 1.2 * duration[rows]) & (shortest <= 3 * HOUR), shortest, duration[rows])
+    return step
 
 
 def solar_days(site: Site, seconds: np.ndarray) -> np.ndarray:
@@ -50,7 +51,8 @@ def sun_height(site: Site, start: np.ndarray, end: np.ndarray | None = None) -> 
     days = solar_days(site, start)
     if end is not None:
         last = days + (end - start) / DAY
-        days = np.clip(np.floor((days + last) / 2) + 0.5, days, last)
+        nearest_noon = np.floor((days + last) / 2) + 0.5
+        days = np.minimum(np.maximum(nearest_noon, days), last)
     latitude, declination = np.radians(site.latitude), _slowly(declination_spencer71, start)
     return np.sin(latitude) * np.sin(declination) - np.cos(latitude) * np.cos(declination) * np.cos(2 * np.pi * days)
 
