@@ -1,6 +1,6 @@
 """What a site measured and metered, at each of the steps at which it is forecast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import pandas as pd
@@ -17,7 +17,7 @@ from solar_pipeline.lake import Lake, Part, stack
 from solar_pipeline.operations.history import by_time
 from solar_pipeline.quality.checks import METER_WAS_RIGHT
 
-STEPS = ("quarter_hour_observations", "hourly_observations", "daily_observations")
+QUARTER_HOURS, HOURS, DAYS = STEPS = ("quarter_hour_observations", "hourly_observations", "daily_observations")
 ACTUALS = (*STEPS, "validated_observations", "potential_output")  # the tables that `Actuals` reads
 VALUES = ["time", *TOTAL_OF, *TOTAL_OF.values(), *(f"{name}_step" for name in TOTAL_OF)]
 
@@ -29,18 +29,22 @@ class Actuals:
     lake: Lake
     site: Site
     years: range | None = None
+    _read: dict[str, pd.DataFrame] = field(default_factory=dict, init=False, repr=False)
 
     def at(self, target: str, step: pd.Timedelta) -> pd.DataFrame:
         """`observed` and `metered`, by the start of each interval of `step`.
 
         `observed` passed every check. `metered` also has the true readings of days that the site file excludes.
         """
-        observed, kept = (_at_step(tables, target, step) for tables in (self._observed, self._excluded))
-        return pd.DataFrame({"observed": observed, "metered": observed.combine_first(kept)})
+        table = DAYS if step > HOUR else HOURS if step == HOUR else QUARTER_HOURS
+        observed = metered = _at_step(self._observed(table), target, step)
+        if table in self._excluded:
+            metered = observed.combine_first(_at_step(self._excluded[table], target, step))
+        return pd.DataFrame({"observed": observed, "metered": metered})
 
     def between(self, targets: tuple[str, ...], start: pd.Timestamp, end: pd.Timestamp) -> list[pd.DataFrame]:
         """All that it says of `targets` from `start` to `end`, in a form that other times and columns leave alone."""
-        tables = [*self._observed, *self._excluded]
+        tables = [*map(self._observed, STEPS), *self._excluded.values()]
         values = [rows.loc[start:end].reindex(columns=targets).dropna(how="all").reset_index() for rows in tables]
         held_back = self.potential.reindex(columns=["time", "held_back"]).query("held_back == True")
         return [*values, held_back[held_back.time.between(start, end)] if len(held_back) else held_back]
@@ -49,36 +53,37 @@ class Actuals:
     def potential(self) -> pd.DataFrame:
         return self.lake.read(Part("potential_output", self.site.name), ["time", "held_back"])
 
-    @cached_property
-    def _observed(self) -> list[pd.DataFrame]:
-        return [by_time(stack(self.lake.read(part, VALUES) for part in self._parts(table))) for table in STEPS]
+    def _observed(self, table: str) -> pd.DataFrame:
+        if table not in self._read:
+            self._read[table] = by_time(stack(self.lake.read(part, VALUES) for part in self._parts(table)))
+        return self._read[table]
 
     @cached_property
-    def _excluded(self) -> list[pd.DataFrame]:
-        """STEPS around the days in `exclude`, as they would be without that key."""
+    def _excluded(self) -> dict[str, pd.DataFrame]:
+        """STEPS around the days in `exclude`, as they would be without that key. Empty without such readings."""
         spans = [self.site.utc([period.first - DAY, period.last + 2 * DAY]) for period in self.site.exclude]
         within = [[("time", ">=", start), ("time", "<", end)] for start, end in spans]
         parts = self._parts("validated_observations") if spans else []
         readings = stack(self.lake.read(part, filters=within) for part in parts)
         if readings.empty:
-            return [by_time(readings)] * len(STEPS)
+            return {}
         for name in readings.filter(regex="_flag$"):
             was_right = readings[name].isin(METER_WAS_RIGHT)
             for column in readings.filter([name, name.removesuffix("flag") + "known_at"]):
                 readings[column] = readings[column].mask(was_right)
         hours = hourly(self.site, readings)
         tables = quarter_hours(self.site, readings), hours, daily(self.site, hours, readings)
-        return [by_time(table) for table in tables]
+        return dict(zip(STEPS, map(by_time, tables), strict=True))
 
     def _parts(self, table: str) -> list[Part]:
         parts = self.lake.parts(table, self.site.name)
         return [part for part in parts if self.years is None or int(part.key) in self.years]
 
 
-def _at_step(tables: list[pd.DataFrame], target: str, step: pd.Timedelta) -> pd.Series:
-    """From the quarter-hours, hours and days in `tables`. A half hour needs both of its quarters."""
-    quarters, hours, days = tables
-    rows = days if step > HOUR else hours if step == HOUR else as_fine_as(quarters, target, step)
+def _at_step(rows: pd.DataFrame, target: str, step: pd.Timedelta) -> pd.Series:
+    """From the quarter-hours, hours or days in `rows`. A half hour needs both of its quarters."""
+    if step < HOUR:
+        rows = as_fine_as(rows, target, step)
     values = rows.reindex(columns=[target])[target].astype(float)
     if QUARTER_HOUR < step < HOUR:
         return (values + values.shift(-1, QUARTER_HOUR).reindex(values.index)) / 2
