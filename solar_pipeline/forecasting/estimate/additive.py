@@ -1,17 +1,20 @@
 """Regressions on hours that can learn from a day's total, which is the sum of its hours."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import csr_array
 
 from solar_pipeline.forecasting.estimate.curves import CURVE_HOURS, curves_in
 from solar_pipeline.forecasting.estimate.traces import traces
 from solar_pipeline.forecasting.openmp import needing_openmp
 from solar_pipeline.forecasting.table import Feature, Group
 
-TREES = {"num_leaves": 31, "learning_rate": 0.06, "feature_fraction": 0.3, "extra_trees": True, "max_bin": 63}
+TREES = {"num_leaves": 31, "learning_rate": 0.085, "feature_fraction": 0.3, "extra_trees": True, "max_bin": 31}
+BINNING = {"feature_pre_filter": False, "bin_construct_sample_cnt": 5000, "force_col_wise": True}
 SHARPNESS, PENALTY = 0.4, 1.0  # of the kernel
 DAYLIGHT = 0.03  # of a day's clear noon
 
@@ -46,8 +49,12 @@ class RowHours:
         """The weighted mean over each row's hours."""
         if len(self.row) == self.row[-1] + 1:
             return values
-        shares = self.share.astype(values.dtype).reshape(-1, *[1] * (values.ndim - 1))
-        return np.add.reduceat(values * shares, np.flatnonzero(np.diff(self.row, prepend=-1)))
+        return self._shares.astype(values.dtype, copy=False) @ values
+
+    @cached_property
+    def _shares(self) -> csr_array:
+        """(rows, hours)."""
+        return csr_array((self.share, (self.row, np.arange(len(self.row)))))
 
 
 class Trees:
@@ -64,8 +71,7 @@ class Trees:
             return (hours.by_row(predicted) - target)[hours.row] * curvature, curvature
 
         settings = TREES | {"objective": squared_error, "seed": seed, "num_threads": 1, "verbose": -1}
-        data = lightgbm.Dataset(hours.features.to_numpy("float32"), params={"feature_pre_filter": False})
-        self.booster = lightgbm.train(settings | {"feature_pre_filter": False}, data, rounds)
+        self.booster = lightgbm.train(settings | BINNING, lightgbm.Dataset(hours.features.to_numpy("float32")), rounds)
         self.booster.params = {}  # the objective cannot be pickled
 
     def predict(self, hours: RowHours) -> np.ndarray:

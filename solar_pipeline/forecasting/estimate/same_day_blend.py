@@ -18,6 +18,7 @@ from solar_pipeline.forecasting.table import Feature, Group, names
 
 DRIFT_DAYS, CALIBRATION_DAYS = 60, 180
 DIM_SHARE = 0.1  # of the brightest hour; errors at dawn and dusk say little about the rest of the day
+DAYLIGHT_HOURS = 12
 OUTCOMES = ["issued_at", "valid_at", "scale", "observed"]
 
 
@@ -38,7 +39,7 @@ class SameDayBlend(PointForecaster):
     Parameters
     ----------
     memory_days : the age at which a training day counts half.
-    max_rows : only the latest so many rows are learned from.
+    max_rows : only the latest so many hours of daylight are learned from. A daily row counts as twelve.
     rounds : of boosting.
     centres : of the kernel's basis functions.
     """
@@ -47,7 +48,7 @@ class SameDayBlend(PointForecaster):
 
     memory_days: float = 730.0
     max_rows: int = 20_000
-    rounds: int = 300
+    rounds: int = 200
     centres: int = 400
     random_state: int = 0
 
@@ -90,7 +91,8 @@ class SameDayBlend(PointForecaster):
         return pd.Series(gains / (gains.sum() or 1), self.model_.features)
 
     def _fit_index(self, X: pd.DataFrame, index: pd.Series) -> Members:
-        X, index = X.iloc[-self.max_rows :], index.to_numpy()[-self.max_rows :]
+        rows = max(self.max_rows // (DAYLIGHT_HOURS if is_daily(X) else 1), 1)
+        X, index = X.iloc[-rows:], index.to_numpy()[-rows:]
         weights = (X.scale**1.5 * 0.5 ** ((X.valid_at.max() - X.valid_at) / DAY / self.memory_days)).to_numpy()
         weights, mean, hours = (
             weights / weights.mean(),
