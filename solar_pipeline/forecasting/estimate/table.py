@@ -46,13 +46,22 @@ def targets(history: History) -> list[str]:
 def build(
     kind: Specification, history: History, target: str, asked: pd.DatetimeIndex, memory: pd.DataFrame | None
 ) -> Table:
-    """See `Task.table`. A row is an hour, or for a daily target a day. `scale` is the physical model's clear sky.
-
-    A plant's `scale` and `limit` follow what the site file declares, so that such a loss is no shortfall.
-    """
+    """See `Task.table`."""
     site, history = history.site, history.undisturbed()
     dates = site.dates(asked.union(measured_times(_observations(history, target), target))).unique()
-    rows, features = (_days if kind.step_of(target) == DAY else _hours)(history, target, LocalDays(site, dates))
+    table = table_of_days(history, target, dates)
+    is_asked = site.dates(table.rows.issued_at).isin(site.dates(asked))
+    return replace(table, rows=table.rows[table.rows.trains | is_asked].reset_index(drop=True))
+
+
+def table_of_days(history: History, target: str, dates: pd.DatetimeIndex) -> Table:
+    """A row for each hour of the site's `dates`, or for a daily target each date. `history` is `undisturbed`.
+
+    `scale` is the physical model's clear sky. A plant's `scale` and `limit` follow what the site file declares, so that
+    such a loss is no shortfall.
+    """
+    site = history.site
+    rows, features = (_days if target in DAILY_TOTALS else _hours)(history, target, LocalDays(site, dates))
     table = Table.of(rows, features | declared(Group.CLOCK, {"day_of_year": site.local(rows.valid_at).day_of_year}))
     has_weather = table.rows[names(table.features, Group.WEATHER)].notna().any(axis=1)
     rows = table.rows.assign(
@@ -60,8 +69,7 @@ def build(
         basis=np.where(has_weather, MEASURED_WEATHER, "history"),
         metered=rows.observed.where(rows.withdrawn_at.isna()),
     )
-    is_asked = site.dates(rows.issued_at).isin(site.dates(asked))
-    return Table(rows[rows.trains | is_asked].reset_index(drop=True), table.features)
+    return replace(table, rows=rows)
 
 
 def _hours(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame, dict[Feature, np.ndarray]]:
@@ -105,9 +113,7 @@ def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame,
     site, daily = history.site, history.daily
     measured, scale = measured_days(site, daily, target, days.dates), clear_days(site, days.dates, target)
     if target in PLANT:
-        of_first_size = measured_days(site, _at_first_size(history).daily, target, days.dates)
-        scale = scale * size_at_dawn(site, days.dates, of_first_size, scale)
-        scale = _as_declared(history, days, scale)
+        scale = _as_declared(history, days, scale * _size_on(history, days.dates))
     rows = measured.to_frame().assign(
         issued_at=days.starts,
         valid_at=days.starts,
@@ -121,6 +127,14 @@ def _days(history: History, target: str, days: LocalDays) -> tuple[pd.DataFrame,
     weather = _weather(history, target, days)
     curves = as_curves(days, weather | {"clear": _clear(target, days)}) if weather else {}
     return rows, declared(Group.WEATHER, means) | curves
+
+
+def _size_on(history: History, dates: pd.DatetimeIndex) -> np.ndarray:
+    """The plant's first size in kW, as all the days before each of `dates` had shown it."""
+    site = history.site
+    every = dates.union(site.dates(measured_times(history.daily, "energy")))
+    energy = measured_days(site, _at_first_size(history).daily, "energy", every)
+    return size_at_dawn(site, every, energy, clear_days(site, every, "energy"))[every.get_indexer(dates)]
 
 
 def _as_declared(history: History, days: LocalDays, clear_kwh: np.ndarray) -> np.ndarray:
