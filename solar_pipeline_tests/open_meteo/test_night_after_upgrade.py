@@ -1,6 +1,10 @@
 """The first night of a lake that the released commit f552604 had been running. See released/make_operated_lake.py."""
 
 import io
+import signal
+import subprocess
+import sys
+from importlib.resources import files
 
 import dagster as dg
 import pandas as pd
@@ -13,6 +17,19 @@ from solar_pipeline_tests.mixed_lake import contents, unpack_released
 from solar_pipeline_tests.synthetic_site import command_line
 
 KEPT = ("sites", "landing", "fetched", "forecasts", "champions")
+# `solar-pipeline run`, killed as it is about to do something to the file that is to become dagster.yaml.
+KILLED_RUN = """
+import os, signal, sys
+from solar_pipeline.cli import main
+
+def kill(event, arguments):
+    if event == moment and "/.dagster/" in str(arguments[0]) and str(arguments[0]).endswith(".partial"):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+moment = sys.argv.pop()
+sys.addaudithook(kill)
+main()
+"""
 
 
 @pytest.fixture
@@ -57,3 +74,22 @@ def test_dagster_s_settings_stay_as_they_are_once_edited(operated, tmp_path):
     settings = tmp_path / "lake/.dagster/dagster.yaml"
     settings.write_text(edited := settings.read_text().replace("limit: 2", "limit: 8"))
     assert (dagster_home(operated) / "dagster.yaml").read_text() == edited
+
+
+def test_a_kill_leaves_dagster_s_old_settings_or_the_new_and_all_of_its_history(operated, tmp_path):
+    home = tmp_path / "lake" / ".dagster"
+    old, new = (
+        (home / "dagster.yaml").read_bytes(),
+        (files("solar_pipeline.orchestration") / "dagster.yaml").read_bytes(),
+    )
+    history = contents(operated, [".dagster/history"])
+    assert old != new and len(history) > 5
+
+    for moment, left in {"open": old, "os.rename": old, "os.remove": new}.items():  # each takes up after the last
+        killed = subprocess.run([sys.executable, "-c", KILLED_RUN, "run", "east", moment], check=False)
+        assert killed.returncode == -signal.SIGKILL
+        assert (home / "dagster.yaml").read_bytes() == left
+
+    assert contents(operated, [".dagster/history"]) == history
+    with instance_at(dagster_home(operated)) as instance:
+        assert "east|2023" in instance.get_materialized_partitions(dg.AssetKey("hourly_observations"))
