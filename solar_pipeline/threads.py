@@ -1,7 +1,9 @@
 """One thread for each process that does our work. Thread pools only spin on small tables; sites run in parallel."""
 
+import atexit
 import gc
 import os
+from functools import cache
 
 from threadpoolctl import threadpool_limits
 
@@ -27,3 +29,9 @@ def share_one_heap() -> None:
 def collect_seldom() -> None:
     """At Python's threshold of 700, the garbage collector keeps walking the libraries' million objects."""
     gc.set_threshold(20_000)
+
+
+@cache
+def exit_quickly() -> None:
+    """Leave those objects to the system when the process ends. Python would take a second to collect them."""
+    atexit.register(gc.freeze)

@@ -1,14 +1,21 @@
+import gc
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 from solar_pipeline.lake import Lake
-from solar_pipeline.threads import limit_threads
+from solar_pipeline.threads import collect_seldom, limit_threads
 
 limit_threads()
+collect_seldom()
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The libraries stay loaded, so the garbage collector need not walk them again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -22,7 +22,7 @@ from solar_pipeline.cli import (
     studying,
 )
 from solar_pipeline.core.errors import PipelineError
-from solar_pipeline.threads import collect_seldom, limit_threads, share_one_heap
+from solar_pipeline.threads import collect_seldom, exit_quickly, limit_threads, share_one_heap
 
 progress = logging.getLogger("solar_pipeline")
 app = typer.Typer(
@@ -61,6 +61,7 @@ def _show_progress(verbose: Annotated[bool, typer.Option("--verbose", help="Show
 def main() -> None:
     limit_threads()
     collect_seldom()
+    exit_quickly()
     share_one_heap()
     progress.addHandler(logging.StreamHandler())
     try:

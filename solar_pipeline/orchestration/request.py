@@ -11,7 +11,7 @@ from pydantic import Field
 from solar_pipeline.lake import Lake
 from solar_pipeline.operations.occasion import Occasion
 from solar_pipeline.orchestration.home import held_open
-from solar_pipeline.threads import collect_seldom, limit_threads
+from solar_pipeline.threads import exit_quickly, limit_threads
 
 Occasions = Callable[[str | None, str], Occasion]  # of a lake's URL and a site's name
 
@@ -35,7 +35,7 @@ class Request(dg.ConfigurableResource[Any]):
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Occasions]:
         """A run reads a site's file once, and its steps share the result."""
         limit_threads()
-        collect_seldom()
+        exit_quickly()
 
         @cache
         def occasion(url: str | None, site: str) -> Occasion:
