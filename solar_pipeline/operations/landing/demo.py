@@ -43,6 +43,9 @@ def _export(folder: Path) -> None:
     for prefix, (name, headers) in EXPORTS.items():
         source = distribution("pvanalytics").locate_file(f"pvanalytics/data/{name}.parquet")
         table = pd.read_parquet(str(source), columns=list(headers)).rename(columns=headers)
-        table = table[table.iloc[:, 0] < UNTIL]
-        for month, rows in table.groupby(table.iloc[:, 0].dt.tz_localize(None).dt.to_period("M")):
+        time = table.columns[0]
+        table = table[table[time] < UNTIL]
+        # Both keep standard time all year. Pandas would format times with a zone one by one.
+        table[time] = table[time].dt.tz_localize(None).astype(str) + "-07:00"
+        for month, rows in table.groupby(table[time].str[:7]):
             rows.to_csv(folder / f"{prefix}-{month}.csv", index=False, float_format="%.1f")
