@@ -90,9 +90,10 @@ def copies(lake: Lake, instance: dg.DagsterInstance, names: list[str]) -> None:
 
 
 def wait_until_idle(instance: dg.DagsterInstance, is_done: Callable[[], bool]) -> None:
-    while not is_done() or instance.get_run_ids(dg.RunsFilter(statuses=UNFINISHED)):
+    while not is_done() or instance.get_run_records(dg.RunsFilter(statuses=UNFINISHED), limit=1):
         time.sleep(3)
-    ends = pd.Series([f"{run.job_name} {run.status.value}" for run in instance.get_runs() if "user" not in run.tags])
+    runs = (record.dagster_run for record in instance.get_run_records())
+    ends = pd.Series([f"{run.job_name} {run.status.value}" for run in runs if "user" not in run.tags])
     print(ends.value_counts().sort_index().to_string())
 
 

@@ -10,6 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any
@@ -29,7 +30,7 @@ def measure(*command: object) -> tuple[Cost, str]:
 
 
 def measure_assets(*arguments: object) -> tuple[Cost, dict[str, Cost]]:
-    """The cost of a solar-pipeline command that runs in one process, and of each asset in it with Dagster's share."""
+    """The cost of a solar-pipeline command that runs in one process, and of each asset's own work in it."""
     with NamedTemporaryFile("r") as result:
         cost, _ = measure(sys.executable, __file__, "assets", result.name, *arguments)
         assets = json.load(result)
@@ -48,30 +49,32 @@ def _command(result: Path, command: list[str]) -> None:
 
 def _assets(result: Path, arguments: list[str]) -> None:
     """The peak is reset after each asset, so it covers the asset and whatever came just before it."""
-    from solar_pipeline.cli import app  # first, as it turns Dagster's usage reporting off
     from solar_pipeline.threads import share_one_heap
 
     share_one_heap()
 
     # isort: split
-    from dagster._core.execution.plan import execute_plan
+    from solar_pipeline import cli
+    from solar_pipeline.orchestration import assets
 
     costs: dict[str, Cost] = {}
-    run_step = execute_plan.dagster_event_sequence_for_step
+    step = assets._step
 
-    def timed(context: Any, *more: Any, **named: Any) -> Iterator[Any]:
-        cost = costs.setdefault(context.step.key, {"cpu_s": 0, "wall_s": 0, "peak_mb": 0})
+    @contextmanager
+    def timed(scope: Any, context: Any, node: Any, *more: Any) -> Iterator[Any]:
+        cost = costs.setdefault("/".join(node.path), {"cpu_s": 0, "wall_s": 0, "peak_mb": 0})
         cpu, wall = time.process_time(), time.perf_counter()
-        yield from run_step(context, *more, **named)
+        with step(scope, context, node, *more) as occasion:
+            yield occasion
         cost["cpu_s"] += time.process_time() - cpu
         cost["wall_s"] += time.perf_counter() - wall
         peak_kb = re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]
         cost["peak_mb"] = max(cost["peak_mb"], int(peak_kb) / 1024)
         Path("/proc/self/clear_refs").write_text("5")
 
-    execute_plan.dagster_event_sequence_for_step = timed
+    assets._step, sys.argv[1:] = timed, arguments
     try:
-        app(arguments)
+        cli.main()
     finally:
         result.write_text(json.dumps(costs))
 

@@ -45,6 +45,8 @@ def with_assets(label: str, *arguments: object) -> None:
     show(label, cost)
     for name, own in assets.items():
         show(f"  {name}", own)
+    rest = {key: cost[key] - sum(own[key] for own in assets.values()) for key in ("cpu_s", "wall_s")}
+    show("  the rest: start-up and Dagster", cost | rest)
 
 
 def one_site(folder: Path, size: str) -> None:

@@ -74,7 +74,7 @@ def _make_runs_re_executable(instance: dg.DagsterInstance) -> None:
     """
     from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
 
-    launched = instance.get_runs(dg.RunsFilter(tags={"dagster/sensor_name": "new_files"}), limit=1)
+    launched = tags.find_runs(instance, dg.RunsFilter(tags={"dagster/sensor_name": "new_files"}), limit=1)
     location = next((run.tags.get("dagster/code_location") for run in launched), None) or UI_LOCATION
     repository = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin(location), "__repository__")
     create = instance.create_run_for_job
@@ -93,7 +93,7 @@ def _definitions(scope: Scope) -> dg.Definitions:
 def _first_error(result: dg.ExecuteInProcessResult) -> BaseException:
     """A step's error, as the kind that it was. A refused year comes last, since it stops nothing."""
     found: list[BaseException] = []
-    for event in result.get_step_failure_events():
+    for event in (event for event in result.all_events if event.is_step_failure):
         failure = event.step_failure_data
         if (told := failure.user_failure_data) and "kind" in told.metadata:
             found.append(getattr(errors, str(told.metadata["kind"].value), errors.PipelineError)(told.description))
@@ -102,5 +102,6 @@ def _first_error(result: dg.ExecuteInProcessResult) -> BaseException:
             cause = (failure.error.cause or failure.error).message.strip().splitlines()[0]
             found.append(errors.PipelineError(f"{cause}. `solar-pipeline --verbose run` shows where."))
     if not found:
-        found.append(errors.PipelineError(result.get_run_failure_event().message))
+        ends = (event for event in result.all_events if event.event_type == dg.DagsterEventType.RUN_FAILURE)
+        found.append(errors.PipelineError(next(ends).message))
     return min(found, key=lambda error: isinstance(error, errors.Refused))

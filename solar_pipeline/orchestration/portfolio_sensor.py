@@ -59,7 +59,7 @@ def _sites_that_issued(scope: Scope, instance: dg.DagsterInstance, since: str | 
     if since is None:
         return set()
     ended = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
-    runs = instance.get_runs(dg.RunsFilter(statuses=ended, updated_after=pd.Timestamp(since).to_pydatetime()))
+    runs = tags.find_runs(instance, dg.RunsFilter(statuses=ended, updated_after=pd.Timestamp(since).to_pydatetime()))
     own = (run for run in runs if tags.READING not in run.tags and not tags.is_of_a_command(run))
     return {run.tags.get("dagster/partition", "") for run in own if run.job_name != scope.name("portfolio")}
 
@@ -69,4 +69,4 @@ def _awaits_members(
 ) -> bool:
     """Whether a member has a run to finish, or has lately become due. One that has long been overdue is not awaited."""
     running = dg.RunsFilter(tags={scope.name("site"): group.members}, statuses=tags.UNFINISHED)
-    return bool(instance.get_run_ids(running, limit=1)) or any(unissued(lake, list(group.sites), now, PATIENCE))
+    return bool(tags.find_runs(instance, running, limit=1)) or any(unissued(lake, list(group.sites), now, PATIENCE))

@@ -112,6 +112,5 @@ class DueIssue:
 def fetch_has_failed(scope: Scope, instance: dg.DagsterInstance, now: pd.Timestamp) -> bool:
     """Whether a run has lately failed to fetch the weather."""
     failed, since = [dg.DagsterRunStatus.FAILURE], (now - FETCH_AGAIN_AFTER).to_pydatetime()
-    return bool(
-        instance.get_run_ids(dg.RunsFilter(job_name=scope.name("fetch_weather"), statuses=failed, updated_after=since))
-    )
+    wanted = dg.RunsFilter(job_name=scope.name("fetch_weather"), statuses=failed, updated_after=since)
+    return bool(tags.find_runs(instance, wanted, limit=1))

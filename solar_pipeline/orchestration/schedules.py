@@ -133,7 +133,7 @@ def weekly_comparison(scope: Scope, job: Any) -> dg.ScheduleDefinition:
     )
     def schedule(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         today = dg.RunsFilter(job_name=job.name, created_after=(tick_time(context) - DAY).to_pydatetime())
-        asked = {run.tags.get(scope.name("site")) for run in context.instance.get_runs(today)}
+        asked = {run.tags.get(scope.name("site")) for run in tags.find_runs(context.instance, today)}
         config = {"resources": {scope.name("request"): {"config": {"challengers": list(CHALLENGERS)}}}}
         requests: list[dg.RunRequest] = []
         for name in for_a_while((site.name for site in valid_sites(scope.lake()) if site.name not in asked), requests):

@@ -36,6 +36,11 @@ def files_state(lake: Lake, site: str) -> str:
     return fingerprint(installed_stages(), lake.store.version(f"sites/{site}.yaml"), files)
 
 
+def find_runs(instance: dg.DagsterInstance, wanted: dg.RunsFilter, limit: int | None = None) -> list[dg.DagsterRun]:
+    """The newest first."""
+    return [record.dagster_run for record in instance.get_run_records(wanted, limit)]
+
+
 def site_runs(scope: Scope, instance: dg.DagsterInstance, site: str, since: pd.Timestamp) -> list[dg.RunRecord]:
     """The site's runs that have changed since a time or are unfinished, the oldest first."""
     own = {scope.name("site"): site}
@@ -51,7 +56,7 @@ def is_of_a_command(run: dg.DagsterRun) -> bool:
 
 def open_commands(instance: dg.DagsterInstance, tags: dict[str, str]) -> list[dg.DagsterRun]:
     """The unfinished runs of commands that have these tags."""
-    return list(filter(is_of_a_command, instance.get_runs(dg.RunsFilter(tags=tags, statuses=UNFINISHED))))
+    return list(filter(is_of_a_command, find_runs(instance, dg.RunsFilter(tags=tags, statuses=UNFINISHED))))
 
 
 def created(record: dg.RunRecord) -> pd.Timestamp:

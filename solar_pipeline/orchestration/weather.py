@@ -101,4 +101,4 @@ def _lacking(lake: Lake, now: pd.Timestamp) -> list[Site]:
 
 
 def _is_under_way(context: dg.ScheduleEvaluationContext, job: str) -> bool:
-    return bool(context.instance.get_run_ids(dg.RunsFilter(job_name=job, statuses=tags.UNFINISHED)))
+    return bool(tags.find_runs(context.instance, dg.RunsFilter(job_name=job, statuses=tags.UNFINISHED), limit=1))
