@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from solar_pipeline.lake import Lake
+from solar_pipeline.lake.cache import cache_folder
 from solar_pipeline.orchestration.home import dagster_home, held_open, instance_at
 from solar_pipeline_tests.orchestration.ticking import Ticks
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, command_line, land, weather
@@ -25,14 +26,16 @@ def run_today(tmp_path_factory):
         patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
         patch.delenv("DAGSTER_HOME", raising=False)
         assert command_line("run", "--horizon", "day_ahead", "--horizon", "7d").exit_code == 0
-    return lake, measured
+        return lake, measured, cache_folder(lake.store.location(), "plant")
 
 
 @pytest.fixture
 def live(run_today, lake):
-    """The plant's measurements, with a copy of its lake in `lake`."""
-    shutil.copytree(run_today[0].store.root, lake.store.root, ignore=shutil.ignore_patterns(".*"))
-    return run_today[1].copy()
+    """The plant's measurements, with a copy of its lake in `lake`, and of its cache."""
+    original, measured, cache = run_today
+    shutil.copytree(original.store.root, lake.store.root, ignore=shutil.ignore_patterns(".*"))
+    shutil.copytree(cache, cache_folder(lake.store.location(), "plant"))
+    return measured.copy()
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import dagster as dg
 import pandas as pd
-import pytest
 
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive
@@ -22,32 +21,32 @@ def states(ticks, asset):
     return [status and status.name for status in found.values()]
 
 
-@pytest.mark.parametrize("mended_by", ["the right file", "taking it as it is"])
-def test_an_export_that_would_spoil_a_year_is_refused(lake, ticks, mended_by):
-    measured, _ = add_plant(lake, first="2022-12-15", last="2023-01-12")
+def test_an_export_that_would_spoil_a_year_is_refused(lake, ticks):
+    """It happens twice: the right file mends it, and then it is taken as it is."""
+    measured, _ = add_plant(lake, first="2022-12-22", last="2023-01-04")
     assert command_line(*RUN).exit_code == 0
     december = Part("validated_observations", "plant", 2022)
-    passed, in_2022 = lake.store.get(december.path), measured.time < "2022-12-31 23:00Z"
-
-    land(
-        lake, "plant", "meter.csv", measured.assign(ac_power=measured.ac_power.mask(in_2022, measured.ac_power * 1000))
-    )
+    in_2022 = measured.time < "2022-12-31 23:00Z"
+    in_watts = measured.assign(ac_power=measured.ac_power.mask(in_2022, measured.ac_power * 1000))
     land(lake, "plant", "new.csv", measured[-24:].assign(time=measured.time[-24:] + pd.Timedelta(days=1)))
-    result = command_line(*RUN)
-    assert result.exit_code == 1 and "The year 2022 is refused: new files replace" in result.stderr
-    assert lake.store.get(december.path) == passed
-    assert archive.latest_issue(lake, "plant", "7d") == pd.Timestamp("2023-01-13 00:00+01:00")
-    assert states(ticks, "validated_observations") == ["FAILED", "MATERIALIZED"]
-    assert not verdict(ticks.instance).passed and "2022 is refused" in verdict(ticks.instance).metadata["finding"].value
-    status = command_line("status")
-    assert status.exit_code == 1 and "2022 is refused" in status.stdout and "last run failed" not in status.stdout
 
-    if mended_by == "the right file":
-        land(lake, "plant", "meter.csv", measured)
-    else:
-        lake.remove(december)
-    assert command_line(*RUN).exit_code == 0 and verdict(ticks.instance).passed
-    assert states(ticks, "validated_observations") == ["MATERIALIZED"] * 2 and not lake.parts("refused_years", "plant")
+    for mend in (lambda: land(lake, "plant", "meter.csv", measured), lambda: lake.remove(december)):
+        passed = lake.store.get(december.path)
+        land(lake, "plant", "meter.csv", in_watts)
+        result = command_line(*RUN)
+        assert result.exit_code == 1 and "The year 2022 is refused: new files replace" in result.stderr
+        assert lake.store.get(december.path) == passed
+        assert archive.latest_issue(lake, "plant", "7d") == pd.Timestamp("2023-01-05 00:00+01:00")
+        assert states(ticks, "validated_observations") == ["FAILED", "MATERIALIZED"]
+        check = verdict(ticks.instance)
+        assert not check.passed and "2022 is refused" in check.metadata["finding"].value
+        status = command_line("status")
+        assert status.exit_code == 1 and "2022 is refused" in status.stdout and "last run failed" not in status.stdout
+
+        mend()
+        assert command_line(*RUN).exit_code == 0 and verdict(ticks.instance).passed
+        assert states(ticks, "validated_observations") == ["MATERIALIZED"] * 2
+        assert not lake.parts("refused_years", "plant")
 
 
 def test_a_year_without_structure_does_not_take_its_neighbour_with_it(lake, ticks):

@@ -69,12 +69,12 @@ def test_replays_do_not_count_in_the_alerts(lake, live, in_time, passed):
     assert health.health(lake, lake.site("plant"), timing.now()).set_index("check").passed.coverage_holds == passed
 
 
-@pytest.mark.parametrize("as_of", ["1999-06-01", "0203-06-01", "2199-01-01", "yesterday"])
-def test_an_impossible_time_is_refused_and_is_no_failure_of_the_site(lake, live, as_of):
+def test_an_impossible_time_is_refused_and_is_no_failure_of_the_site(lake, live):
     archived, before = lake.parts("forecasts", "plant"), today_s_state(lake)
-    result = command_line("run", "--as-of", as_of)
-    assert result.exit_code == 1 and as_of in result.stderr
-    assert lake.parts("forecasts", "plant") == archived and today_s_state(lake) == before
+    for as_of in ("yesterday", "1999-06-01", "0203-06-01", "2199-01-01"):
+        result = command_line("run", "--as-of", as_of)
+        assert result.exit_code == 1 and as_of in result.stderr
+        assert lake.parts("forecasts", "plant") == archived and today_s_state(lake) == before
 
 
 @pytest.mark.parametrize("mishap", ["no folder", "empty folder", "forecasts remain", "mast remains", "emptied file"])
@@ -114,7 +114,7 @@ def test_files_may_be_replaced_by_others_and_a_site_may_start_afresh(lake, live)
 
 @pytest.mark.parametrize("wrong_zone", ["UTC", "Asia/Shanghai"])
 def test_after_the_zone_is_corrected_export_serves_the_site_s_own_days(lake, wrong_zone):
-    add_plant(lake, first="2023-01-20")
+    add_plant(lake, first="2023-02-04", last="2023-02-12")
     for zone in (wrong_zone, ZONE):
         lake.store.put("sites/plant.yaml", SITE_FILE.replace(ZONE, zone).encode())
         assert command_line(*RUN, "--horizon", "7d", "--as-of", "2023-02-10T18:00").exit_code == 0
@@ -126,6 +126,6 @@ def test_after_the_zone_is_corrected_export_serves_the_site_s_own_days(lake, wro
 def test_no_picture_stops_a_forecast_or_the_report(lake, live, monkeypatch, caplog):
     monkeypatch.setattr(ahead, "_named_once", lambda *_: 1 / 0)
     lake.store.remove("reports/site=plant/report.html")
-    assert command_line("run").exit_code == 0
+    assert command_line(*RUN, "--horizon", "28d").exit_code == 0
     assert len(archive.latest(lake, "plant", "28d")) and lake.store.exists("reports/site=plant/report.html")
     assert "could not be drawn" in caplog.text

@@ -16,6 +16,7 @@ from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, command_line, l
 
 DAY = pd.Timedelta(days=1)
 RUN = ("run", "--horizon", "day_ahead")
+QUICK = ("run", "--horizon", "7d")  # where no forecast is looked at
 
 
 def status(*sites):
@@ -64,7 +65,7 @@ def test_a_dead_meter_needs_action_while_the_pyranometer_reads_and_all_say_so_al
 def test_a_dead_meter_needs_action_though_it_writes_zeros_at_night(lake, live, rows_absent):
     silent = last_days(live, 8) & (live.ac_power > 0)
     land(lake, "plant", "meter.csv", live[~silent] if rows_absent else live.assign(ac_power=live.ac_power.mask(silent)))
-    command_line(*RUN)
+    command_line(*QUICK)
     code, (record,) = status("plant")
     assert code == 1 and "fresh_data" in errors(record)
     assert abs(pd.Timestamp(record["last_measurement"]) - live.time[silent].min()) < DAY
@@ -94,7 +95,7 @@ def test_future_rows_do_not_bring_old_data_to_life(lake, live):
 def test_a_wrong_unit_needs_action_only_while_it_goes_on(lake, live, mended_for_days, code):
     live.loc[last_days(live, 9) & ~last_days(live, mended_for_days), "ghi"] *= 1000
     land(lake, "plant", "meter.csv", live)
-    command_line(*RUN)
+    command_line(*QUICK)
     told, (record,) = status()
     assert told == code and "wrong_unit" in [each["check"] for each in record["problems"]]
 
@@ -103,7 +104,7 @@ def test_a_wrong_unit_needs_action_only_while_it_goes_on(lake, live, mended_for_
 def test_a_health_check_says_whether_its_failure_needs_action(live, monkeypatch, severity, code):
     check = health_checks.HealthCheck(lambda *_: Verdict(False, "The plant is down."), lambda *_: None, "", severity)
     monkeypatch.setitem(health_checks.HEALTH_CHECKS, "skill_holds", check)
-    command_line(*RUN)
+    command_line(*QUICK)
     result = command_line("status")
     assert result.exit_code == code and "The plant is down." in result.stdout
 
