@@ -47,7 +47,7 @@ class Site(Settings):
     latitude: float = Field(ge=-90, le=90)
     longitude: float = Field(ge=-180, le=180)
     timezone: TimeZone
-    altitude: float = Field(default=0, ge=-500, le=9000)
+    altitude: float | None = Field(default=None, ge=-500, le=9000)  # without it, pvlib reads its own coarse map
     plant: Plant = Plant()
     sources: tuple[Source, ...] = ()
     availability: tuple[Availability, ...] = ()

@@ -5,9 +5,11 @@ import shlex
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from solar_pipeline.cli import adding
+from solar_pipeline.core.sun import clear_sky
 from solar_pipeline.operations import timing
 from solar_pipeline.operations.findings import site_findings
 from solar_pipeline.operations.landing import listing
@@ -211,12 +213,12 @@ def test_a_zip_of_many_files_is_added_or_dropped(lake, tmp_path):
     assert errors(lake) == {"more.zip/empty.csv": "It is empty."}
 
 
-def test_a_new_site_gets_its_altitude_and_keeps_an_edited_one(lake):
+def test_a_site_without_an_altitude_has_the_clear_sky_of_its_height(lake):
     """NOAA gives 2,317 m for its station at Alamosa, where a clear sky at sea level would be a sixth too dim."""
     place = ["--latitude", "37.7", "--longitude", "-105.92", "--timezone", "America/Denver"]
     assert run("add", "roof", *place, "--capacity-kw", "8").exit_code == 0
-    assert lake.site("roof").altitude == pytest.approx(2317, abs=100)
+    site, noon = lake.site("roof"), pd.DatetimeIndex(["2024-06-21 19:00"], tz="UTC")
 
-    lake.store.put("sites/roof.yaml", re.sub(rb"altitude: \d+", b"altitude: 2000", lake.store.get("sites/roof.yaml")))
-    assert run("add", "roof", *place, "--capacity-kw", "9").exit_code == 0
-    assert lake.site("roof").altitude == 2000
+    stated, at_sea = (clear_sky(site.model_copy(update={"altitude": metres}), noon).ghi.item() for metres in (2317, 0))
+    assert clear_sky(site, noon).ghi.item() == pytest.approx(stated, rel=0.01)
+    assert stated > 1.1 * at_sea

@@ -10,7 +10,6 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 import pandas as pd
-from pvlib.location import lookup_altitude
 
 from solar_pipeline.core.errors import PipelineError, ReadError, SiteError, Unsettled
 from solar_pipeline.core.sites import Site, checked_name, parse_site
@@ -82,9 +81,8 @@ def add_site(
     added = Added(intake.accepted, intake.refused | refused, intake.questions)
     if files and not added.accepted:
         return added
-    if not before:
-        stated = next((each.place for each in added.accepted.values() if "altitude" in each.place), None)
-        place = stated or {"altitude": round(lookup_altitude(*point))}  # pvlib's own coarse map, read offline
+    place = next((each.place for each in added.accepted.values() if "altitude" in each.place), None)
+    if place and not before:
         keys = {key: (place | keys)[key] for key in (*PLACE, "altitude")} | keys
     keys |= _wait_for_weather(lake, site, added)
     unsettled = [each for each, error in added.refused.items() if isinstance(error, Unsettled)]
