@@ -156,6 +156,12 @@ class Sensor:
         """The verdict of a check that can stop early."""
         return np.full(len(self.rows), NEVER)
 
+    def longest_spell(self, member: np.ndarray) -> float:
+        """The most seconds that successive `member` readings stand for. Far quicker than `spells`, and never less."""
+        rows = np.flatnonzero(member)
+        others_before = rows - np.arange(len(rows))  # the same throughout a spell
+        return np.bincount(others_before, self.step[rows]).max(initial=0)
+
     def runs(self, continues: np.ndarray) -> "Runs":
         """Stretches in which each reading `continues` the one before. A silence of over a day ends one too."""
         first = np.arange(len(self.rows))

@@ -26,6 +26,8 @@ STEADY_HOURS = {
 
 def _dead_wind(sensor: Sensor) -> np.ndarray:
     still = sensor.value == 0
+    if sensor.longest_spell(still) < 48 * HOUR:
+        return sensor.no_fault()
     spells = sensor.spells(still)
     return spells.verdict((spells.total(sensor.step) >= 48 * HOUR) & (spells.count >= 4))
 
@@ -47,11 +49,14 @@ def _dead_pyranometer(sensor: Sensor) -> np.ndarray:
 
 def _stuck(sensor: Sensor) -> np.ndarray:
     """A coarse sensor often repeats itself, so a run must also be far longer than its last fifty runs were."""
-    runs = sensor.runs(sensor.change == 0)
+    repeats = sensor.change == 0
+    is_repeated = (repeats | np.r_[repeats[1:], False]) & (sensor.value > 0 if sensor.column in SOLAR else True)
+    if sensor.longest_spell(is_repeated) < 3 * HOUR:
+        return sensor.no_fault()
+    runs = sensor.runs(repeats)
     hours = runs.total(sensor.step) / HOUR
     if sensor.column in SOLAR:
-        is_long = (sensor.value > 0) & (hours >= 3) & (runs.count >= 4)
-        return runs.verdict(is_long & _cannot_be_held(sensor)) if is_long.any() else sensor.no_fault()
+        return runs.verdict(_cannot_be_held(sensor) & (hours >= 3) & (runs.count >= 4))
     if not (is_long := hours >= STEADY_HOURS[sensor.column] * _patience(sensor)).any():
         return sensor.no_fault()
     starts = np.flatnonzero(runs.count == 1)
@@ -118,7 +123,7 @@ def _interpolated(sensor: Sensor) -> np.ndarray:
     straight = (bend <= 0.005 * np.minimum(gap / HOUR, 1) * abs(sensor.change) + rounding) & (sensor.change != 0)
     straight &= abs(sensor.change) > (rounding if sensor.column == "ac_power" else 0)  # not an inverter at rest
     straight &= ~(sensor.is_coarse & (abs(sensor.change) == 1))  # nor any steady rise, rounded to whole numbers
-    if sensor.step[straight].sum() < 3 * HOUR:
+    if sensor.longest_spell(straight) < 3 * HOUR:
         return sensor.no_fault()
     lines = sensor.spells(straight)
     needed = 4 if sensor.column in SOLAR else 9

@@ -27,6 +27,8 @@ def _beyond_plant(sensor: Sensor) -> np.ndarray:
 def _clipping(sensor: Sensor) -> np.ndarray:
     """Two hours within 0.5% of the month's peak. An unclipped clear day stays that close for under one."""
     at_limit = abs(sensor.value / sensor.earlier_peak(30, 0.9) - 1) < 0.005
+    if sensor.longest_spell(at_limit) < 2 * HOUR:
+        return sensor.no_fault()
     spells = sensor.spells(at_limit, sensor.same_day)
     return spells.verdict((spells.total(sensor.step) >= 2 * HOUR) & (spells.count >= 3))
 
