@@ -6,11 +6,14 @@ The lake's hours and days hold final values. A forecast must not know better tha
 - a value that a check later ruled out counts until `withdrawn_at`, with what it read at first.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+
+NEVER = np.datetime64("NaT", "us")
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,16 @@ class Measurements:
     @classmethod
     def read(cls, table: pd.DataFrame, column: str, starts: pd.DatetimeIndex, ends: pd.DatetimeIndex) -> Self:
         """`column` of the lake's hours or days, indexed by time, for the intervals from `starts` to `ends`."""
-        suffixes = ("", "_provisional", "_available_at", "_withdrawn_at")
-        rows = table.reindex(columns=[column + suffix for suffix in suffixes]).reindex(starts)
-        final, provisional, available_at, withdrawn_at = (values for _, values in rows.items())
-        observed = final.astype(float).fillna(provisional.astype(float)).to_numpy()
-        return cls(observed, np.fmax(_instants(available_at), _instants(ends)), _instants(withdrawn_at))
+        rows = table.index.get_indexer(starts)  # -1 where it has none, which picks the blank that `field` appends
+
+        def field(suffix: str, blank: Any, convert: Callable[[pd.Series], np.ndarray]) -> np.ndarray:
+            if column + suffix not in table:
+                return np.full(len(rows), blank)
+            return np.append(convert(table[column + suffix]), blank)[rows]
+
+        final, provisional = (field(suffix, np.nan, _numbers) for suffix in ("", "_provisional"))
+        available_at, withdrawn_at = (field(suffix, NEVER, _instants) for suffix in ("_available_at", "_withdrawn_at"))
+        return cls(np.where(np.isnan(final), provisional, final), np.fmax(available_at, _instants(ends)), withdrawn_at)
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> Self:
@@ -85,5 +93,9 @@ def as_fine_as(quarter_hours: pd.DataFrame, column: str, step: pd.Timedelta) -> 
     return quarter_hours[quarter_hours.reindex(columns=[f"{column}_step"]).iloc[:, 0] <= step.total_seconds()]
 
 
+def _numbers(values: pd.Series) -> np.ndarray:
+    return values.to_numpy(float, na_value=np.nan)
+
+
 def _instants(times: Any) -> np.ndarray:
-    return pd.DatetimeIndex(times, tz="UTC").as_unit("us").tz_localize(None).to_numpy()
+    return pd.DatetimeIndex(times, tz="UTC").to_numpy("datetime64[us]")

@@ -1,6 +1,7 @@
 """What a cloudless day gives. Dividing by it takes the sun's part out of the seasons and leaves the weather's."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,14 @@ def _on_dates(site: Site, dates: pd.DatetimeIndex, target: str, summary: Callabl
 
 def _half_hours(site: Site, target: str) -> np.ndarray:
     """An array of (DAYS, 48): kW/m² for `insolation`, else a share of the plant's capacity."""
-    hours = (24 * DAYS[:, None] + np.arange(48) / 2 - site.longitude / 15).ravel()
-    sky = clear_sky(site, pd.Timestamp("2001-01-01", tz="UTC") + pd.to_timedelta(hours, unit="h"))
+    sky = _sky(site.latitude, site.longitude, site.altitude)
     power = sky.ghi.to_numpy() / 1000 if target == "insolation" else clear_yield(site, sky)
     return power.reshape(len(DAYS), -1)
+
+
+@lru_cache(maxsize=4)  # every daily table of a site asks, several times
+def _sky(latitude: float, longitude: float, altitude: float) -> pd.DataFrame:
+    """`clear_sky` at each half hour of DAYS."""
+    place = Site(name="place", latitude=latitude, longitude=longitude, altitude=altitude, timezone="UTC")
+    hours = (24 * DAYS[:, None] + np.arange(48) / 2 - longitude / 15).ravel()
+    return clear_sky(place, pd.Timestamp("2001-01-01", tz="UTC") + pd.to_timedelta(hours, unit="h"))
