@@ -17,7 +17,7 @@ from solar_pipeline.operations import archive, status
 from solar_pipeline.operations.champions import champion
 from solar_pipeline.operations.portfolios import Portfolio
 from solar_pipeline.reports import words
-from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores, horizon_leaderboard
+from solar_pipeline.reports.key_numbers import KEY_NUMBERS, Numbers, headline_scores, horizon_leaderboard, key_rows
 from solar_pipeline.reports.paths import portfolio_report_path
 from solar_pipeline.reports.sketch import picture
 from solar_pipeline.server.address import link_to
@@ -132,7 +132,7 @@ def _kept(
     slot = (lake.store.location(), site.name, parts[0].table, str(parts[0].key).split("/")[0], "metadata", name)
     inputs = fingerprint(site, [lake.digest(part) for part in parts])
     try:
-        return cached(slot, inputs, lambda: build(stack(map(lake.read, parts))))
+        return cached(slot, inputs, lambda: build(stack(key_rows(lake, part) for part in parts)))
     except Exception as error:
         log.warning("%s: Dagster will not show the %s of %s: %s", site.name, name, parts[0].table, error)
         log.debug("It failed here", exc_info=True)

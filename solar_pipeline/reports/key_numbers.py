@@ -1,6 +1,7 @@
 """The few numbers that say most about a table's rows. Dagster plots them from night to night."""
 
 import json
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,13 +15,18 @@ from solar_pipeline.evaluation.metrics import forecast_metrics
 from solar_pipeline.evaluation.monitoring import RECENT, record_skill
 from solar_pipeline.evaluation.verification import leaderboard, scored
 from solar_pipeline.forecasting.outlook.lags import LAG_FEATURES
-from solar_pipeline.lake import Lake, fingerprint, stack
+from solar_pipeline.lake import Lake, Part, fingerprint, stack
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.quality.checks import EXCLUDING
 from solar_pipeline.reports import words
 from solar_pipeline.reports.trust import leading_rows
 
 Numbers = dict[str, Any]
+KEY_COLUMNS = {  # all that is read of the largest tables
+    "raw_observations": "time|file",
+    "validated_observations": "time|.*_flag",
+    "estimates": "valid_at|target|mean|observed|filled",
+}
 
 
 def main_target(rows: pd.DataFrame) -> pd.DataFrame:
@@ -74,6 +80,12 @@ def headline_scores(scores: Numbers, target: str) -> Numbers:
     error = f"mean absolute error ({words.unit(target)})"
     names = {"skill_pct": "skill (%)", "mae": error, "coverage_80_pct": "in the 80% band (%)"}
     return {name: scores.get(key) for key, name in names.items()}
+
+
+def key_rows(lake: Lake, part: Part) -> pd.DataFrame:
+    """A part's rows, in at least the columns that KEY_NUMBERS read."""
+    written, pattern = getattr(lake.footer(part), "columns", ()), KEY_COLUMNS.get(part.table, ".*")
+    return lake.read(part, [name for name in written if re.fullmatch(pattern, name)] or None)
 
 
 def _flags(site: Site, rows: pd.DataFrame) -> Numbers:
