@@ -45,7 +45,7 @@ def _half_hours(site: Site, target: str) -> np.ndarray:
 
 
 @lru_cache(maxsize=4)  # every daily table of a site asks, several times
-def _sky(latitude: float, longitude: float, altitude: float) -> pd.DataFrame:
+def _sky(latitude: float, longitude: float, altitude: float | None) -> pd.DataFrame:
     """`clear_sky` at each half hour of DAYS."""
     place = Site(name="place", latitude=latitude, longitude=longitude, altitude=altitude, timezone="UTC")
     hours = (24 * DAYS[:, None] + np.arange(48) / 2 - longitude / 15).ravel()
