@@ -33,15 +33,14 @@ from solar_pipeline.lake import Lake  # first, as it turns Dagster's usage repor
 import dagster as dg
 import pandas as pd
 from measure import PIPELINE, measure
-from speed_sites import clone, describe_dangjin, land_dangjin
+from speed_sites import clone, describe_dangjin, land_dangjin, show_as_read
 
 from solar_pipeline.core.specification import HORIZONS, site_horizons
 from solar_pipeline.core.sun import DAY
 from solar_pipeline.operations import archive, timing
 from solar_pipeline.orchestration.home import dagster_home, instance_at
-from solar_pipeline.orchestration.scope import Scope, site_year
 from solar_pipeline.orchestration.tags import UNFINISHED
-from solar_pipeline.stages.years import BY_YEAR, ingest, site_years
+from solar_pipeline.stages.years import ingest
 from solar_pipeline.threads import limit_threads
 
 REPOSITORY = Path(__file__).parents[1]
@@ -76,16 +75,10 @@ def timed(label: str, plants: int, folder: Path, *command: str) -> Iterator[None
 
 def copies(lake: Lake, instance: dg.DagsterInstance, names: list[str]) -> None:
     """Copies of the site `first`, which Dagster shows as read."""
-    scope = Scope()
-    scope.register(instance, "site", names)
     for name in names:
         clone(lake, "first", name)
         ingest(lake, name)
-        years = site_years(lake, lake.site(name))
-        scope.register(instance, "year", years)
-        shown = [("landed_files", name), *((stage.name, site_year(name, year)) for stage in BY_YEAR for year in years)]
-        for asset, partition in shown:
-            instance.report_runless_asset_event(dg.AssetMaterialization(asset, partition=partition))
+        show_as_read(lake, instance, name)
     lake.store.remove("sites/first.yaml")
 
 

@@ -20,9 +20,10 @@ from functools import partial
 from pathlib import Path
 
 from measure import PIPELINE, Cost, measure, measure_assets
-from speed_sites import PLACE, clone, describe_dangjin, land_dangjin, write_synthetic
+from speed_sites import PLACE, clone, describe_dangjin, land_dangjin, show_as_read, write_synthetic
 
 from solar_pipeline.lake import Lake
+from solar_pipeline.orchestration.home import dagster_home, instance_at
 from solar_pipeline.stages.years import ingest
 from solar_pipeline.threads import limit_threads
 
@@ -87,6 +88,9 @@ def night(data: Path, plants: int, workers: int) -> None:
         clone(lake, "copy0", name)
     with ProcessPoolExecutor(workers) as pool:
         list(pool.map(partial(ingest, lake), names))
+    with instance_at(dagster_home(lake)) as instance:
+        for name in names:
+            show_as_read(lake, instance, name)
     for name in ("copy0", *names):
         land_dangjin(lake, name, data, "2021-01-27", "2021-01-27")
     tonight = ["--as-of", "2021-01-28T15:00"]

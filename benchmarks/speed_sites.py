@@ -4,12 +4,17 @@ import re
 import shutil
 from pathlib import Path
 
+from solar_pipeline.lake import Lake  # first, as it turns Dagster's usage reporting off
+
+# isort: split
+import dagster as dg
 import numpy as np
 import pandas as pd
 import pvlib
 
-from solar_pipeline.lake import Lake
 from solar_pipeline.lake.cache import cache_folder
+from solar_pipeline.orchestration.scope import Scope, site_year
+from solar_pipeline.stages.years import BY_YEAR, site_years
 
 PLACE = ["--latitude", "40.4", "--longitude", "-3.7", "--timezone", "Europe/Madrid", "--capacity-kw", "100"]
 END = pd.Timestamp("2024-01-01", tz="UTC")
@@ -68,3 +73,13 @@ def clone(lake: Lake, site: str, name: str) -> None:
     for folder in root.glob(f"*/site={site}"):
         shutil.copytree(folder, folder.with_name(f"site={name}"))
     shutil.copytree(cache_folder(location, site), cache_folder(location, name))
+
+
+def show_as_read(lake: Lake, instance: dg.DagsterInstance, name: str) -> None:
+    """Record a copy's years in Dagster, as earlier nights would have. Or its next run would go through them all."""
+    years = site_years(lake, lake.site(name))
+    Scope().register(instance, "site", [name])
+    Scope().register(instance, "year", years)
+    shown = [("landed_files", name), *((stage.name, site_year(name, year)) for stage in BY_YEAR for year in years)]
+    for asset, partition in shown:
+        instance.report_runless_asset_event(dg.AssetMaterialization(asset, partition=partition))
