@@ -82,8 +82,8 @@ class Nowcast(Uncorrected):
         of it persists.
     revision_share : how much of a newer weather forecast's change the first step follows.
     min_days, full_days : of history, between which the networks' share grows from nothing to the whole.
-    doubt_days : an hour's lead costs the networks as much trust as so many days of history earn. The further on, the
-        less there is to learn, and the more of what a short history teaches is chance.
+    doubt_days : the networks count half where the history has so many days for each hour of the lead. The further on,
+        the less there is to learn, and the more of what a short history teaches is chance.
     steps_per_day, max_steps : of training, which is short for a short history, as that is soon memorised.
     half_life_days : the age at which a training row counts half.
     """
@@ -127,7 +127,7 @@ class Nowcast(Uncorrected):
         if self.share_:
             refined = self.networks_.predict(self._standardised(X), self._guess(X, corrected))
             doubt = self.doubt_days * X[[columns.HOURS_ON]].fillna(OVERNIGHT_HOURS).to_numpy()
-            corrected += self.share_ * self.days_ / (self.days_ + doubt) * (refined - corrected)
+            corrected += self.share_ / (1 + (doubt / self.days_) ** 2) * (refined - corrected)
         ages = [columns.FRESH_HOURS, columns.STALE_HOURS]
         trust = np.interp(X[columns.UNMEASURED_HOURS], ages, [1, 0])[:, None]
         return trust * corrected + (1 - trust) * super()._indices(X)
