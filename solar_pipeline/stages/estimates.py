@@ -34,7 +34,7 @@ UNSEEN_DAYS = 30  # the model learns nothing from the latest days, so that a new
 
 @stage(
     by="site",
-    version=6,
+    version=7,
     inputs=("hourly_observations", "daily_observations", "potential_output"),
     settings=(*PLANT_KEYS, "estimate", "quantiles"),
     libraries=LEARNERS,

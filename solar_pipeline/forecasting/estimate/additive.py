@@ -13,7 +13,7 @@ from solar_pipeline.forecasting.estimate.traces import traces
 from solar_pipeline.forecasting.openmp import needing_openmp
 from solar_pipeline.forecasting.table import Feature, Group
 
-TREES = {"num_leaves": 31, "learning_rate": 0.085, "feature_fraction": 0.3, "extra_trees": True, "max_bin": 31}
+TREES = {"num_leaves": 31, "learning_rate": 0.06, "feature_fraction": 0.3, "extra_trees": True, "max_bin": 31}
 BINNING = {"feature_pre_filter": False, "bin_construct_sample_cnt": 5000, "force_col_wise": True}
 SHARPNESS, PENALTY = 0.4, 1.0  # of the kernel
 DAYLIGHT = 0.03  # of a day's clear noon

@@ -48,7 +48,7 @@ class SameDayBlend(PointForecaster):
 
     memory_days: float = 730.0
     max_rows: int = 20_000
-    rounds: int = 200
+    rounds: int = 300
     centres: int = 400
     random_state: int = 0
 
