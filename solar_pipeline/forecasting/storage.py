@@ -22,6 +22,7 @@ from solar_pipeline.forecasting.power.blend import Blend
 from solar_pipeline.forecasting.power.carry_over import CarryOver
 from solar_pipeline.forecasting.power.consensus import Consensus, Trust
 from solar_pipeline.forecasting.power.ensemble import Ensemble
+from solar_pipeline.forecasting.power.experience import Experience
 from solar_pipeline.forecasting.power.fading import Fading
 from solar_pipeline.forecasting.power.forest import QuantileForest
 from solar_pipeline.forecasting.power.networks import QuantileNetworks
@@ -30,10 +31,10 @@ from solar_pipeline.forecasting.power.recent_errors import RecentErrors
 from solar_pipeline.forecasting.power.specialist import Specialist
 from solar_pipeline.forecasting.power.spread_skill import SpreadSkill
 
-STRUCTURE = "structure 8"  # raise its number when a stored class changes its fields: older arrays are then not loaded
+STRUCTURE = "structure 9"  # raise its number when a stored class changes its fields: older arrays are then not loaded
 MODELS = (Nowcast, Uncorrected, Blend, SeasonalAnalogs, Climatology, Persistence, ClimatologyPersistence)
 PARTS = (Fitted, Base, Recipe, Record, Calibration, Climate, Analogs, Regression, Standardiser, WeatherSkill, SourceMix)
-PARTS_OF_BLEND = (Consensus, Trust, Specialist, Pool, SpreadSkill, Fading, RecentErrors, CarryOver)
+PARTS_OF_BLEND = (Consensus, Trust, Specialist, Pool, SpreadSkill, Experience, Fading, RecentErrors, CarryOver)
 LEARNERS = (Ensemble, QuantileForest, QuantileNetworks, GatingNetworks)
 CLASSES = {kind.__name__: kind for kind in (*MODELS, *PARTS, *PARTS_OF_BLEND, *LEARNERS)}
 

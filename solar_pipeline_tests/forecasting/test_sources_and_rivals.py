@@ -184,6 +184,18 @@ def test_a_new_site_does_better_with_the_prior_than_on_its_own_days():
     assert loss(weather_model("a"), **first_weeks) < loss(weather_model("a"), prior_days=1e-3, **first_weeks)
 
 
+def test_a_dull_day_is_forecast_dull_at_a_plant_that_has_seen_only_fine_ones():
+    index = np.where(HOURS < CUTOFF, 0.9 + 0.03 * drawn(0), 0.3)
+    hourly = pd.DataFrame({"ac_power": 0.09 * CLEAR * index}, HOURS)
+    history = History(SITE, hourly, weather=source("a", ghi=CLEAR * (index + 0.03 * drawn(1))))
+    issues = DAY_AHEAD.specification.backtest_issues(SITE, *[CUTOFF.tz_localize(None)] * 2)
+    table = DAY_AHEAD.table(history, "ac_power", issues)
+
+    rows = scored(backtest(DAY_AHEAD, table, [issues], {"blend": {}}, list(DECILES)))
+
+    assert rows["mean"].sum() < 0.6 * 3 * rows.observed.sum()  # nearer to its 0.3 than to the 0.9 of the past
+
+
 def test_the_prior_is_small_and_plain():
     arrays = prior.arrays()
 

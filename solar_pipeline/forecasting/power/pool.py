@@ -63,10 +63,15 @@ class Pool(BaseEstimator):
             self.log_weights_ = assumed + learned_changes(candidates, assumed[:, None], loss, evidence, doubt)
         return self
 
-    def apply(self, X: pd.DataFrame, members: np.ndarray) -> np.ndarray:
-        """Quantiles (rows, PROBABILITIES). Some member must have each row."""
+    def apply(self, X: pd.DataFrame, members: np.ndarray, trust: np.ndarray | float = 1.0) -> np.ndarray:
+        """Quantiles (rows, PROBABILITIES). Some member must have each row.
+
+        `trust` (rows,) is a factor on the weight of the first member.
+        """
         candidates = self._with_rivals(X, members)
-        shares = shares_of(~np.isnan(candidates[..., 0]), self.log_weights_[:, None])
+        log_weights = self.log_weights_[:, None].repeat(len(X), axis=1)
+        log_weights[0] += np.log(trust)
+        shares = shares_of(~np.isnan(candidates[..., 0]), log_weights)
         return np.einsum("cr,crv->rv", shares, np.nan_to_num(candidates))
 
     def _with_rivals(self, X: pd.DataFrame, members: np.ndarray) -> np.ndarray:

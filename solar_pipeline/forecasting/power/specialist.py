@@ -11,6 +11,7 @@ from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
 from solar_pipeline.forecasting.forecaster import age_in_days, days_among
 from solar_pipeline.forecasting.power import physical, prior
 from solar_pipeline.forecasting.power.ensemble import OUT_OF_FOLD_DAYS, PROBABILITIES, Ensemble
+from solar_pipeline.forecasting.power.experience import Experience
 from solar_pipeline.forecasting.power.pool import Pool
 from solar_pipeline.forecasting.power.spread_skill import SpreadSkill
 from solar_pipeline.forecasting.table import NOON_HEIGHT, Feature, Group, names, varying
@@ -20,7 +21,8 @@ from solar_pipeline.forecasting.table import NOON_HEIGHT, Feature, Group, names,
 class Specialist(BaseEstimator):
     """Its pool has these members, beside any rivals:
 
-    - An ensemble of the days that have the strongest variable. It is worth its days, so it takes over as they grow.
+    - An ensemble of the days that have the strongest variable. It is worth its days, so it takes over as they grow,
+      but on a day that lies beyond their `Experience`.
     - While that variable is new at an older site, an ensemble without the new ones. What the site has taught is kept.
     - The prior, where radiation is forecast. Elsewhere the physical model, until the site is no longer young.
 
@@ -63,6 +65,7 @@ class Specialist(BaseEstimator):
                 self.needs_.append(list(variables.values())[:1])
                 worth.append(_days_of_evidence(X[own]))
         worth[1:] = [min(days, self.full_days) for days in worth[1:]]
+        self.experience_ = Experience().fit(X[rows])
         self.is_young_ = sum(worth) < self.full_days
 
         is_recent = age_in_days(X) < OUT_OF_FOLD_DAYS
@@ -78,7 +81,8 @@ class Specialist(BaseEstimator):
 
     def predict(self, X: pd.DataFrame, unseen: bool = False) -> np.ndarray:
         """Quantiles (rows, PROBABILITIES). With `unseen`, for days of the training, by members that never saw them."""
-        return self.spread_skill_.apply(X, self.pool_.apply(X, self._members(X, unseen)))
+        trust = self.experience_.of(X) if self.ensembles_ else 1.0
+        return self.spread_skill_.apply(X, self.pool_.apply(X, self._members(X, unseen), trust))
 
     def _members(self, X: pd.DataFrame, unseen: bool) -> np.ndarray:
         """(members, rows, PROBABILITIES): the ensembles, the prior and the physical model. NaN where one is silent."""
