@@ -16,7 +16,7 @@ from solar_pipeline.operations.history import OBSERVED, by_time, read_observed
 
 @stage(
     by="site",
-    version=4,
+    version=5,
     inputs=OBSERVED,
     also_writes=("potential_output", "plant_findings", "snow_cover"),
     settings=(*PLANT, "source_names"),
