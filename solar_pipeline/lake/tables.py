@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -129,16 +131,20 @@ class Lake:
 
     def parts(self, table: str, site: str, under: str = "") -> list[Part]:
         """A site's parts in order of key: all, or those whose key starts with the folder `under`."""
-        folder = f"{table}/site={checked_name(site)}/"
-        names = (f"{under}/{name}".lstrip("/") for name in self.store.names((folder + under).rstrip("/")))
+        return [Part(table, site, key) for key in self.part_keys(table, site, under)]
+
+    def part_keys(self, table: str, site: str, under: str = "") -> list[str]:
+        """The keys of `parts`, for a reader that wants a few among years of issues."""
+        folder, prefix = f"{table}/site={checked_name(site)}/", under and f"{under}/"
+        names = self.store.names((folder + under).rstrip("/"))
         pattern = re.compile("/".join(KEYS.get(by, r"[\w-]+") for by in TABLES[table].by or ["site"]))
-        parts = []
-        for key in (name.removesuffix(".parquet") for name in names if name.endswith(".parquet")):
+        keys = []
+        for key in (prefix + name.removesuffix(".parquet") for name in names if name.endswith(".parquet")):
             if pattern.fullmatch(key):
-                parts.append(Part(table, site, key))
+                keys.append(key)
             else:
                 _warn_of_stray(self.store.location(f"{folder}{key}.parquet"))
-        return parts
+        return keys
 
     def footer(self, part: Part) -> Footer | None:
         """None where the part is absent, or damaged or saved by another program and so due to be rebuilt."""
@@ -189,7 +195,12 @@ class Lake:
 
     def read_all(self, table: str, site: str, columns: list[str] | None = None, under: str = "") -> pd.DataFrame:
         """The rows of all of a site's `parts`."""
-        return stack(self.read(part, columns) for part in self.parts(table, site, under))
+        return self.read_parts(self.parts(table, site, under), columns)
+
+    def read_parts(self, parts: Iterable[Part], columns: list[str] | None = None) -> pd.DataFrame:
+        """The `stack` of `parts`. Like ones become a frame at once, which for a small file costs as much as reading."""
+        tables = filter(None, (self.read_arrow(part, columns) for part in parts))
+        return stack(to_frame(pa.concat_tables(alike)) for _, alike in groupby(tables, attrgetter("schema")))
 
     def write(self, part: Part, frame: pd.DataFrame, inputs: str = "", *, overwrite: bool = True) -> None:
         """Store `frame` without its index. Writing what is already there changes nothing."""

@@ -6,6 +6,7 @@ as it was, into a file for each month in UTC, such as `intraday/2024-06.parquet`
 A portfolio's totals are kept in the same way, in the `table` TOTALS.
 """
 
+from bisect import bisect
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
@@ -32,13 +33,13 @@ def issued_at(part: Part) -> pd.Timestamp:
 
 def issue_files(lake: Lake, site: str, horizon: str = "", table: str = TABLE) -> list[Part]:
     """The files that hold one revision of one issue each, in order of horizon and then of time."""
-    return [part for part in lake.parts(table, site, horizon) if not _is_month(part)]
+    return [Part(table, site, key) for key in _issue_keys(lake, site, horizon, table)]
 
 
 def latest_part(lake: Lake, site: str, horizon: str, at: pd.Timestamp | None = None) -> Part | None:
     """Of `issue_files`: the last revision of the last forecast, or of the last one issued by `at`."""
-    newest_first = reversed(issue_files(lake, site, horizon))
-    return _first_on_the_clock(lake, site, horizon, (one for one in newest_first if at is None or issued_at(one) <= at))
+    keys = _issue_keys(lake, site, horizon, TABLE, at)
+    return _first_on_the_clock(lake, site, horizon, (Part(TABLE, site, key) for key in reversed(keys)))
 
 
 def latest(
@@ -61,10 +62,8 @@ def issued_between(
     lake: Lake, site: str, horizon: str, first: pd.Timestamp, last: pd.Timestamp, table: str = TABLE
 ) -> pd.DataFrame:
     """Every revision of the issues from `first` to `last`, both included, wherever `compact` has left them."""
-    stamps = f"{horizon}/{first:{STAMP}}", f"{horizon}/{last:{STAMP}}-s"  # a key goes on with `-r`
-    found = [
-        lake.read(part) for part in issue_files(lake, site, horizon, table) if stamps[0] < str(part.key) < stamps[1]
-    ]
+    keys, first_key = _issue_keys(lake, site, horizon, table, last), f"{horizon}/{first:{STAMP}}"
+    found = [lake.read_parts(Part(table, site, key) for key in keys if key > first_key)]
     if HORIZONS[horizon].is_rolling:  # the months are listed last, so that an issue that is moved meanwhile is found
         months = _month_files(lake, site, horizon, table)
         within = [("issued_at", ">=", first), ("issued_at", "<=", last)]
@@ -76,7 +75,7 @@ def issued_between(
 
 def last_issue_by(lake: Lake, site: str, horizon: str, at: pd.Timestamp, table: str = TABLE) -> pd.Timestamp | None:
     """The last issue time by `at`, among the files and the months."""
-    times = [time for time in map(issued_at, issue_files(lake, site, horizon, table)) if time <= at]
+    times = [issued_at(Part(table, site, key)) for key in _issue_keys(lake, site, horizon, table, at)[-1:]]
     for month in reversed(_month_files(lake, site, horizon, table)):
         if _month_of(month) <= f"{at:{MONTH}}":
             compacted = lake.read(month, ["issued_at"]).issued_at
@@ -93,6 +92,8 @@ def as_known(issues: pd.DataFrame, at: pd.Timestamp | None) -> pd.DataFrame:
     """
     if issues.empty:
         return issues
+    if (issues.revision == issues.revision.iloc[0]).all():  # no issue has a second
+        return issues.reset_index(drop=True)
     revisions = issues.drop_duplicates(["issued_at", "revision"])
     completeness = [name for name in ("plants", "oldest_issued_at") if name in issues]
     order = revisions.sort_values([*completeness, "revision"], ascending=[*(False for _ in completeness), True])
@@ -225,18 +226,26 @@ def compact(lake: Lake, site: str, horizon: str, table: str = TABLE) -> None:
     old = (part for part in files if str(part.key) < first_kept)
     for month, group in groupby(old, lambda part: f"{issued_at(part):{MONTH}}"):
         whole, parts = Part(table, site, f"{horizon}/{month}"), list(group)
-        rows = stack(map(lake.read, [whole, *parts])).drop_duplicates(ROW)
+        rows = lake.read_parts([whole, *parts]).drop_duplicates(ROW)
         lake.write(whole, rows.sort_values(["issued_at", "revision"], kind="stable"))
         for part in parts:
             lake.remove(part)
 
 
+def _issue_keys(lake: Lake, site: str, horizon: str, table: str, last: pd.Timestamp | None = None) -> list[str]:
+    """The keys of `issue_files`: all, or those of one horizon that were issued by the time `last`."""
+    keys = [key for key in lake.part_keys(table, site, horizon) if not _is_month(key)]
+    if last is None:
+        return keys
+    return keys[: bisect(keys, f"{horizon}/{last.tz_convert('UTC'):{STAMP}}-s")]  # a key goes on with `-r`
+
+
 def _month_files(lake: Lake, site: str, horizon: str, table: str = TABLE) -> list[Part]:
-    return [part for part in lake.parts(table, site, horizon) if _is_month(part)]
+    return [Part(table, site, key) for key in lake.part_keys(table, site, horizon) if _is_month(key)]
 
 
-def _is_month(part: Part) -> bool:
-    return "Z-r" not in str(part.key)
+def _is_month(key: str) -> bool:
+    return "Z-r" not in key
 
 
 def _stamp_of(part: Part) -> str:

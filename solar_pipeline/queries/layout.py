@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from solar_pipeline.core.errors import QueryError
@@ -52,17 +53,20 @@ def laid_out(found: dict[str, pd.DataFrame], options: Options, clock: Site) -> p
 
 def as_text(rows: pd.DataFrame, kind: Literal["csv", "json"], with_offset: bool = False) -> str:
     """Times are ISO 8601: in UTC with a `Z`, or else in their zone `with_offset`."""
-    if with_offset:
-        written = {name: rows[name].dt.strftime("%Y-%m-%dT%H:%M:%S%z") for name in _times(rows)}
-        rows = rows.assign(**{name: text.str.replace(r"(\d\d)$", r":\1", regex=True) for name, text in written.items()})
+    times = {name: _iso(rows[name], with_offset) for name in _times(rows)}
     if kind == "json":
-        return (
-            rows.to_json(orient="records", date_format="iso", date_unit="s", double_precision=DECIMALS, indent=1) + "\n"
-        )
+        return rows.assign(**times).to_json(orient="records", double_precision=DECIMALS, indent=1) + "\n"
     # A model's or a source's name is the user's own. A site's, and so the header, cannot begin like a formula.
     texts = {name: rows[name].str.replace(FORMULA, "'", regex=True) for name in rows.select_dtypes("str")}
-    rows = rows.assign(**texts).round(dict.fromkeys(rows.select_dtypes("float"), DECIMALS))
-    return rows.to_csv(index=False, date_format="%Y-%m-%dT%H:%M:%SZ", lineterminator="\n")
+    return rows.assign(**times, **texts).round(DECIMALS).to_csv(index=False, lineterminator="\n")
+
+
+def _iso(times: pd.Series, with_offset: bool) -> pd.Series:
+    """NumPy writes times many times as quickly as pandas, but takes no zone of `zoneinfo`."""
+    if with_offset:
+        return times.dt.strftime("%Y-%m-%dT%H:%M:%S%z").str.replace(r"(\d\d)$", r":\1", regex=True)
+    written = np.datetime_as_string(times.to_numpy("datetime64[s]"), timezone="UTC")
+    return pd.Series(np.where(written == "NaT", None, written), times.index, object)
 
 
 def _in_unit(rows: pd.DataFrame, unit: str) -> pd.DataFrame:
