@@ -72,7 +72,7 @@ def as_it_stood(table: pd.DataFrame, at: pd.Timestamp, length: pd.Timedelta) -> 
         return pd.DataFrame()
     rows = table.reset_index(drop=table.index.name is None)
     stamps = rows.filter(["known_at", "issued_at"])
-    rows = rows[(stamps.iloc[:, 0] if len(stamps.columns) else rows.time + length) <= at].copy()
+    rows = rows[(stamps.iloc[:, 0] if len(stamps.columns) else rows.time + length) <= at]
     for name in rows.filter(regex="(withdrawn|set_aside)_at$"):
         is_later, column = rows[name] > at, name.removesuffix("_withdrawn_at")
         rows[name] = rows[name].mask(is_later)

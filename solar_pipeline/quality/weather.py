@@ -14,6 +14,9 @@ from solar_pipeline.quality.feed import value_columns
 from solar_pipeline.quality.timeline import DAY, SOLAR, solar_days, to_seconds
 from solar_pipeline.quality.weather_checks import CHECKS, DARKEST, ENOUGH_LIGHT, LOW_SUN, ForecastRows
 
+# Until the end, a flag is a position in FLAGS: text for each of a year's values would cost more than the checks.
+FLAGS, SOUND = pd.array([None, *CHECKS], "str"), 0
+
 
 def validate_forecasts(
     site: Site, rows: pd.DataFrame, earlier: pd.DataFrame | None = None
@@ -26,16 +29,16 @@ def validate_forecasts(
     flags = {}
     for column in value_columns(rows):
         faults = [check.flag(issues, column) & rows[column].notna().to_numpy() for check in CHECKS.values()]
-        flags[column] = np.select(faults, list(CHECKS), "")
+        flags[column] = np.select(faults, list(range(1, len(FLAGS))), SOUND)
         is_radiation = column in IRRADIANCE or np.isfinite(issues.usual_clearness.get(column, np.nan)).any()
-        if is_radiation and (flags[column] != "").any():
+        if is_radiation and (flags[column] != SOUND).any():
             flags[column] = _with_remnants(issues, column, flags[column])
     for column in _radiation(issues, list(flags)) if "ghi" in flags else ():
         # The same source's other radiation shares the fault, even where its own values could be true.
-        whole_day = ~issues.anywhere((flags["ghi"] == "") & (issues.values("ghi") > 0)) & (flags["ghi"] != "")
-        flags[column] = np.where(whole_day & (flags[column] == "") & rows[column].notna(), flags["ghi"], flags[column])
-    flagged = {column: pd.Series(names, rows.index, "str").where(names != "") for column, names in flags.items()}
-    flagged = {column: names for column, names in flagged.items() if names.notna().any()}
+        whole_day = ~issues.anywhere((flags["ghi"] == SOUND) & (issues.values("ghi") > 0)) & (flags["ghi"] != SOUND)
+        shares_fault = whole_day & (flags[column] == SOUND) & rows[column].notna()
+        flags[column] = np.where(shares_fault, flags["ghi"], flags[column])
+    flagged = {column: pd.Series(FLAGS[own], rows.index) for column, own in flags.items() if (own != SOUND).any()}
     found = findings_table(_findings(site, rows, flagged))
     return rows.assign(**{f"{column}_flag": names for column, names in flagged.items()}), found
 
@@ -49,7 +52,7 @@ def _with_remnants(issues: ForecastRows, column: str, flags: np.ndarray) -> np.n
     the clock already counts to another date is spared.
     """
     values = issues.values(column)
-    is_present, is_sound = ~np.isnan(values), flags == ""
+    is_present, is_sound = ~np.isnan(values), flags == SOUND
     least = DARKEST * issues.usual_clearness.get(column, 1) * issues.above_air.clip(min=LOW_SUN)
     has_sound_light = issues.anywhere(is_sound & (values > least))
     is_remnant = issues.total(issues.above_air * issues.hours * is_present) <= ENOUGH_LIGHT
@@ -62,7 +65,7 @@ def _with_remnants(issues: ForecastRows, column: str, flags: np.ndarray) -> np.n
     days = pd.DataFrame(rows).groupby(issues.day).first()
     in_previous_issue = days.groupby(["source", "solar_day"])["fault"].shift()
     on_day_before = days.groupby(["source", "issued_at"])["fault"].shift()
-    inherited = in_previous_issue.fillna(on_day_before).fillna("").to_numpy(str)[issues.day]
+    inherited = in_previous_issue.fillna(on_day_before).fillna(SOUND).to_numpy(int)[issues.day]
     middle = np.mean(issues.span, axis=0)
     noon = middle - (solar_days(issues.site, middle) % 1 - 0.5) * DAY
     is_same_date = issues.site.dates(utc_times(middle)) == issues.site.dates(utc_times(noon))

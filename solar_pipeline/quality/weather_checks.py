@@ -47,6 +47,14 @@ class ForecastRows:
         return spans(self.rows)
 
     @cached_property
+    def distinct_spans(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each `span` once, and which of them is each row's. Dozens of issues may forecast the same hour."""
+        of_row = self.rows.groupby(list(self.span), sort=False, dropna=False).ngroup().to_numpy()
+        start, end = np.empty((2, of_row.max() + 1))
+        start[of_row], end[of_row] = self.span
+        return start, end, of_row
+
+    @cached_property
     def solar_day(self) -> np.ndarray:
         return np.floor(solar_days(self.site, np.mean(self.span, axis=0)))
 
@@ -63,14 +71,15 @@ class ForecastRows:
     @cached_property
     def above_air(self) -> np.ndarray:
         """The mean irradiance on a level plane above the air during each row, W/m²."""
-        start, end = self.span
+        start, end, of_row = self.distinct_spans
         samples = np.linspace(0, 1, 25 if (end - start).max() > 3 * HOUR else 3)
-        return PERIHELION * np.mean([sun_height(self.site, start + at * (end - start)).clip(0) for at in samples], 0)
+        heights = [sun_height(self.site, start + at * (end - start)).clip(0) for at in samples]
+        return PERIHELION * np.mean(heights, axis=0)[of_row]
 
     @cached_property
     def sun_at_most(self) -> np.ndarray:
-        start, end = self.span
-        return (sun_height(self.site, start - CLOCK_SLACK, end + CLOCK_SLACK) + TWILIGHT).clip(min=0)
+        start, end, of_row = self.distinct_spans
+        return (sun_height(self.site, start - CLOCK_SLACK, end + CLOCK_SLACK) + TWILIGHT).clip(min=0)[of_row]
 
     @cached_property
     def impossible(self) -> dict[str, np.ndarray]:

@@ -14,7 +14,7 @@ from solar_pipeline.core.arrays import SECONDS_A_DAY, seconds
 from solar_pipeline.core.open_meteo_settings import LONG_RANGE
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import HOUR
-from solar_pipeline.weather.issues import Issues
+from solar_pipeline.weather.issues import Issues, combined_by
 
 # The columns of `weather_forecasts` that are no weather.
 LAYOUT = ["issued_at", "time", "duration", "instant", "source"]
@@ -48,10 +48,12 @@ def forecasts_by_source(
     """
     if weather.empty:
         return {}
-    asked, starts, listed = seconds(issued_at), seconds(valid_at), np.array(site.source_names, object)
-    names = listed.take(weather.source.to_numpy(), mode="clip")
-    given = {name: weather[names == name] for name in dict.fromkeys(listed) if name != LONG_RANGE}
-    return {name: _of_source(rows, asked, starts, step) for name, rows in given.items() if len(rows)}
+    asked, starts, listed = seconds(issued_at), seconds(valid_at), np.array(site.source_names)
+    source = weather.source.to_numpy()
+    order = np.lexsort([seconds(weather.time), -source, seconds(weather.issued_at)])
+    names = (name for name in dict.fromkeys(site.source_names) if name != LONG_RANGE)
+    given = {name: order[(listed == name).take(source[order], mode="clip")] for name in names}
+    return {name: _of_source(weather.take(rows), asked, starts, step) for name, rows in given.items() if len(rows)}
 
 
 def latest_forecasts(
@@ -97,21 +99,35 @@ def of_leaders(sources: list[Forecasts], rows: int) -> Forecasts:
 
 
 def _of_source(rows: pd.DataFrame, asked: np.ndarray, starts: np.ndarray, step: pd.Timedelta) -> Forecasts:
-    """One source's forecasts. Each variable steps back to an older issue on its own, and the age is that of `ghi`."""
-    rows = rows.sort_values(["issued_at", "source", "time"], ascending=[True, False, True])
-    values, issued = {}, {}
-    for name in rows.select_dtypes("number").columns.difference(LAYOUT, sort=False):
-        if len(given := rows.loc[rows[name].notna(), [*LAYOUT, name]]):
-            values[name], issued[name] = Issues(given, name).latest(asked, starts, step)
+    """One source's forecasts, from its `rows` in the order that `Issues` takes.
+
+    Each variable steps back to an older issue on its own, and the age is that of `ghi`.
+    """
+    values: dict[str, np.ndarray] = {}
+    issued: dict[str, np.ndarray] = {}
+    variables = rows.select_dtypes("number").columns.difference(LAYOUT, sort=False)
+    for names in _given_together(rows, variables):
+        found, times = Issues(rows[[*LAYOUT, *names]][rows[names[0]].notna()], names).latest(asked, starts, step)
+        values, issued = values | found, issued | dict.fromkeys(names, times)
+    values = {name: values[name] for name in variables if name in values}
 
     unreached = np.full(len(asked), np.nan)
     of_radiation, newest = issued.get("ghi", unreached), np.fmax.reduce([unreached, *issued.values()])
     age = (starts - np.where(np.isnan(of_radiation), newest, of_radiation)) / SECONDS_A_DAY
     is_older = _is_overdue(rows, asked)
     if "ghi_flag" in rows and len(set_aside := rows.loc[rows.ghi_flag.notna(), LAYOUT]):
-        is_older |= Issues(set_aside.assign(ghi=0.0), "ghi").latest(asked, starts, step)[1] > of_radiation
+        is_older |= Issues(set_aside.assign(ghi=0.0), ["ghi"]).latest(asked, starts, step)[1] > of_radiation
     is_new = asked < seconds(rows.issued_at)[0] + NEW_FOR
     return Forecasts(pd.DataFrame(values, range(len(asked))), age, is_older, is_new)
+
+
+def _given_together(rows: pd.DataFrame, variables: pd.Index) -> list[list[str]]:
+    """The `variables` that any row has, in groups that one search serves: in the same rows, and amounts or not."""
+    groups: dict[tuple[bytes, bool], list[str]] = {}
+    for name in variables:
+        if (is_given := rows[name].notna().to_numpy()).any():
+            groups.setdefault((is_given.tobytes(), combined_by(name) == "sum"), []).append(name)
+    return list(groups.values())
 
 
 def _is_overdue(rows: pd.DataFrame, asked: np.ndarray) -> np.ndarray:

@@ -38,8 +38,8 @@ def daily_forecast(site: Site, weather: pd.DataFrame, days: pd.DataFrame) -> dic
     if len(radiation) > 1:
         columns |= {name: hours.by_day(each, ["ghi"]) for name, each in radiation.items()}
     if len(long_range := _long_range_rows(site, weather)):
-        ghi, _ = Issues(long_range, "ghi").latest(seconds(near.issued_at), seconds(near.valid_at), DAY)
-        columns[LONG_RANGE] = {"clear_sky_index": ratio(ghi * HOURS_A_DAY / 1000, hours.clear)}
+        found, _ = Issues(long_range, ["ghi"]).latest(seconds(near.issued_at), seconds(near.valid_at), DAY)
+        columns[LONG_RANGE] = {"clear_sky_index": ratio(found["ghi"] * HOURS_A_DAY / 1000, hours.clear)}
     return {
         Feature(f"forecast:{name}", Group.WEATHER, name).of_source(source): pd.Series(values, near.index).reindex(
             days.index
