@@ -1,5 +1,7 @@
 """Arithmetic on arrays of times, and of values in which NaN means "not known"."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -23,9 +25,9 @@ def positions(mask: np.ndarray) -> np.ndarray | slice:
     return slice(marked[0], marked[-1] + 1) if len(marked) and marked[-1] - marked[0] < len(marked) else marked
 
 
-def seconds(times: pd.Series | pd.DatetimeIndex) -> np.ndarray:
+def seconds(times: Any) -> np.ndarray:
     """UTC times as whole seconds since 1970."""
-    return times.to_numpy("datetime64[us]").view(np.int64) // 1_000_000
+    return pd.array(times, copy=False).to_numpy("datetime64[us]").view(np.int64) // 1_000_000
 
 
 def middles_of(intervals: pd.DataFrame) -> pd.Series:
