@@ -24,9 +24,11 @@ def fleet_watch(scope: Scope) -> dg.SensorDefinition:
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
         lake, now = scope.lake(), timing.now()
         _close_killed_commands(context.instance, lake)
-        if statuses := fleet_status(lake, now):
+        statuses = fleet_status(lake, now)
+        troubles = send_alerts(lake, statuses)  # first, since a large portfolio's page takes a while
+        if statuses:
             fleet_page(lake, statuses)
-        if troubles := send_alerts(lake, statuses):
+        if troubles:
             raise dg.Failure(" ".join(troubles))
         urgent = [status.name for status in statuses if status.state == "error"]
         return dg.SkipReason(f"Need action: {', '.join(urgent[:20])}." if urgent else "No site needs action.")
