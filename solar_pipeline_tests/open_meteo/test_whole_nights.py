@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from solar_pipeline.operations import archive
 from solar_pipeline.operations.open_meteo.current import fetch_current
@@ -15,6 +16,7 @@ from solar_pipeline_tests.open_meteo.stand_in import STANDARD
 from solar_pipeline_tests.orchestration.ticking import Ticks
 from solar_pipeline_tests.synthetic_site import command_line
 
+pytestmark = pytest.mark.servers
 README = Path(__file__).parents[2] / "README.md"
 
 

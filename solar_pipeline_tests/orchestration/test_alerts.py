@@ -11,6 +11,7 @@ import pytest
 from solar_pipeline.operations import timing
 from solar_pipeline_tests.synthetic_site import SITE_FILE, command_line
 
+pytestmark = pytest.mark.servers
 RUN = ("run", "--horizon", "7d")
 
 

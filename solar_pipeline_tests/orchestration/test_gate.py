@@ -2,11 +2,13 @@
 
 import dagster as dg
 import pandas as pd
+import pytest
 
 from solar_pipeline.lake import Part
 from solar_pipeline.operations import archive
 from solar_pipeline_tests.synthetic_site import add_plant, command_line, land
 
+pytestmark = pytest.mark.servers
 RUN = ("run", "--horizon", "7d")
 CHECK = dg.AssetCheckKey(dg.AssetKey("findings"), "expectations")
 

@@ -15,6 +15,7 @@ from solar_pipeline.reports import ahead
 from solar_pipeline.stages import health
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, add_plant, command_line, lake_files, land
 
+pytestmark = pytest.mark.servers
 DAY = pd.Timedelta(days=1)
 RUN = ("run", "--horizon", "day_ahead")
 DESCRIBE_TODAY = ("reports", "health", "champions", "backtests", "last_run", "estimates", "trained_", "selected_")

@@ -14,6 +14,7 @@ from solar_pipeline.operations import archive, health_checks, timing
 from solar_pipeline_tests.reports.pages import text
 from solar_pipeline_tests.synthetic_site import SITE_FILE, ZONE, command_line, land
 
+pytestmark = pytest.mark.servers
 DAY = pd.Timedelta(days=1)
 RUN = ("run", "--horizon", "day_ahead")
 QUICK = ("run", "--horizon", "7d")  # where no forecast is looked at
