@@ -37,7 +37,7 @@ def whole_run(tmp_path_factory):
     """The lake after a run, and by stage the tables and the keys of the site file that it was seen to read."""
     folder, running = tmp_path_factory.mktemp("mixed"), [None]
     tables, keys = defaultdict(set), defaultdict(set)
-    call, read, attribute, fields = Stage.__call__, Lake.read, Site.__getattribute__, set(Site.model_fields)
+    call, read, attribute, fields = Stage.__call__, Lake.read_arrow, Site.__getattribute__, set(Site.model_fields)
 
     def watched_call(stage, *arguments):
         running.append(stage.name)
@@ -60,7 +60,7 @@ def whole_run(tmp_path_factory):
         patch.setenv("XDG_CACHE_HOME", str(folder / "cache"))
         patch.delenv("DAGSTER_HOME", raising=False)
         patch.setattr(Stage, "__call__", watched_call)
-        patch.setattr(Lake, "read", watched_read)
+        patch.setattr(Lake, "read_arrow", watched_read)
         patch.setattr(Site, "__getattribute__", watched_attribute)
         champions.choose(lake, lake.site("station"), "21d", pd.Timestamp("2023-02-11 23:00Z"), "persistence")
         champions.pin(lake, lake.site("station"), "14d", "climatology")
