@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from solar_pipeline.core.errors import PipelineError
-from solar_pipeline.lake import Lake, fingerprint, stack
+from solar_pipeline.lake import Lake, fingerprint
 from solar_pipeline.lake.cache import cached
 from solar_pipeline.lake.fingerprints import installed
 from solar_pipeline.lake.locks import is_locked, lock
@@ -78,7 +78,7 @@ def _portfolio_page(lake: Lake, portfolio: Portfolio, members: list[Status]) -> 
 
 
 def _total(lake: Lake, subject: Subject) -> str:
-    totals = stack(issues.latest(lake, subject, horizon, issues.AsOf()) for horizon in subject.horizons)
+    totals = issues.latest(lake, subject, subject.horizons, issues.AsOf())
     latest = dict(list(timeline.without_partial_updates(totals).groupby("horizon"))) if len(totals) else {}
     return total_section(subject.clock, latest, partial(metered, lake, subject), timing.now())
 

@@ -51,7 +51,7 @@ def forecasts(lake: Lake, query: Query, most_days: int | None = None) -> Answer:
     for subject, rows in found.items():
         if rows.empty:
             raise reading.nothing_for(subject, step)
-    if not any(subject.portfolio for subject in named):
+    if len(named) > 1 and not any(subject.portfolio for subject in named):
         found |= reading.total(found, step)
     if query.actuals:
         found = {subject: rows.assign(metered=metered(lake, subject, rows)) for subject, rows in found.items()}
@@ -97,7 +97,7 @@ class _Reading:
         if self.span:
             rows = stack(issues.reaching(lake, subject, name, self.as_of, self.span) for name in horizons)
         else:
-            rows = stack(issues.latest(lake, subject, name, self.as_of) for name in horizons)
+            rows = issues.latest(lake, subject, horizons, self.as_of)
         target = query.target
         if len(rows) and target is None and (query.has_period or query.wide):
             target = "ac_power" if rows.target.isin(PLANT).any() else "ghi"
@@ -182,7 +182,7 @@ class _Reading:
 
 def _last_step(issued: pd.DataFrame) -> pd.Timedelta:
     """Of the newest day-ahead forecast among `issued`, or else of the newest intraday one."""
-    rows = issued[~issued.total]
+    rows = issued.loc[~issued.total, ["horizon", "issued_at", "valid_at", "valid_until"]]
     days_ahead = rows[~timeline.is_rolling(rows)]
     newest = (days_ahead if len(days_ahead) else rows).sort_values("issued_at").iloc[-1]
     return newest.valid_until - newest.valid_at

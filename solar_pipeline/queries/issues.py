@@ -42,11 +42,13 @@ class Span(NamedTuple):
         return (self.last_day - self.first_day).days + 1
 
 
-def latest(lake: Lake, subject: Subject, horizon: str, as_of: AsOf) -> pd.DataFrame:
-    """The rows of the last issue. Empty without one."""
+def latest(lake: Lake, subject: Subject, horizons: tuple[str, ...], as_of: AsOf) -> pd.DataFrame:
+    """The rows of each horizon's last issue. Empty without one."""
     if subject.portfolio:
-        return _latest_total(lake, subject.portfolio, horizon, as_of)
-    return archive.latest(lake, subject.name, horizon, *as_of)
+        return stack(_latest_total(lake, subject.portfolio, horizon, as_of) for horizon in horizons)
+    if any(as_of):
+        return stack(archive.latest(lake, subject.name, horizon, *as_of) for horizon in horizons)
+    return lake.read_parts(filter(None, (archive.latest_part(lake, subject.name, horizon) for horizon in horizons)))
 
 
 def reaching(lake: Lake, subject: Subject, horizon: str, as_of: AsOf, span: Span) -> pd.DataFrame:

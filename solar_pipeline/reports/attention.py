@@ -77,8 +77,8 @@ def overdue_forecasts(site: Site, issued: dict[str, pd.Timestamp], at: pd.Timest
 def expired_forecasts(forecasts: pd.DataFrame, at: pd.Timestamp) -> list[str]:
     """A sentence for each horizon whose rows had ended by `at`, or should have been replaced by a newer issue."""
     sentences = []
-    for horizon, rows in forecasts.groupby("horizon", sort=False):
-        issued, end = rows.issued_at.max(), rows.valid_until.max()
+    for horizon, rows in forecasts.groupby("horizon", sort=False).indices.items():
+        issued, end = forecasts.issued_at.array[rows].max(), forecasts.valid_until.array[rows].max()
         if end <= at or late_issues({horizon: issued}, at):
             why = f"it ended on {end:%Y-%m-%d %H:%M} UTC" if end <= at else "a newer one is overdue"
             sentences.append(f"The {HORIZONS[horizon].title} of {issued:%Y-%m-%d %H:%M} UTC has expired: {why}.")

@@ -68,7 +68,7 @@ def reports(lake: Lake, site: Site, as_of: pd.Timestamp) -> str:
 def _content(lake: Lake, site: Site, as_of: pd.Timestamp) -> dict[str, Any]:
     """What the report's template shows."""
     subject = Subject.of_site(site)
-    latest = {horizon: issues.latest(lake, subject, horizon, issues.AsOf(as_of)) for horizon in subject.horizons}
+    latest = {horizon: issues.latest(lake, subject, (horizon,), issues.AsOf(as_of)) for horizon in subject.horizons}
     forecasts = answer.shown_together(latest)
     reigning = {horizon: champions.champion(lake, site, horizon) for horizon in HORIZONS}
     issuers = {name: champions.champion(lake, site, name, latest[name].issued_at.iloc[0]).model for name in forecasts}
