@@ -7,7 +7,6 @@ from typing import Self
 import pandas as pd
 
 from solar_pipeline.core.errors import SiteError
-from solar_pipeline.core.schema import DAILY_TOTALS
 from solar_pipeline.core.sites import Site
 from solar_pipeline.core.sun import DAY, HOUR
 
@@ -58,10 +57,6 @@ class Specification:
     @property
     def is_daily(self) -> bool:
         return self.step == DAY
-
-    def step_of(self, target: str) -> pd.Timedelta:
-        """A day's total has the step of a day, whatever the specification's other targets have."""
-        return DAY if target in DAILY_TOTALS else self.step
 
     def issue_times(self, site: Site, days: pd.DatetimeIndex) -> pd.DatetimeIndex:
         """The regular issue time on each of `days`."""
